@@ -1,0 +1,18 @@
+# Builds this project's own HIP programs (tests, benchmarks, examples) against the prefix in the build tree.
+set(COXA_HIP_FLAGS -x hip "-I${PROJECT_SOURCE_DIR}/include" "--rocm-path=${COXA_PREFIX}"
+  "--hip-version=${COXA_HIP_VERSION_MAJOR}.${COXA_HIP_VERSION_MINOR}.${COXA_HIP_VERSION_PATCH}"
+  "--rocm-device-lib-path=${COXA_DEVICE_LIBS}")
+
+# coxa_add_program(NAME SOURCES file... [TARGETS gfx942...]): .hip sources get device code for each of TARGETS.
+function(coxa_add_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;TARGETS")
+  if(NOT arg_TARGETS)
+    set(arg_TARGETS gfx942)
+  endif()
+  list(TRANSFORM arg_TARGETS PREPEND --offload-arch=)
+  add_executable(${name} ${arg_SOURCES})
+  list(FILTER arg_SOURCES INCLUDE REGEX "\\.hip$")
+  set_source_files_properties(${arg_SOURCES} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "${COXA_HIP_FLAGS};${arg_TARGETS}")
+  target_link_libraries(${name} PRIVATE amdhip64 Threads::Threads)
+  add_dependencies(${name} product)
+endfunction()

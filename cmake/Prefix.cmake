@@ -1,0 +1,26 @@
+# The product is assembled in a ROCm-shaped prefix inside the build tree. Tests use that prefix as users do, and
+# installing copies it.
+set(COXA_PREFIX "${PROJECT_BINARY_DIR}/prefix")
+set(COXA_HIP_VERSION_MAJOR 7)
+set(COXA_HIP_VERSION_MINOR 2)
+set(COXA_HIP_VERSION_PATCH 0)
+
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+set(CMAKE_INSTALL_RPATH "${COXA_PREFIX}/lib" "${COXA_DEPS_LIBDIR}")
+
+add_custom_target(product ALL)
+install(DIRECTORY "${COXA_PREFIX}/" DESTINATION . USE_SOURCE_PERMISSIONS)
+
+# Puts a library or program in the prefix. ALIASES are further file names for it.
+function(coxa_ship target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" ALIASES)
+  set_target_properties(${target} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY "${COXA_PREFIX}/lib"
+    RUNTIME_OUTPUT_DIRECTORY "${COXA_PREFIX}/bin"
+    INSTALL_RPATH "$ORIGIN/../lib;${COXA_DEPS_LIBDIR}")
+  foreach(alias IN LISTS arg_ALIASES)
+    add_custom_command(TARGET ${target} POST_BUILD VERBATIM COMMAND
+      "${CMAKE_COMMAND}" -E create_symlink "$<TARGET_FILE_NAME:${target}>" "$<TARGET_FILE_DIR:${target}>/${alias}")
+  endforeach()
+  add_dependencies(product ${target})
+endfunction()

@@ -1,0 +1,27 @@
+# The compiler, its flags, and where ROCm's parts are.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 18)
+  message(FATAL_ERROR "Coxa builds with clang 18 or later, which also compiles its kernels. Set CMAKE_CXX_COMPILER.")
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
+add_link_options(-fuse-ld=lld)
+
+find_package(Threads REQUIRED)
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+find_package(hsa-runtime64 REQUIRED)
+
+# The folder that holds ROCR also holds the C++ library that it was built against.
+get_target_property(COXA_ROCR_LIBRARY hsa-runtime64::hsa-runtime64 LOCATION)
+cmake_path(GET COXA_ROCR_LIBRARY PARENT_PATH COXA_DEPS_LIBDIR)
+find_path(COXA_DEVICE_LIBS ocml.bc PATH_SUFFIXES lib/amdgcn/bitcode amdgcn/bitcode REQUIRED)

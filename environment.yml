@@ -1,0 +1,32 @@
+# Everything that builds, tests and lints Coxa. scripts/deps creates it.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - clang=19.1.7
+  - clangxx=19.1.7
+  - clang-tools=19.1.7
+  - compiler-rt=19.1.7
+  - lld=19.1.7
+  - llvmdev=19.1.7
+  - libstdcxx-devel_linux-64=14
+  - libgcc-devel_linux-64=14
+  - sysroot_linux-64=2.34
+  - rocr-runtime=6.3.3
+  - rocm-comgr=6.3.3
+  - rocm-device-libs=6.4.3
+  - elfutils=0.194
+  - zlib=1.3
+  - zstd=1.5
+  - msgpack-cxx=7.0
+  - cli11=2.7
+  - nlohmann_json=3.12
+  - fmt=12.2
+  - catch2=3.16
+  - benchmark=1.9
+  - cmake=4.4
+  - ninja=1.13
+  - python=3.12
+  - mypy=1.20
+  - ruff=0.16
+  - shellcheck=0.11

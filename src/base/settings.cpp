@@ -1,0 +1,113 @@
+#include "base/settings.h"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <cstdlib>
+
+#include "base/text.h"
+
+namespace coxa {
+namespace {
+
+constexpr size_t kMaxSoftwareGpus = 8;
+
+std::optional<uint64_t> parse_number(std::string_view text) {
+  uint64_t value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+bool parse_gpus(Settings& settings, const std::string& value) {
+  if (value == "auto") return true;
+  if (value == "hardware") {
+    settings.gpu_mode = GpuMode::hardware;
+    return true;
+  }
+  const std::vector<std::string> gpus = split(value, ',');
+  const auto known = [](const std::string& gpu) { return gpu == "gfx90a" || gpu == "gfx942" || gpu == "gfx1100"; };
+  if (gpus.size() > kMaxSoftwareGpus || !std::ranges::all_of(gpus, known)) return false;
+  settings.gpu_mode = GpuMode::software;
+  settings.software_gpus = gpus;
+  return true;
+}
+
+bool parse_memory(Settings& settings, const std::string& value) {
+  const size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
+  const std::string unit = value.substr(digits);
+  const size_t power = unit.empty() ? 0 : std::string_view("bkmgt").find(unit[0]);
+  if (power == std::string_view::npos) return false;
+  if (unit.size() > 1 && unit.substr(1) != "b" && unit.substr(1) != "ib") return false;
+  const std::optional<uint64_t> count = parse_number(std::string_view(value).substr(0, digits));
+  const size_t shift = 10 * power;
+  if (!count || *count > (uint64_t{1} << 40) >> shift || *count << shift < uint64_t{256} << 20) return false;
+  settings.gpu_memory = *count << shift;
+  return true;
+}
+
+bool parse_engine(Settings& settings, const std::string& value) {
+  if (value == "interpreter") settings.engine = Engine::interpreter;
+  if (value == "jit") settings.engine = Engine::jit;
+  return value == "auto" || settings.engine != Engine::automatic;
+}
+
+bool parse_strict(Settings& settings, const std::string& value) {
+  settings.strict_seed = parse_number(value);
+  return settings.strict_seed.has_value();
+}
+
+bool parse_log(Settings& settings, const std::string& value) {
+  return std::ranges::all_of(split(value, ','), [&](const std::string& topic) {
+    bool* flag = topic == "error" ? &settings.log_errors
+                 : topic == "api" ? &settings.log_api
+                 : topic == "gpu" ? &settings.log_gpu
+                                  : nullptr;
+    if (flag) *flag = true;
+    return flag != nullptr;
+  });
+}
+
+bool parse_queues(Settings& settings, const std::string& value) {
+  const std::optional<uint64_t> count = parse_number(value);
+  if (count) settings.hardware_queues = std::clamp<uint64_t>(*count, 1, 128);
+  return count.has_value();
+}
+
+constexpr struct {
+  const char* name;
+  bool (*parse)(Settings&, const std::string&);
+  const char* valid;
+} kVariables[] = {
+    {"COXA_GPU", parse_gpus, "auto, hardware, or up to 8 of gfx90a, gfx942 and gfx1100, separated by commas"},
+    {"COXA_GPU_MEMORY", parse_memory, "a size from 256M to 1T, such as 4G"},
+    {"COXA_ENGINE", parse_engine, "auto, interpreter or jit"},
+    {"COXA_STRICT", parse_strict, "a whole number, the seed"},
+    {"COXA_LOG", parse_log, "any of error, api and gpu, separated by commas"},
+    {"GPU_MAX_HW_QUEUES", parse_queues, "a whole number"},
+};
+
+}  // namespace
+
+Settings Settings::from_environment() {
+  Settings settings;
+  for (const auto& [name, parse, valid] : kVariables) {
+    const char* raw = std::getenv(name);
+    std::string value;
+    for (const unsigned char letter : std::string_view(raw ? raw : "")) {
+      if (!std::isspace(letter)) value += static_cast<char>(std::tolower(letter));
+    }
+    if (!value.empty() && !parse(settings, value) && settings.error.empty()) {
+      settings.error = coxa::format("{}={} is not valid. Use {}.", name, quoted(raw), valid);
+    }
+  }
+  return settings;
+}
+
+const Settings& settings() {
+  // Never destroyed, since static destructors may still call HIP.
+  static const Settings* const instance = new Settings(Settings::from_environment());
+  return *instance;
+}
+
+}  // namespace coxa

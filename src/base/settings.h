@@ -1,0 +1,35 @@
+// The environment variables that users set. Letter case and spaces in their values do not matter.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace coxa {
+
+enum class GpuMode { automatic, hardware, software };
+enum class Engine { automatic, interpreter, jit };
+
+struct Settings {
+  // COXA_GPU. Under `automatic` the list is the fallback for a machine with no AMD driver.
+  GpuMode gpu_mode = GpuMode::automatic;
+  std::vector<std::string> software_gpus = {"gfx942"};
+  uint64_t gpu_memory = uint64_t{4} << 30;  // COXA_GPU_MEMORY
+  Engine engine = Engine::automatic;        // COXA_ENGINE
+  std::optional<uint64_t> strict_seed;      // COXA_STRICT
+  bool log_errors = false;                  // COXA_LOG
+  bool log_api = false;
+  bool log_gpu = false;
+  uint32_t hardware_queues = 4;  // GPU_MAX_HW_QUEUES
+
+  // Names the first mistyped setting and its valid values. No device starts while this is set.
+  std::string error;
+
+  static Settings from_environment();
+};
+
+// The settings as they were when first asked for.
+const Settings& settings();
+
+}  // namespace coxa

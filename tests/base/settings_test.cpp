@@ -1,0 +1,41 @@
+#include "base/settings.h"
+
+#include <catch2/catch_test_macros.hpp>
+#include <cstdlib>
+
+using coxa::Settings;
+
+namespace {
+
+Settings with(const char* name, const char* value) {
+  setenv(name, value, 1);
+  Settings settings = Settings::from_environment();
+  unsetenv(name);
+  return settings;
+}
+
+}  // namespace
+
+TEST_CASE("letter case and spaces in COXA_GPU do not matter") {
+  const Settings settings = with("COXA_GPU", " GFX1100 , gfx90A");
+  CHECK(settings.error.empty());
+  CHECK(settings.software_gpus == std::vector<std::string>{"gfx1100", "gfx90a"});
+  CHECK(with("COXA_GPU", "Hard ware").gpu_mode == coxa::GpuMode::hardware);
+}
+
+TEST_CASE("a mistyped COXA_GPU lists the valid values on one line") {
+  for (const char* value : {"gfx943", "gfx942,", "auto,gfx942", "x\033[2J"}) {
+    const std::string error = with("COXA_GPU", value).error;
+    for (const char* valid : {"auto", "hardware", "gfx90a", "gfx942", "gfx1100"})
+      CHECK(error.find(valid) != error.npos);
+    CHECK(error.find('\033') == error.npos);
+  }
+}
+
+TEST_CASE("memory sizes take units and stay within limits") {
+  CHECK(with("COXA_GPU_MEMORY", "512M").gpu_memory == 512U << 20);
+  CHECK(with("COXA_GPU_MEMORY", "16 GiB").gpu_memory == uint64_t{16} << 30);
+  for (const char* value : {"1", "G", "-4G", "4X", "2T", "99999999999999999999G", "17179869184G"}) {
+    CHECK_FALSE(with("COXA_GPU_MEMORY", value).error.empty());
+  }
+}
