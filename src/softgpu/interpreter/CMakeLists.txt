@@ -1,0 +1,2 @@
+add_library(coxa_interpreter INTERFACE)
+target_link_libraries(coxa_interpreter INTERFACE coxa_isa)
