@@ -1,0 +1,7 @@
+// The types of copies, arrays, textures and attributes, under the name that CUDA gives their header.
+#pragma once
+
+#include <hip/api/copy_batch.h>
+#include <hip/api/function.h>
+#include <hip/api/memory.h>
+#include <hip/api/texture.h>

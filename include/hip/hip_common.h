@@ -1,0 +1,31 @@
+// The platform macros and declaration helpers that every other header builds on.
+#pragma once
+
+#include <hip/device/qualifiers.h>
+
+#ifdef __HIP_PLATFORM_NVIDIA__
+#error "Coxa implements HIP for AMD GPUs only: do not define __HIP_PLATFORM_NVIDIA__"
+#endif
+#ifndef __HIP_PLATFORM_AMD__
+#define __HIP_PLATFORM_AMD__
+#endif
+
+#define HIP_PUBLIC_API __attribute__((visibility("default")))
+#define HIP_DEPRECATED(message) __attribute__((deprecated(message)))
+
+// HIP_DEFAULT(value) is a default argument, which C does without.
+#ifdef __cplusplus
+#define HIP_BEGIN_DECLS extern "C" {
+#define HIP_END_DECLS }
+#define HIP_DEFAULT(value) = value
+#else
+#define HIP_BEGIN_DECLS
+#define HIP_END_DECLS
+#define HIP_DEFAULT(value)
+#endif
+
+#if defined(__clang__) && defined(__HIP__)
+#define __HIP_CLANG_ONLY__ 1
+#else
+#define __HIP_CLANG_ONLY__ 0
+#endif

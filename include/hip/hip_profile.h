@@ -1,0 +1,6 @@
+// Markers for a profiler that HIP has retired. They expand to nothing.
+#pragma once
+
+#define HIP_SCOPED_MARKER(name, group)
+#define HIP_BEGIN_MARKER(name, group)
+#define HIP_END_MARKER()

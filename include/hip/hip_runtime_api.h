@@ -1,0 +1,51 @@
+// The whole host API, for C and C++ and any compiler. Each header under hip/api/ declares one area of it.
+#pragma once
+
+// Programs rely on this header for these two.
+#include <limits.h>
+#include <stdlib.h>
+
+#include <hip/api/array.h>
+#include <hip/api/capture.h>
+#include <hip/api/compiler_hooks.h>
+#include <hip/api/context.h>
+#include <hip/api/copy.h>
+#include <hip/api/copy_batch.h>
+#include <hip/api/device.h>
+#include <hip/api/device_attributes.h>
+#include <hip/api/device_properties.h>
+#include <hip/api/entry_points.h>
+#include <hip/api/error.h>
+#include <hip/api/event.h>
+#include <hip/api/execution_context.h>
+#include <hip/api/fill.h>
+#include <hip/api/function.h>
+#include <hip/api/graph.h>
+#include <hip/api/graph_nodes.h>
+#include <hip/api/interop.h>
+#include <hip/api/ipc.h>
+#include <hip/api/launch.h>
+#include <hip/api/library.h>
+#include <hip/api/managed.h>
+#include <hip/api/memory.h>
+#include <hip/api/module.h>
+#include <hip/api/occupancy.h>
+#include <hip/api/per_thread.h>
+#include <hip/api/pool.h>
+#include <hip/api/stream.h>
+#include <hip/api/texture.h>
+#include <hip/api/texture_reference.h>
+#include <hip/api/tools.h>
+#include <hip/api/virtual_memory.h>
+#include <hip/hip_version.h>
+
+// The runtime itself sees the C functions alone, so that each name means one function.
+#ifndef COXA_BUILDING_RUNTIME
+#include <hip/texture_types.h>
+#ifdef __cplusplus
+#include <hip/api/overloads.h>
+
+#include <cstdint>
+#include <cstdlib>
+#endif
+#endif

@@ -1,0 +1,4 @@
+// The surface types.
+#pragma once
+
+#include <hip/api/texture_reference.h>
