@@ -1,0 +1,18 @@
+// The macros that host code launches kernels and names device variables with.
+#ifndef COXA_HIP_DEVICE_LAUNCH_H
+#define COXA_HIP_DEVICE_LAUNCH_H
+
+#define HIP_KERNEL_NAME(...) __VA_ARGS__
+#define HIP_SYMBOL(variable) variable
+
+// Two steps, so that the commas which HIP_KERNEL_NAME hides are inside parentheses before they are counted.
+#define hipLaunchKernelGGL(kernel, ...) hipLaunchKernelGGLInternal((kernel), __VA_ARGS__)
+#define hipLaunchKernelGGLInternal(kernel, grid, block, shared_bytes, stream, ...) \
+  do {                                                                             \
+    kernel<<<(grid), (block), (shared_bytes), (stream)>>>(__VA_ARGS__);            \
+  } while (0)
+
+// The first parameter of kernels written for the earliest HIP.
+typedef int hipLaunchParm;
+
+#endif

@@ -1,0 +1,34 @@
+// All of HIP: the host API and, in a HIP compilation, the kernel language.
+#ifndef COXA_HIP_HIP_RUNTIME_H
+#define COXA_HIP_HIP_RUNTIME_H
+
+// Programs rely on these standard headers coming with this one.
+#ifndef __HIPCC_RTC__
+#ifdef __cplusplus
+#include <array>
+#include <climits>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstdlib>
+#include <limits>
+#include <tuple>
+#else
+#include <math.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdlib.h>
+#endif
+
+#include <hip/device/launch.h>
+#include <hip/hip_common.h>
+#include <hip/hip_runtime_api.h>
+#include <hip/library_types.h>
+#endif
+
+#include <hip/device/features.h>
+#include <hip/device_functions.h>
+#include <hip/hip_vector_types.h>
+#include <hip/hip_version.h>
+
+#endif
