@@ -1,0 +1,79 @@
+// bfloat16 with CUDA's interface: __hip_bfloat16, __hip_bfloat162 and their functions, on the host and the device.
+#ifndef COXA_HIP_HIP_BF16_H
+#define COXA_HIP_HIP_BF16_H
+
+#include <hip/device/qualifiers.h>
+
+typedef struct __align__(2) {
+  unsigned short x;
+} __hip_bfloat16_raw;
+
+typedef struct __align__(4) {
+  unsigned short x, y;
+} __hip_bfloat162_raw;
+
+#ifdef __cplusplus
+
+#include <hip/device/narrow_format.h>
+#include <hip/device_functions.h>
+#include <hip/hip_vector_types.h>
+
+struct __hip_bfloat16 {
+  __hip_bfloat16() = default;
+  __COXA_ANYWHERE constexpr __hip_bfloat16(const __hip_bfloat16_raw& raw) : __x(raw.x) {}
+  __COXA_ANYWHERE __hip_bfloat16(float x) : __x(__coxa::float_to_bfloat16(x)) {}
+  __COXA_ANYWHERE __hip_bfloat16(double x) : __x(__coxa::round_to_16_bits<7>(x, __coxa::Rounding::nearest_even)) {}
+  template <class T, __coxa::require<__hip_internal::is_integral<T>::value> = 0>
+  __COXA_ANYWHERE __hip_bfloat16(T x) : __hip_bfloat16(__coxa::integer_to_double(x)) {}
+
+  __COXA_ANYWHERE operator __hip_bfloat16_raw() const { return {__x}; }
+  __COXA_ANYWHERE operator __hip_bfloat16_raw() const volatile { return {__x}; }
+  template <class T, __coxa::require_number<T> = 0>
+  __COXA_ANYWHERE operator T() const {
+    return static_cast<T>(__coxa::bfloat16_to_float(__x));
+  }
+
+  // A template, so that it is no rival to the implicit assignment.
+  template <class T, __coxa::require<__hip_internal::is_convertible<T, __hip_bfloat16_raw>::value> = 0>
+  __COXA_ANYWHERE void operator=(const T& value) volatile {
+    const __hip_bfloat16_raw raw = value;
+    __x = raw.x;
+  }
+
+ private:
+  unsigned short __x;
+};
+
+struct __align__(4) __hip_bfloat162 {
+  __hip_bfloat16 x, y;
+
+  __hip_bfloat162() = default;
+  __COXA_ANYWHERE constexpr __hip_bfloat162(const __hip_bfloat16& low, const __hip_bfloat16& high) : x(low), y(high) {}
+  __COXA_ANYWHERE constexpr __hip_bfloat162(const __hip_bfloat162_raw& raw)
+      : x(__hip_bfloat16_raw{raw.x}), y(__hip_bfloat16_raw{raw.y}) {}
+  __COXA_ANYWHERE operator __hip_bfloat162_raw() const { return __coxa::bit_cast<__hip_bfloat162_raw>(*this); }
+  __COXA_ANYWHERE operator float2() const { return {x, y}; }
+};
+
+namespace __coxa {
+__COXA_ANYWHERE float operand(__hip_bfloat16 a) { return a; }
+}  // namespace __coxa
+
+#define __COXA_ONE __hip_bfloat16
+#define __COXA_TWO __hip_bfloat162
+#define __COXA_NAMED(before, after) before##bfloat16##after
+#define __COXA_FRACTION_BITS 7
+#include <hip/device/narrow_functions.h>
+
+__COXA_ANYWHERE __hip_bfloat162 __bfloat162bfloat162(__hip_bfloat16 a) { return {a, a}; }
+
+#define HIPRT_ZERO_BF16 __ushort_as_bfloat16(0x0000)
+#define HIPRT_NEG_ZERO_BF16 __ushort_as_bfloat16(0x8000)
+#define HIPRT_ONE_BF16 __ushort_as_bfloat16(0x3f80)
+#define HIPRT_MIN_DENORM_BF16 __ushort_as_bfloat16(0x0001)
+#define HIPRT_MAX_NORMAL_BF16 __ushort_as_bfloat16(0x7f7f)
+#define HIPRT_INF_BF16 __ushort_as_bfloat16(0x7f80)
+#define HIPRT_NAN_BF16 __ushort_as_bfloat16(0x7fff)
+
+#endif  // __cplusplus
+#endif
