@@ -10,6 +10,7 @@ include(cmake/HipPrograms.cmake)
 add_subdirectory(include)
 add_subdirectory(src)
 add_subdirectory(tools)
+include(cmake/Package.cmake)
 
 if(COXA_BUILD_TESTS)
   enable_testing()

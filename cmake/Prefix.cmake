@@ -1,9 +1,11 @@
 # The product is assembled in a ROCm-shaped prefix inside the build tree. Tests use that prefix as users do, and
 # installing copies it.
 set(COXA_PREFIX "${PROJECT_BINARY_DIR}/prefix")
-set(COXA_HIP_VERSION_MAJOR 7)
-set(COXA_HIP_VERSION_MINOR 2)
-set(COXA_HIP_VERSION_PATCH 0)
+file(READ "${PROJECT_SOURCE_DIR}/include/hip/hip_version.h" version_header)
+foreach(part MAJOR MINOR PATCH)
+  string(REGEX MATCH "HIP_VERSION_${part} ([0-9]+)" line "${version_header}")
+  set(COXA_HIP_VERSION_${part} ${CMAKE_MATCH_1})
+endforeach()
 
 set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
 set(CMAKE_INSTALL_RPATH "${COXA_PREFIX}/lib" "${COXA_DEPS_LIBDIR}")

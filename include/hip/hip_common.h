@@ -1,6 +1,7 @@
 // The platform macros and declaration helpers that every other header builds on.
 #pragma once
 
+#include <hip/device/features.h>
 #include <hip/device/qualifiers.h>
 
 #ifdef __HIP_PLATFORM_NVIDIA__
