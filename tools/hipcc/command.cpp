@@ -80,6 +80,9 @@ class Request {
         named_language_ = word.substr(2);
       } else if (takes_value(word) && has_next) {
         append(words, {word, arguments[++i]});
+      } else if (word.starts_with("--offload-arch=")) {
+        // AMD's hipcc goes through a shell, so build scripts pass several of these as one word.
+        for (const std::string& option : split_words(word)) TRY(add_option(option));
       } else if (word.starts_with('-') && word != "-") {
         TRY(add_option(driver_ == Driver::hipcc ? translate(word) : word));
       } else if (!word.empty()) {
