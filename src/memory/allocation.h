@@ -1,0 +1,90 @@
+// A range of addresses that the program was given, and the memory behind it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "base/ref.h"
+#include "base/spin_lock.h"
+#include "hsa/device.h"
+
+namespace coxa {
+
+// A set of devices, by ordinal.
+using DeviceSet = uint64_t;
+constexpr DeviceSet kAllDevices = UINT64_MAX;
+inline DeviceSet only(const Device& device) { return DeviceSet{1} << device.index; }
+
+// Memory as the driver knows it. It may lie behind many allocations, and goes back with the last reference.
+class Backing : public RefCounted {
+ public:
+  explicit Backing(DeviceSet reached_by, Ref<RefCounted> owner = nullptr)
+      : reached_by_(reached_by), owner_(std::move(owner)) {}
+
+  // Lets the device reach it if the hardware allows, and says whether it now does.
+  bool open_to(const Device& device) { return is_open_to(device) || grant(device); }
+  bool is_open_to(const Device& device) const { return reached_by_.load(std::memory_order_acquire) & only(device); }
+
+ protected:
+  virtual bool grant(const Device&) { return false; }
+
+  std::atomic<DeviceSet> reached_by_;
+
+ private:
+  const Ref<RefCounted> owner_;
+};
+
+// Each kind has its own call to free it.
+enum class MemoryKind : uint8_t {
+  device,
+  pinned,
+  registered,
+  managed,
+  pooled,
+  array,
+  variable,          // of a loaded module
+  managed_variable,  // the same
+  mapped,            // physical memory placed in a reservation
+  graph,             // of a graph's allocation node
+  imported,          // from another process
+};
+
+// Constant while the allocation has a reference.
+struct Placement {
+  uint64_t address = 0;
+  size_t size = 0;
+  MemoryKind kind = MemoryKind::device;
+  bool on_host = false;  // the host may use `address`, and the memory is not a device's own
+  unsigned flags = 0;    // as the program gave them
+  const Device* device = nullptr;
+  Ref<Backing> backing;
+  Ref<RefCounted> origin;  // the pool or graph that it came from
+  uint64_t alias = 0;      // of registered memory: its other address, the devices' for the host's and the reverse
+};
+
+// A reference keeps the memory from going back to the driver, though not from being freed and handed out again.
+class Allocation : public RefCounted, public Placement {
+ public:
+  uint64_t id() const { return id_; }  // never reused
+  bool contains(uint64_t where) const { return where - address < size; }
+  bool is_managed() const { return kind == MemoryKind::managed || kind == MemoryKind::managed_variable; }
+  // The address by which devices know a byte of it.
+  uint64_t for_device(uint64_t where) const { return on_host && alias ? where - address + alias : where; }
+
+  // Makes the synchronous copies and fills that touch it always wait (HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS).
+  std::atomic<bool> always_waits = false;
+
+ private:
+  friend class AddressMap;
+
+  Allocation() = default;
+  void dispose() override;
+
+  SpinLock lock_;
+  bool listed_ = false;  // under the lock
+  uint64_t id_ = 0;
+  uint64_t listed_bytes_ = 0;
+  Allocation* next_spare_ = nullptr;
+};
+
+}  // namespace coxa
