@@ -1,0 +1,56 @@
+// The library's two exports, each of which puts the software GPU beneath ROCR.
+#include <dlfcn.h>
+#include <hsa/hsa.h>
+
+#include <cerrno>
+
+#include "base/log.h"
+#include "base/settings.h"
+#include "softgpu/driver/hooks.h"
+#include "softgpu/isa/execution.h"
+
+namespace coxa::softgpu {
+namespace {
+
+using HsaInit = decltype(&hsa_init);
+
+// ROCR's own hsa_init, or null. It stays loaded from here on, since a fresh copy would not be redirected.
+HsaInit find_rocr() {
+  void* library = dlopen("libhsa-runtime64.so.1", RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+  return library ? reinterpret_cast<HsaInit>(dlsym(library, "hsa_init")) : nullptr;
+}
+
+// Starts nothing: the driver comes to life when ROCR opens it. Doing this twice is harmless.
+Status attach() {
+  if (!settings().error.empty()) return {EINVAL, settings().error};
+  if (const char* feature = isa::missing_host_feature()) return {ENOTSUP, feature};
+  const void* rocr = reinterpret_cast<const void*>(find_rocr());
+  if (!rocr) return {ENOENT, "The software GPU needs libhsa-runtime64.so.1 to be loaded first."};
+  for (const std::span<const Redirection> hooks : {libc_hooks(), munmap_hook(), libdrm_hooks()}) {
+    TRY(redirect_imports_at(rocr, hooks));
+  }
+  return redirect_importers_of("hsa_init", munmap_hook());
+}
+
+}  // namespace
+}  // namespace coxa::softgpu
+
+// Call it once ROCR is loaded, before hsa_init. Returns null, or a message that lasts until this thread calls again.
+extern "C" [[gnu::visibility("default")]] const char* coxa_gpu_attach() {
+  thread_local std::string message;
+  const coxa::Status status = coxa::softgpu::attach();
+  message = status.message();
+  return status.ok() ? nullptr : message.c_str();
+}
+
+// Under LD_PRELOAD, a client's call lands here and not in ROCR.
+extern "C" [[gnu::visibility("default")]] hsa_status_t hsa_init() {
+  if (coxa::settings().gpu_mode != coxa::GpuMode::hardware) {
+    if (const char* error = coxa_gpu_attach()) {
+      coxa::report("{}", error);
+      return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+    }
+  }
+  const auto real_init = coxa::softgpu::find_rocr();
+  return real_init ? real_init() : HSA_STATUS_ERROR_OUT_OF_RESOURCES;
+}

@@ -1,0 +1,231 @@
+#include "softgpu/driver/driver.h"
+
+#include <pthread.h>
+#include <sys/mman.h>
+
+#include <bit>
+#include <cstring>
+
+#include "base/log.h"
+#include "base/settings.h"
+#include "softgpu/queue/aql_queue.h"
+#include "softgpu/queue/sdma_queue.h"
+
+namespace coxa::softgpu {
+namespace {
+
+std::atomic<Driver*> instance;
+
+// A request's argument, whose type its number implies.
+struct Argument {
+  void* pointer;
+
+  template <class T>
+  T& as() const {
+    return *static_cast<T*>(pointer);
+  }
+};
+
+Status read_clocks(kfd::ClockCounters& args) {
+  const uint64_t now = system_nanoseconds();
+  args = {.gpu = gpu_ticks(now), .cpu = now, .system = now, .system_frequency = 1'000'000'000};
+  return {};
+}
+
+// A negative mode is a query.
+Status set_xnack_mode(int32_t& mode) {
+  if (mode > 0) return fail(EPERM, "the software GPU cannot retry page faults (XNACK)");
+  mode = 0;
+  return {};
+}
+
+}  // namespace
+
+void report_failure(const char* call, const Status& failure) {
+  if (failure.is_loud() || settings().log_gpu) report("software GPU: {}: {}", call, failure.message());
+  errno = failure.code();
+}
+
+Driver* Driver::current() { return instance.load(std::memory_order_acquire); }
+
+// The thunk holds its own lock here, and also takes it around fork.
+Result<Driver*> Driver::open() {
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { instance = nullptr; });
+  if (!current()) {
+    const std::vector<GpuModel> models = configured_gpus();
+    std::unique_ptr<Driver> driver(new Driver(models));
+    TRY(driver->start(models));
+    instance = driver.release();
+  }
+  return current();
+}
+
+Driver::Driver(const std::vector<GpuModel>& models)
+    : topology_(describe_topology(models)),
+      grace_(host_cores()),
+      svm_(models),
+      buffers_(gpus_, grace_),
+      scheduler_(grace_) {}
+
+Status Driver::start(const std::vector<GpuModel>& models) {
+  for (const GpuModel& model : models) {
+    auto doorbells = TRY(Pages::allocate_shared({.size = Gpu::kDoorbellBytes, .gpu_id = model.id()}, nullptr));
+    gpus_.add(std::make_unique<Gpu>(model, svm_, events_, std::move(doorbells)));
+  }
+  fd_ = memfd_create("coxa-kfd", MFD_CLOEXEC);
+  if (fd_ < 0) return fail(errno, "cannot open a descriptor: {}", std::strerror(errno));
+  catch_host_faults();
+  return {};
+}
+
+Status Driver::get_apertures(kfd::GetApertures& args) const {
+  constexpr uint64_t kWindow = 4 * kGiB;
+  const size_t total = gpus_.all().size();
+  const size_t count = std::min<size_t>(args.count, total);
+  for (size_t index = 0; index < count; ++index) {
+    args.apertures[index] = {.lds_base = isa::Engine::kSharedAperture,
+                             .lds_limit = isa::Engine::kSharedAperture + kWindow - 1,
+                             .scratch_base = isa::Engine::kPrivateAperture,
+                             .scratch_limit = isa::Engine::kPrivateAperture + kWindow - 1,
+                             .vm_base = 64 * kKiB,
+                             .vm_limit = (uint64_t{1} << 47) - 1,
+                             .gpu_id = gpus_.all()[index]->model.id()};
+  }
+  args.count = args.count == 0 ? total : count;
+  return {};
+}
+
+Status Driver::create_queue(kfd::CreateQueue& args) {
+  Gpu& gpu = *TRY(gpus_.find(args.gpu_id));
+  if (args.type == kfd::QueueType::pm4 || args.type > kfd::QueueType::sdma_by_engine) {
+    return fail(EINVAL, "queues of type {} are not modelled", static_cast<uint32_t>(args.type)).loud();
+  }
+  if (!std::has_single_bit(args.ring_size)) return fail(EINVAL, "a ring's size must be a power of two");
+  std::unique_ptr<Queue> queue;
+  try {
+    queue =
+        args.type == kfd::QueueType::aql ? make_aql_queue(gpu, args, scheduler_.workers()) : make_sdma_queue(gpu, args);
+  } catch (const MemoryFault& fault) {
+    return fail(EFAULT, "the queue's memory at {:#x} is not mapped for its GPU", fault.address);
+  }
+  args.queue_id = TRY(scheduler_.add(std::move(queue)));
+  args.doorbell_offset = Buffers::doorbell_mmap_offset(gpu) + args.queue_id % Gpu::kDoorbells * sizeof(uint64_t);
+  return {};
+}
+
+Status Driver::allocate_memory(kfd::AllocateMemory& args) {
+  // The thunk has just reserved this range, so attributes here belong to pages that have gone.
+  if (args.address != 0) forget_host_range(args.address, args.size);
+  const bool borrowed = args.flags & kfd::kUserPointer && args.mmap_offset != args.address;
+  if (borrowed) scheduler_.expect_host_faults();
+  return buffers_.allocate(args);
+}
+
+void Driver::drop_translations() {
+  for (const std::unique_ptr<Gpu>& gpu : gpus_.all()) gpu->memory.drop_translations();
+  grace_.wait();
+}
+
+void Driver::forget_host_range(uint64_t address, uint64_t size) {
+  if (svm_.forget(address, size)) drop_translations();
+}
+
+Status Driver::control_svm(kfd::Svm& args) {
+  const std::span attributes(reinterpret_cast<kfd::SvmAttribute*>(&args + 1), args.count);
+  if (args.operation == kfd::Svm::Operation::get) return svm_.get(args.address, args.size, attributes);
+  scheduler_.expect_host_faults();
+  if (TRY(svm_.set(args.address, args.size, attributes))) drop_translations();
+  return {};
+}
+
+Status Driver::ioctl(kfd::Request request, void* pointer) {
+  using enum kfd::Request;
+  const Argument argument{pointer};
+  switch (request) {
+    case get_version:
+      argument.as<kfd::Version>() = {kfd::kMajorVersion, kfd::kMinorVersion};
+      return {};
+    case get_clock_counters:
+      return read_clocks(argument.as<kfd::ClockCounters>());
+    case get_apertures:
+      return this->get_apertures(argument.as<kfd::GetApertures>());
+    case set_xnack_mode:
+      return softgpu::set_xnack_mode(argument.as<int32_t>());
+    case runtime_enable:
+      // Otherwise ROCR tries to dump a core itself after a trap, through the debugger's interface.
+      argument.as<kfd::RuntimeEnable>().capabilities = kfd::RuntimeEnable::kDumpsCore;
+      // ROCR is starting afresh, and places its own kernels without flushing instruction caches.
+      for (const std::unique_ptr<Gpu>& gpu : gpus_.all()) gpu->engine->invalidate_code();
+      return {};
+    case get_tile_config:
+      argument.as<kfd::GetTileConfig>() = {};
+      return {};
+    case sample_pc:
+      return fail(EOPNOTSUPP, "PC sampling is not modelled");
+
+    // These set up hardware that has no counterpart here.
+    case acquire_vm:
+    case set_memory_policy:
+    case set_scratch_backing:
+    case set_trap_handler:
+    case set_cu_mask:
+      return {};
+
+    case create_queue:
+      return this->create_queue(argument.as<kfd::CreateQueue>());
+    case destroy_queue:
+      return scheduler_.remove(argument.as<uint32_t>());
+    case update_queue: {
+      const auto& args = argument.as<kfd::UpdateQueue>();
+      return scheduler_.update(args.queue_id, [&](Queue& queue) { queue.set_paused(args.percentage == 0); });
+    }
+    case allocate_gws: {
+      auto& args = argument.as<kfd::AllocateGws>();
+      args.first = 0;
+      return scheduler_.update(args.queue_id, [&](Queue& queue) { queue.set_cooperative(args.count != 0); });
+    }
+
+    case create_event:
+      return events_.create(argument.as<kfd::CreateEvent>());
+    case destroy_event:
+      return events_.destroy(argument.as<uint32_t>());
+    case reset_event:
+      return events_.reset(argument.as<uint32_t>());
+    case set_event:
+      // The host has changed a signal, for which a queue may be waiting too.
+      scheduler_.wake();
+      return events_.raise(argument.as<uint32_t>()) ? Status() : fail(EINVAL, "there is no such event");
+    case wait_events:
+      scheduler_.assist();
+      return events_.wait(argument.as<kfd::WaitEvents>());
+
+    case allocate_memory:
+      return this->allocate_memory(argument.as<kfd::AllocateMemory>());
+    case free_memory:
+      return buffers_.free(argument.as<uint64_t>());
+    case map_memory:
+      return buffers_.map(argument.as<kfd::MapMemory>());
+    case unmap_memory:
+      return buffers_.unmap(argument.as<kfd::MapMemory>());
+    case available_memory: {
+      auto& args = argument.as<kfd::AvailableMemory>();
+      args.bytes = TRY(gpus_.find(args.gpu_id))->vram.available();
+      return {};
+    }
+    case svm:
+      return control_svm(argument.as<kfd::Svm>());
+    case export_dmabuf:
+      return buffers_.export_dmabuf(argument.as<kfd::ExportDmabuf>());
+    case get_dmabuf_info:
+      return buffers_.describe_dmabuf(argument.as<kfd::DmabufInfo>());
+    case import_dmabuf:
+      return buffers_.import_dmabuf(argument.as<kfd::ImportDmabuf>());
+    case export_ipc:
+      return buffers_.export_ipc(argument.as<kfd::ExportIpc>());
+    case import_ipc:
+      return buffers_.import_ipc(argument.as<kfd::ImportIpc>());
+  }
+  return fail(ENOTTY, "request {:#04x} is not modelled", static_cast<int>(request)).loud();
+}
+
+}  // namespace coxa::softgpu

@@ -1,0 +1,58 @@
+// The stand-in for the amdgpu kernel driver: one process's GPUs, and the requests that ROCR makes of them.
+#pragma once
+
+#include <atomic>
+
+#include "softgpu/driver/buffers.h"
+#include "softgpu/driver/events.h"
+#include "softgpu/driver/gpu.h"
+#include "softgpu/driver/grace_period.h"
+#include "softgpu/driver/svm.h"
+#include "softgpu/driver/topology.h"
+#include "softgpu/queue/scheduler.h"
+
+namespace coxa::softgpu {
+
+// Any thread may call. It is never destroyed, since static destructors may still use the GPU.
+class Driver {
+ public:
+  // Starts it on the first call. A forked child begins without one, as it does with the real driver.
+  static Result<Driver*> open();
+  static Driver* current();
+
+  // The descriptor of /dev/kfd, which also stands for the render nodes that libdrm holds.
+  int fd() const { return fd_; }
+  const Gpus& gpus() const { return gpus_; }
+  const TopologyFiles& topology() const { return topology_; }
+  Buffers& buffers() { return buffers_; }
+
+  // A failure's code is an errno value.
+  Status ioctl(kfd::Request request, void* argument);
+
+  // The kernel would notice by itself that these host pages are going.
+  void forget_host_range(uint64_t address, uint64_t size);
+
+ private:
+  explicit Driver(const std::vector<GpuModel>& models);
+  Status start(const std::vector<GpuModel>& models);
+
+  Status get_apertures(kfd::GetApertures& args) const;
+  Status create_queue(kfd::CreateQueue& args);
+  Status allocate_memory(kfd::AllocateMemory& args);
+  Status control_svm(kfd::Svm& args);
+  void drop_translations();
+
+  int fd_ = -1;
+  const TopologyFiles topology_;
+  GracePeriod grace_;
+  Events events_;
+  SvmRanges svm_;
+  Gpus gpus_;
+  Buffers buffers_;
+  Scheduler scheduler_;
+};
+
+// Sets errno, and explains the failure if the user must act on it or has asked for the log.
+void report_failure(const char* call, const Status& failure);
+
+}  // namespace coxa::softgpu

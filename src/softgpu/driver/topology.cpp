@@ -1,0 +1,171 @@
+#include "softgpu/driver/topology.h"
+
+#include <sched.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "base/bits.h"
+#include "base/settings.h"
+#include "base/text.h"
+
+namespace coxa::softgpu {
+namespace {
+
+struct Chip {
+  uint32_t target_version;
+  uint32_t pci_device;
+  uint32_t l1_kib, l2_kib, cache_line, bus_width;
+};
+
+// In the order of isa::Target.
+constexpr Chip kChips[] = {
+    {90010, 0x740f, 16, 8192, 128, 4096},
+    {90402, 0x74a1, 32, 4096, 128, 8192},
+    {110000, 0x744c, 32, 6144, 128, 384},
+};
+
+constexpr uint32_t kHardwareDoorbells = 2u << 12;
+constexpr uint32_t kSramEcc = 1u << 26;
+constexpr uint32_t kSvmApi = 1u << 27;
+constexpr uint32_t kQueueExceptions = 1u << 29;
+
+constexpr uint32_t kSystemHeap = 0;
+constexpr uint32_t kLargeBarHeap = 1;
+constexpr uint32_t kGpuDataCache = 0b1001;
+
+struct Link {
+  uint32_t type, weight, megabytes_per_second;
+};
+constexpr Link kPcieToHost = {2, 20, 64000};
+constexpr Link kPcieToPeer = {2, 40, 64000};
+constexpr Link kXgmi = {11, 15, 64000};
+
+std::string properties(std::initializer_list<std::pair<const char*, uint64_t>> entries) {
+  std::string text;
+  for (const auto& [key, value] : entries) text += coxa::format("{} {}\n", key, value);
+  return text;
+}
+
+uint32_t node_of(const GpuModel& gpu) { return gpu.index + 1; }
+
+void add_link(TopologyFiles& files, uint32_t from, uint32_t to, const Link& link) {
+  // A node has a link to every other, so they are numbered by destination.
+  files[coxa::format("nodes/{}/io_links/{}/properties", from, to < from ? to : to - 1)] =
+      properties({{"type", link.type},
+                  {"node_from", from},
+                  {"node_to", to},
+                  {"weight", link.weight},
+                  {"min_bandwidth", link.megabytes_per_second},
+                  {"max_bandwidth", link.megabytes_per_second},
+                  {"flags", 1}});
+}
+
+void add_host(TopologyFiles& files, size_t gpu_count) {
+  files["nodes/0/gpu_id"] = "0\n";
+  files["nodes/0/properties"] = properties({{"cpu_cores_count", get_nprocs()},
+                                            {"mem_banks_count", 1},
+                                            {"io_links_count", gpu_count},
+                                            {"p2p_links_count", 0}});
+  files["nodes/0/mem_banks/0/properties"] =
+      properties({{"heap_type", kSystemHeap}, {"size_in_bytes", host_memory_bytes()}, {"width", 64}});
+}
+
+std::string gpu_properties(const GpuModel& gpu, const Chip& chip, uint32_t simd_base, size_t gpu_count) {
+  const uint32_t simds_per_unit = gpu.rdna() ? 2 : 4;
+  return properties({
+      {"simd_count", gpu.compute_units * simds_per_unit},
+      {"mem_banks_count", 1},
+      {"caches_count", 2},
+      {"io_links_count", gpu_count},
+      {"p2p_links_count", 0},
+      {"simd_id_base", simd_base},
+      {"max_waves_per_simd", kWavesPerComputeUnit / simds_per_unit},
+      {"lds_size_in_kb", kLdsBytes / kKiB},
+      {"num_gws", 64},
+      {"wave_front_size", gpu.rdna() ? 32 : 64},
+      {"array_count", 1},
+      {"simd_arrays_per_engine", 1},
+      {"cu_per_simd_array", gpu.compute_units},
+      {"simd_per_cu", simds_per_unit},
+      {"max_slots_scratch_cu", kWavesPerComputeUnit},
+      {"gfx_target_version", chip.target_version},
+      {"vendor_id", 0x1002},
+      {"device_id", chip.pci_device},
+      {"location_id", node_of(gpu) << 8},
+      {"drm_render_minor", gpu.render_minor()},
+      {"hive_id", gpu.rdna() ? 0 : 0xc0a},
+      {"num_sdma_engines", 2},
+      {"num_sdma_xgmi_engines", gpu.rdna() ? 0 : 2},
+      {"num_sdma_queues_per_engine", 8},
+      {"num_cp_queues", 24},
+      {"max_engine_clk_fcompute", kClockMhz},
+      {"fw_version", 100},  // older than asynchronous scratch reclaim, which the queues do not model
+      {"sdma_fw_version", 20},
+      {"capability", kHardwareDoorbells | kSvmApi | kQueueExceptions | (gpu.rdna() ? 0 : kSramEcc)},
+      {"unique_id", uint64_t{0xc0a5'0f70'0000'0000} + gpu.id()},
+      {"num_xcc", 1},
+  });
+}
+
+void add_gpu(TopologyFiles& files, const GpuModel& gpu, size_t gpu_count) {
+  const Chip& chip = kChips[static_cast<int>(gpu.target)];
+  const uint32_t simd_base = 0x8000'0000 + gpu.index * 0x1000;
+  const std::string node = coxa::format("nodes/{}/", node_of(gpu));
+  files[node + "gpu_id"] = coxa::format("{}\n", gpu.id());
+  files[node + "properties"] = gpu_properties(gpu, chip, simd_base, gpu_count);
+  files[node + "mem_banks/0/properties"] = properties({{"heap_type", kLargeBarHeap},
+                                                       {"size_in_bytes", gpu.memory_bytes},
+                                                       {"width", chip.bus_width},
+                                                       {"mem_clk_max", 1000}});
+  for (const uint32_t level : {1, 2}) {
+    files[coxa::format("{}caches/{}/properties", node, level - 1)] =
+        properties({{"processor_id_low", simd_base},
+                    {"level", level},
+                    {"size", level == 1 ? chip.l1_kib : chip.l2_kib},
+                    {"cache_line_size", chip.cache_line},
+                    {"type", kGpuDataCache}});
+  }
+}
+
+}  // namespace
+
+uint32_t host_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : get_nprocs();
+}
+
+uint64_t host_memory_bytes() { return static_cast<uint64_t>(get_phys_pages()) * getpagesize(); }
+
+std::vector<GpuModel> configured_gpus() {
+  // RDNA pairs its compute units.
+  const uint32_t compute_units = align_up(std::max(4u, host_cores()), 2);
+  std::vector<GpuModel> gpus;
+  for (const std::string& name : settings().software_gpus) {
+    const auto* info = std::ranges::find(isa::kTargets, name, &isa::TargetInfo::name);
+    gpus.push_back({.index = static_cast<uint32_t>(gpus.size()),
+                    .target = static_cast<isa::Target>(info - isa::kTargets),
+                    .compute_units = compute_units,
+                    .memory_bytes = align_down(settings().gpu_memory, 2 * kMiB)});
+  }
+  return gpus;
+}
+
+TopologyFiles describe_topology(const std::vector<GpuModel>& gpus) {
+  TopologyFiles files;
+  files["generation_id"] = "1\n";
+  files["system_properties"] = properties({{"platform_oem", 0}, {"platform_id", 0}, {"platform_rev", 0}});
+  add_host(files, gpus.size());
+  for (const GpuModel& gpu : gpus) {
+    add_gpu(files, gpu, gpus.size());
+    add_link(files, 0, node_of(gpu), kPcieToHost);
+    add_link(files, node_of(gpu), 0, kPcieToHost);
+    for (const GpuModel& peer : gpus) {
+      if (&peer != &gpu) add_link(files, node_of(gpu), node_of(peer), gpu.rdna() || peer.rdna() ? kPcieToPeer : kXgmi);
+    }
+  }
+  return files;
+}
+
+}  // namespace coxa::softgpu

@@ -1,0 +1,368 @@
+#include "softgpu/queue/aql_queue.h"
+
+#include <hsa/amd_hsa_queue.h>
+#include <hsa/amd_hsa_signal.h>
+#include <hsa/hsa_ext_amd.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+
+#include "base/log.h"
+#include "base/settings.h"
+#include "softgpu/queue/kernel_code.h"
+
+namespace coxa::softgpu {
+namespace {
+
+using kfd::QueueException;
+
+constexpr int kPacketsPerPoll = 64;
+constexpr size_t kOverlappingDispatches = 32;
+
+// A dispatch that ends within this runs wholly on the polling thread.
+constexpr uint64_t kFirstTurnNanoseconds = 30'000;
+
+// What the queue stores in its inactive signal to ask ROCR for scratch, and to hand it back.
+constexpr int64_t kNeedScratchWave64 = 0x001;
+constexpr int64_t kNeedScratchWave32 = 0x401;
+constexpr int64_t kReleaseScratch = 0x200;
+
+constexpr uint8_t kPm4Format = 1;
+constexpr uint32_t kPm4Nop = 0x10;
+constexpr uint32_t kPm4AcquireMemory = 0x58;
+
+// A vendor packet that runs a buffer of PM4 commands.
+struct Pm4Packet {
+  uint32_t header;
+  uint32_t jump, buffer_low, buffer_high, control;
+};
+
+union Packet {
+  uint16_t header;
+  hsa_kernel_dispatch_packet_t dispatch;
+  hsa_barrier_and_packet_t barrier;  // barrier-OR has the same layout
+  hsa_amd_barrier_value_packet_t barrier_value;
+  Pm4Packet pm4;
+
+  uint32_t type() const { return header & 0xff; }
+  bool barrier_bit() const { return header >> HSA_PACKET_HEADER_BARRIER & 1; }
+  uint8_t vendor_format() const { return barrier_value.header.AmdFormat; }
+  hsa_signal_t completion_signal() const { return dispatch.completion_signal; }  // every type has it there
+};
+static_assert(sizeof(Packet) == 64);
+
+// Thrown for a packet that hardware would refuse.
+struct BadPacket {
+  QueueException exception;
+  std::string reason;
+};
+
+void check_dispatch(const hsa_kernel_dispatch_packet_t& packet) {
+  const uint64_t size = uint64_t{packet.workgroup_size_x} * packet.workgroup_size_y * packet.workgroup_size_z;
+  if (packet.setup % 4 == 0) throw BadPacket{QueueException::bad_dimensions, "its grid has no dimensions"};
+  if (size == 0 || size > kMaxWorkgroupSize) {
+    throw BadPacket{QueueException::bad_workgroup_size, coxa::format("its workgroups have {} work-items", size)};
+  }
+  if (packet.group_segment_size > kLdsBytes) {
+    throw BadPacket{QueueException::bad_group_segment,
+                    coxa::format("it needs {} bytes of LDS, of {}", packet.group_segment_size, kLdsBytes)};
+  }
+  if (packet.kernel_object == 0) throw BadPacket{QueueException::bad_code, "it names no kernel"};
+}
+
+bool satisfies(int64_t value, uint32_t condition, int64_t wanted) {
+  switch (condition) {
+    case HSA_SIGNAL_CONDITION_EQ:
+      return value == wanted;
+    case HSA_SIGNAL_CONDITION_NE:
+      return value != wanted;
+    case HSA_SIGNAL_CONDITION_LT:
+      return value < wanted;
+    case HSA_SIGNAL_CONDITION_GTE:
+      return value >= wanted;
+    default:
+      throw BadPacket{QueueException::bad_vendor_packet, coxa::format("its condition is {}", condition)};
+  }
+}
+
+// Packets start in order. Dispatches without the barrier bit overlap, and finish when they finish. The read index stays
+// at the oldest that is running, because its kernel may read the packet.
+class AqlQueue final : public Queue {
+ public:
+  AqlQueue(Gpu& gpu, const kfd::CreateQueue& args, WorkerPool& workers)
+      : Queue(gpu),
+        workers_(workers),
+        ring_address_(args.ring),
+        ring_(pin<Packet>(args.ring, args.ring_size / sizeof(Packet)), args.ring_size / sizeof(Packet)),
+        descriptor_address_(args.read_pointer - offsetof(amd_queue_t, read_dispatch_id)),
+        descriptor_(*pin<amd_queue_t>(descriptor_address_)),
+        save_area_(gpu.memory.read<kfd::SaveAreaHeader>(args.save_area)) {}
+
+  ~AqlQueue() override { cancel_dispatches(); }
+
+ private:
+  enum class Scratch : uint8_t { settled, requested, in_single_use, returning };
+
+  struct Running {
+    uint64_t index;
+    uint64_t start_time;
+    std::shared_ptr<Job> job;
+  };
+
+  Packet& slot(uint64_t index) const { return ring_[index & (ring_.size() - 1)]; }
+  uint64_t oldest() const { return running_.empty() ? next_ : running_.front().index; }
+  uint32_t properties() const { return __atomic_load_n(&descriptor_.queue_properties, __ATOMIC_ACQUIRE); }
+  bool profiling() const { return properties() & AMD_QUEUE_PROPERTIES_ENABLE_PROFILING; }
+
+  std::string current_work() const override { return coxa::format("packet {} of queue {}", in_hand_, id()); }
+
+  Progress advance(bool doorbell_rang) override {
+    if (doorbell_rang) announced_ = __atomic_load_n(&descriptor_.write_dispatch_id, __ATOMIC_ACQUIRE);
+    bool moved = retire_dispatches();
+    try {
+      for (int count = 0; count < kPacketsPerPoll && !halted() && start_next_packet(); ++count) moved = true;
+    } catch (const BadPacket& bad) {
+      raise(bad.exception, coxa::format("{} is not valid: {}", current_work(), bad.reason));
+    }
+    if (halted()) cancel_dispatches();
+    return {.moved = moved, .unfinished = next_ < announced_ || !running_.empty()};
+  }
+
+  // False if it must wait.
+  bool start_next_packet() {
+    // Producers reserve slots before they are free, and ring for their own packet while an earlier one is unwritten.
+    if (next_ >= announced_ || next_ - oldest() == ring_.size()) return false;
+    if ((__atomic_load_n(&slot(next_).header, __ATOMIC_ACQUIRE) & 0xff) == HSA_PACKET_TYPE_INVALID) return false;
+    const Packet packet = slot(next_);
+    if (running_.size() >= (packet.barrier_bit() ? 1 : kOverlappingDispatches)) return false;
+
+    in_hand_ = next_;
+    if (start_time_ == 0 && profiling()) start_time_ = gpu().clock();
+    if (packet.type() == HSA_PACKET_TYPE_KERNEL_DISPATCH) return start_dispatch(packet.dispatch);
+    if (!process(packet)) return false;
+    complete(next_++, std::exchange(start_time_, 0));
+    return true;
+  }
+
+  bool process(const Packet& packet) {
+    switch (packet.type()) {
+      case HSA_PACKET_TYPE_BARRIER_AND:
+        return all_dependencies_met(packet.barrier);
+      case HSA_PACKET_TYPE_BARRIER_OR:
+        return any_dependency_met(packet.barrier);
+      case HSA_PACKET_TYPE_VENDOR_SPECIFIC:
+        return process_vendor_packet(packet);
+      default:
+        throw BadPacket{QueueException::bad_packet, coxa::format("its type is {}", packet.type())};
+    }
+  }
+
+  int64_t value_of(hsa_signal_t signal) const {
+    return gpu().memory.load_acquire<int64_t>(signal.handle + offsetof(amd_signal_t, value));
+  }
+
+  // Each need only have been zero at some time, so those that are met are not looked at again.
+  bool all_dependencies_met(const hsa_barrier_and_packet_t& packet) {
+    for (; dependencies_met_ < std::size(packet.dep_signal); ++dependencies_met_) {
+      const hsa_signal_t signal = packet.dep_signal[dependencies_met_];
+      if (signal.handle != 0 && value_of(signal) != 0) return false;
+    }
+    dependencies_met_ = 0;
+    return true;
+  }
+
+  bool any_dependency_met(const hsa_barrier_and_packet_t& packet) const {
+    return std::ranges::any_of(packet.dep_signal,
+                               [&](hsa_signal_t signal) { return signal.handle != 0 && value_of(signal) == 0; });
+  }
+
+  bool process_vendor_packet(const Packet& packet) {
+    if (packet.vendor_format() == kPm4Format) {
+      run_pm4(packet.pm4);
+      return true;
+    }
+    if (packet.vendor_format() == HSA_AMD_PACKET_TYPE_BARRIER_VALUE && !gpu().model.rdna()) {
+      const hsa_amd_barrier_value_packet_t& wait = packet.barrier_value;
+      return wait.signal.handle == 0 || satisfies(value_of(wait.signal) & wait.mask, wait.cond, wait.value);
+    }
+    throw BadPacket{
+        QueueException::bad_vendor_packet,
+        coxa::format("{} has no vendor format {}", isa::info(gpu().model.target).name, packet.vendor_format())};
+  }
+
+  // ROCR sends these to flush the instruction cache after it has loaded code.
+  void run_pm4(const Pm4Packet& packet) {
+    const uint64_t buffer = uint64_t{packet.buffer_high & 0xffff} << 32 | (packet.buffer_low & ~3u);
+    const uint32_t words = packet.control & 0xfffff;
+    for (uint32_t word = 0; word < words;) {
+      const auto header = gpu().memory.read<uint32_t>(buffer + word * sizeof(uint32_t));
+      const uint32_t opcode = header >> 8 & 0xff;
+      if (opcode == kPm4AcquireMemory) {
+        gpu().engine->invalidate_code();
+      } else if (opcode != kPm4Nop) {
+        throw BadPacket{QueueException::bad_vendor_packet, coxa::format("PM4 command {:#x} is not modelled", opcode)};
+      }
+      word += 2 + (header >> 16 & 0x3fff);
+    }
+  }
+
+  bool start_dispatch(const hsa_kernel_dispatch_packet_t& packet) {
+    check_dispatch(packet);
+    if (packet.private_segment_size != 0 && !acquire_scratch(packet)) return false;
+    std::shared_ptr<Job> job;
+    if (!ends_at_once(gpu(), packet.kernel_object)) {
+      const uint64_t packet_address = ring_address_ + (&slot(next_) - ring_.data()) * sizeof(Packet);
+      job = std::make_shared<Job>(gpu(), isa::Dispatch{packet, packet_address, descriptor_address_, next_});
+    }
+    if (settings().log_gpu) log_dispatch(packet, job.get());
+    if (job) job->run(system_nanoseconds() + kFirstTurnNanoseconds);
+
+    Running dispatch = {next_++, std::exchange(start_time_, 0), std::move(job)};
+    if (!dispatch.job || dispatch.job->ended()) {
+      finish_dispatch(dispatch);
+    } else {
+      workers_.add(dispatch.job);
+      running_.push_back(std::move(dispatch));
+    }
+    return true;
+  }
+
+  void log_dispatch(const hsa_kernel_dispatch_packet_t& packet, const Job* job) const {
+    report("gpu={} queue={} kernel {} grid={}x{}x{} workgroup={}x{}x{} lds={} scratch={} engine={}", gpu().model.index,
+           id(), describe_kernel(gpu(), packet.kernel_object), packet.grid_size_x, packet.grid_size_y,
+           packet.grid_size_z, packet.workgroup_size_x, packet.workgroup_size_y, packet.workgroup_size_z,
+           packet.group_segment_size, packet.private_segment_size, job ? "interpreter" : "none");
+  }
+
+  // The engine has private memory of its own, but the queue asks ROCR as hardware does, so that scratch counts against
+  // the GPU's memory and can run out. ROCR reads the packet at the read index, and clears the signal when it is done.
+  bool acquire_scratch(const hsa_kernel_dispatch_packet_t& packet) {
+    if (scratch_ == Scratch::in_single_use) return false;
+    if (scratch_ != Scratch::settled && value_of(descriptor_.queue_inactive_signal) != 0) return false;
+    const bool single_use = properties() & AMD_QUEUE_PROPERTIES_USE_SCRATCH_ONCE;
+    if (scratch_ == Scratch::returning && single_use) return false;
+
+    const bool wave32 = uses_wave32(gpu(), packet.kernel_object);
+    if (packet.private_segment_size <= uint64_t{descriptor_.scratch_wave64_lane_byte_size} * (wave32 ? 2 : 1)) {
+      scratch_ = single_use ? Scratch::in_single_use : Scratch::settled;
+      scratch_user_ = next_;
+      return true;
+    }
+    if (running_.empty()) ask_rocr(wave32 ? kNeedScratchWave32 : kNeedScratchWave64, Scratch::requested);
+    return false;
+  }
+
+  void ask_rocr(int64_t request, Scratch state) {
+    scratch_ = state;
+    signal(descriptor_.queue_inactive_signal,
+           [&](amd_signal_t& signal) { __atomic_store_n(&signal.value, request, __ATOMIC_SEQ_CST); });
+  }
+
+  bool retire_dispatches() {
+    bool retired = false;
+    for (size_t index = 0; index < running_.size() && !halted();) {
+      if (!running_[index].job->ended()) {
+        ++index;
+        continue;
+      }
+      const Running dispatch = std::move(running_[index]);
+      running_.erase(running_.begin() + index);
+      finish_dispatch(dispatch);
+      retired = true;
+    }
+    return retired;
+  }
+
+  void cancel_dispatches() {
+    for (const Running& dispatch : running_) dispatch.job->cancel();
+    running_.clear();
+  }
+
+  void finish_dispatch(const Running& dispatch) {
+    in_hand_ = dispatch.index;
+    if (dispatch.job && dispatch.job->fault())
+      return report_fault(slot(dispatch.index).dispatch, *dispatch.job->fault());
+    if (scratch_ == Scratch::in_single_use && scratch_user_ == dispatch.index) {
+      ask_rocr(kReleaseScratch, Scratch::returning);
+    }
+    complete(dispatch.index, dispatch.start_time);
+  }
+
+  // The slot is released first, so that whoever sees the signal also finds room in the ring.
+  void complete(uint64_t index, uint64_t start_time) {
+    const hsa_signal_t completion = slot(index).completion_signal();
+    __atomic_store_n(&slot(index).header, HSA_PACKET_TYPE_INVALID, __ATOMIC_RELAXED);
+    __atomic_store_n(&descriptor_.read_dispatch_id, oldest(), __ATOMIC_RELEASE);
+    if (completion.handle == 0) return;
+    const uint64_t end_time = profiling() ? gpu().clock() : 0;
+    signal(completion, [&](amd_signal_t& signal) {
+      if (end_time != 0) {
+        signal.start_ts = start_time != 0 ? start_time : end_time;
+        signal.end_ts = end_time;
+      }
+      __atomic_fetch_sub(&signal.value, 1, __ATOMIC_SEQ_CST);
+    });
+  }
+
+  // The event is read first, since the signal may be destroyed as soon as its value changes.
+  template <class Change>
+  void signal(hsa_signal_t handle, Change change) {
+    std::optional<uint32_t> event;
+    gpu().memory.with<amd_signal_t>(handle.handle, Access::write, [&](amd_signal_t& signal) {
+      if (signal.event_mailbox_ptr != 0) event = signal.event_id;
+      change(signal);
+    });
+    if (event) gpu().events.raise(*event);
+  }
+
+  void report_fault(const hsa_kernel_dispatch_packet_t& packet, const isa::Fault& fault) {
+    const std::string place =
+        coxa::format("kernel {}, block ({}, {}, {}), thread ({}, {}, {})", describe_kernel(gpu(), packet.kernel_object),
+                     fault.workgroup[0], fault.workgroup[1], fault.workgroup[2], fault.work_item[0], fault.work_item[1],
+                     fault.work_item[2]);
+    switch (fault.kind) {
+      case isa::Fault::Kind::memory:
+        return halt_at_memory_fault(place, fault.detail, {fault.address, fault.write ? Access::write : Access::read});
+      case isa::Fault::Kind::illegal_instruction:
+        return raise(QueueException::illegal_instruction,
+                     coxa::format("illegal instruction in {}: {} at {:#x}", place, fault.detail, fault.pc));
+      case isa::Fault::Kind::trap:
+        return raise(QueueException::trap, coxa::format("trap {} in {}{}", fault.trap_id, place,
+                                                        fault.trap_id == 2 ? ": abort or a failed assertion" : ""));
+    }
+  }
+
+  // ROCR owns the cooperative queue and ends the process at any exception on it, whatever its client wants. The memory
+  // event is the one way left to tell the client.
+  void raise(QueueException exception, std::string_view explanation) {
+    if (cooperative() || save_area_.error_payload == 0) return halt_with_memory_event(explanation, {.imprecise = 1});
+    halt(explanation);
+    gpu().memory.store_release(save_area_.error_payload, uint64_t{1} << (static_cast<int>(exception) - 1));
+    gpu().events.raise(save_area_.error_event);
+  }
+
+  WorkerPool& workers_;
+  const uint64_t ring_address_;
+  const std::span<Packet> ring_;
+  const uint64_t descriptor_address_;
+  amd_queue_t& descriptor_;
+  const kfd::SaveAreaHeader save_area_;
+
+  uint64_t announced_ = 0;  // the write index at the last ring of the doorbell
+  uint64_t next_ = 0;       // the first packet that has not started
+  uint64_t in_hand_ = 0;
+  uint64_t start_time_ = 0;  // this and the next belong to packet next_, which may be looked at many times
+  size_t dependencies_met_ = 0;
+  std::vector<Running> running_;
+  Scratch scratch_ = Scratch::settled;
+  uint64_t scratch_user_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Queue> make_aql_queue(Gpu& gpu, const kfd::CreateQueue& args, WorkerPool& workers) {
+  return std::make_unique<AqlQueue>(gpu, args, workers);
+}
+
+}  // namespace coxa::softgpu

@@ -1,0 +1,48 @@
+#include "softgpu/queue/queue.h"
+
+#include "base/log.h"
+
+namespace coxa::softgpu {
+
+void Queue::assign(uint32_t id) {
+  id_ = id;
+  doorbell_ = pointer_to<uint64_t>(gpu_.doorbells->view()) + id % Gpu::kDoorbells;
+  __atomic_store_n(doorbell_, kAnswered, __ATOMIC_RELAXED);
+}
+
+bool Queue::poll() {
+  const bool rang = rung() && __atomic_exchange_n(doorbell_, kAnswered, __ATOMIC_SEQ_CST) != kAnswered;
+  try {
+    const Progress progress = advance(rang);
+    unfinished_ = progress.unfinished;
+    return progress.moved;
+  } catch (const MemoryFault& fault) {
+    halt_at_memory_fault(current_work(), fault.access == Access::write ? "write" : "read", fault);
+    return true;
+  }
+}
+
+void Queue::halt(std::string_view explanation) {
+  halted_ = true;
+  report("GPU {}: {}", gpu_.model.index, explanation);
+}
+
+void Queue::halt_with_memory_event(std::string_view explanation, const kfd::MemoryException& exception) {
+  halt(explanation);
+  kfd::MemoryException event = exception;
+  event.gpu_id = gpu_.model.id();
+  gpu_.events.raise_memory_fault(event);
+}
+
+void Queue::halt_at_memory_fault(std::string_view work, std::string_view access, const MemoryFault& fault) {
+  const isa::Region region = gpu_.memory.find(fault.address);
+  const bool mapped = region.begin != region.end;
+  const bool read_only = mapped && fault.access == Access::write && !region.writable;
+  const char* reason = read_only ? "is read-only"
+                       : mapped  ? "the host has unmapped or protected"
+                                 : "is not mapped for this GPU";
+  halt_with_memory_event(coxa::format("memory fault in {}: {} at {:#x}, which {}", work, access, fault.address, reason),
+                         {.not_present = !read_only, .read_only = read_only, .address = fault.address});
+}
+
+}  // namespace coxa::softgpu

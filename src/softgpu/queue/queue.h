@@ -1,0 +1,74 @@
+// What AQL and SDMA queues share: a doorbell, and stopping for good at a fault.
+#pragma once
+
+#include <string_view>
+
+#include "softgpu/driver/gpu.h"
+
+namespace coxa::softgpu {
+
+// One thread at a time may call: whichever holds the scheduler's lock.
+class Queue {
+ public:
+  explicit Queue(Gpu& gpu) : gpu_(gpu) {}
+  virtual ~Queue() = default;
+  Queue(const Queue&) = delete;
+  Queue& operator=(const Queue&) = delete;
+
+  Gpu& gpu() const { return gpu_; }
+  uint32_t id() const { return id_; }
+
+  // An id is the GPU's index times Gpu::kDoorbells, plus the number of the queue's doorbell.
+  void assign(uint32_t id);
+  void set_paused(bool paused) { paused_ = paused; }
+  void set_cooperative(bool cooperative) { cooperative_ = cooperative; }
+
+  // Whether there may be anything for poll() to do. Most queues are idle, so this is cheap.
+  bool has_work() const { return !halted_ && !paused_ && (unfinished_ || rung()); }
+  bool rung() const { return __atomic_load_n(doorbell_, __ATOMIC_RELAXED) != kAnswered; }
+
+  // Does a bounded amount of work and never blocks. Returns whether anything moved.
+  bool poll();
+
+ protected:
+  struct Progress {
+    bool moved;
+    bool unfinished;
+  };
+
+  // May throw MemoryFault.
+  virtual Progress advance(bool doorbell_rang) = 0;
+
+  // Names the packet in hand, for a message.
+  virtual std::string current_work() const = 0;
+
+  // Each prints its line and stops the queue. The second tells the process through the driver's memory event.
+  void halt(std::string_view explanation);
+  void halt_with_memory_event(std::string_view explanation, const kfd::MemoryException& exception);
+  void halt_at_memory_fault(std::string_view work, std::string_view access, const MemoryFault& fault);
+
+  bool halted() const { return halted_; }
+  bool cooperative() const { return cooperative_; }
+
+  // The host's address of `count` objects that the queue uses all its life.
+  template <class T>
+  T* pin(uint64_t address, size_t count = 1) const {
+    const std::span<std::byte> bytes = gpu_.memory.reach(address, count * sizeof(T), Access::write);
+    if (bytes.size() < count * sizeof(T)) throw MemoryFault{address + bytes.size(), Access::write};
+    return reinterpret_cast<T*>(bytes.data());
+  }
+
+ private:
+  // A ring is a plain store, perhaps of the same value as the last. So the queue leaves this value, which none writes.
+  static constexpr uint64_t kAnswered = 0xa55e'7ed0'a55e'7ed0;
+
+  Gpu& gpu_;
+  uint64_t* doorbell_ = nullptr;
+  uint32_t id_ = 0;
+  bool unfinished_ = false;
+  bool halted_ = false;
+  bool paused_ = false;
+  bool cooperative_ = false;
+};
+
+}  // namespace coxa::softgpu

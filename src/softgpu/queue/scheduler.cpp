@@ -1,0 +1,145 @@
+#include "softgpu/queue/scheduler.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <csignal>
+
+namespace coxa::softgpu {
+namespace {
+
+// All in nanoseconds. After work, polling goes on without sleep for a while. Then each sleep is a fraction of the time
+// spent idle, so that a late doorbell is noticed proportionally soon.
+constexpr uint64_t kEagerPolling = 400'000;
+constexpr uint64_t kIdleTimePerSleep = 8;
+constexpr uint64_t kLongestSleep = 3'000'000;
+constexpr uint64_t kLongestAssist = 100'000;
+
+// Running a kernel may mean compiling it.
+constexpr uint64_t kStackToAssist = kMiB;
+
+// A program's thread may have a small stack, or be on a fiber's, or block the signals that turn into GPU faults.
+bool thread_can_run_kernels() {
+  struct Stack {
+    void* base = nullptr;
+    size_t size = 0;
+  };
+  thread_local const Stack stack = [] {
+    Stack found;
+    sigset_t blocked;
+    pthread_attr_t attributes;
+    pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+    if (sigismember(&blocked, SIGSEGV) || sigismember(&blocked, SIGBUS)) return found;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) return found;
+    pthread_attr_getstack(&attributes, &found.base, &found.size);
+    pthread_attr_destroy(&attributes);
+    return found;
+  }();
+  const uint64_t room = address_of(__builtin_frame_address(0)) - address_of(stack.base);
+  return room >= kStackToAssist && room < stack.size;
+}
+
+}  // namespace
+
+std::unique_lock<std::mutex> Scheduler::lock_between_rounds() {
+  ++contenders_;
+  std::unique_lock lock(round_mutex_);
+  --contenders_;
+  return lock;
+}
+
+Result<Scheduler::Queues::iterator> Scheduler::find(uint32_t id) {
+  const auto found = std::ranges::find(queues_, id, &Queue::id);
+  if (found == queues_.end()) return fail(EINVAL, "there is no queue {}", id);
+  return found;
+}
+
+Result<uint32_t> Scheduler::add(std::unique_ptr<Queue> queue) {
+  const auto lock = lock_between_rounds();
+  polling_ = polling_ || start_device_thread("coxa-gpu-poll", [this] { poll_forever(); });
+  if (!polling_) return fail(ENOMEM, "cannot start a thread").loud();
+
+  const uint32_t first = queue->gpu().model.index * Gpu::kDoorbells;
+  uint32_t id = first;
+  auto place = std::ranges::lower_bound(queues_, id, {}, &Queue::id);
+  for (; place != queues_.end() && (*place)->id() == id; ++place) ++id;
+  if (id - first >= Gpu::kDoorbells) return fail(ENOMEM, "a GPU has at most {} queues", Gpu::kDoorbells);
+  queue->assign(id);
+  queues_.insert(place, std::move(queue));
+  last_work_ = system_nanoseconds();
+  wake();
+  return id;
+}
+
+Status Scheduler::update(uint32_t id, const std::function<void(Queue&)>& change) {
+  const auto lock = lock_between_rounds();
+  change(**TRY(find(id)));
+  return {};
+}
+
+Status Scheduler::remove(uint32_t id) {
+  auto lock = lock_between_rounds();
+  queues_.erase(TRY(find(id)));
+  lock.unlock();
+  grace_.wait();
+  return {};
+}
+
+Job::Turn Scheduler::try_round() {
+  if (contenders_.load(std::memory_order_relaxed) != 0) return Job::Turn::idle;
+  const std::unique_lock lock(round_mutex_, std::try_to_lock);
+  if (!lock) return Job::Turn::idle;
+  const GracePeriod::Section section(grace_, 0);
+
+  bool moved = false;
+  for (const std::unique_ptr<Queue>& queue : queues_) {
+    if (!queue->has_work()) continue;
+    if (host_faults_expected_ && queue->rung()) catch_host_faults();
+    moved |= queue->poll();
+  }
+  const Job::Turn turn = std::max(workers_.take_turn(), moved ? Job::Turn::worked : Job::Turn::idle);
+  if (turn != Job::Turn::idle) last_work_.store(system_nanoseconds(), std::memory_order_relaxed);
+  return turn;
+}
+
+void Scheduler::wake() {
+  if (woken_.exchange(true)) return;
+  // Taking the lock orders this after a sleeper's test of the flag.
+  sleep_mutex_.lock();
+  sleep_mutex_.unlock();
+  wake_.notify_one();
+}
+
+void Scheduler::sleep(uint64_t nanoseconds) {
+  std::unique_lock lock(sleep_mutex_);
+  wake_.wait_for(lock, std::chrono::nanoseconds(nanoseconds), [&] { return woken_.exchange(false); });
+}
+
+void Scheduler::poll_forever() {
+  for (;;) {
+    if (try_round() == Job::Turn::worked) continue;
+    const uint64_t last_work = last_work_.load(std::memory_order_relaxed);
+    const uint64_t idle = system_nanoseconds() - last_work;
+    if (idle < kEagerPolling) {
+      sched_yield();
+    } else {
+      sleep(std::min(idle / kIdleTimePerSleep, kLongestSleep));
+    }
+  }
+}
+
+void Scheduler::assist() {
+  if (thread_can_run_kernels()) {
+    std::fenv_t environment;
+    std::fegetenv(&environment);
+    std::fesetenv(FE_DFL_ENV);
+    const uint64_t deadline = system_nanoseconds() + kLongestAssist;
+    while (try_round() == Job::Turn::worked && system_nanoseconds() < deadline) continue;
+    std::fesetenv(&environment);
+  }
+  wake();
+}
+
+}  // namespace coxa::softgpu
