@@ -1,0 +1,8 @@
+# abi.c is static assertions alone, so building it is the test.
+add_library(headers_abi OBJECT abi.c)
+target_link_libraries(headers_abi PRIVATE coxa_headers)
+
+# The C++ overloads are tested against stand-ins for the C functions, without the runtime.
+add_executable(headers_test overloads_test.cpp)
+target_link_libraries(headers_test PRIVATE coxa_headers)
+coxa_register_tests(headers_test)
