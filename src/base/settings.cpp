@@ -57,6 +57,20 @@ bool parse_strict(Settings& settings, const std::string& value) {
   return settings.strict_seed.has_value();
 }
 
+bool parse_inject(Settings& settings, const std::string& value) {
+  constexpr std::string_view kCalls[] = {"allocation", "mapping", "queue", "event"};
+  const std::vector<std::string> parts = split(value, ':');
+  if (parts.size() != 2) return false;
+  const auto* call = std::ranges::find(kCalls, parts[0]);
+  const std::vector<std::string> range = split(parts[1], '-');
+  if (call == std::end(kCalls) || range.empty() || range.size() > 2) return false;
+  const std::optional<uint64_t> first = parse_number(range.front());
+  const std::optional<uint64_t> last = parse_number(range.back());
+  if (!first || !last || *first == 0 || *last < *first) return false;
+  settings.inject = {static_cast<InjectedFailures::Call>(call - kCalls), *first, *last};
+  return true;
+}
+
 bool parse_log(Settings& settings, const std::string& value) {
   return std::ranges::all_of(split(value, ','), [&](const std::string& topic) {
     bool* flag = topic == "error" ? &settings.log_errors
@@ -83,6 +97,8 @@ constexpr struct {
     {"COXA_GPU_MEMORY", parse_memory, "a size from 256M to 1T, such as 4G"},
     {"COXA_ENGINE", parse_engine, "auto, interpreter or jit"},
     {"COXA_STRICT", parse_strict, "a whole number, the seed"},
+    {"COXA_INJECT", parse_inject,
+     "allocation, mapping, queue or event, then the calls to fail, as in queue:2 or queue:2-5"},
     {"COXA_LOG", parse_log, "any of error, api and gpu, separated by commas"},
     {"GPU_MAX_HW_QUEUES", parse_queues, "a whole number"},
 };

@@ -11,6 +11,15 @@ namespace coxa {
 enum class GpuMode { automatic, hardware, software };
 enum class Engine { automatic, interpreter, jit };
 
+// Driver calls that a software GPU is to refuse: those of one kind, counted from 1, from `first` to `last`.
+struct InjectedFailures {
+  enum class Call { allocation, mapping, queue, event };
+
+  Call call;
+  uint64_t first;
+  uint64_t last;
+};
+
 struct Settings {
   // COXA_GPU. Under `automatic` the list is the fallback for a machine with no AMD driver.
   GpuMode gpu_mode = GpuMode::automatic;
@@ -18,6 +27,7 @@ struct Settings {
   uint64_t gpu_memory = uint64_t{4} << 30;  // COXA_GPU_MEMORY
   Engine engine = Engine::automatic;        // COXA_ENGINE
   std::optional<uint64_t> strict_seed;      // COXA_STRICT
+  std::optional<InjectedFailures> inject;   // COXA_INJECT
   bool log_errors = false;                  // COXA_LOG
   bool log_api = false;
   bool log_gpu = false;

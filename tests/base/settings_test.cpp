@@ -39,3 +39,12 @@ TEST_CASE("memory sizes take units and stay within limits") {
     CHECK_FALSE(with("COXA_GPU_MEMORY", value).error.empty());
   }
 }
+
+TEST_CASE("COXA_INJECT names a kind of call and one count or a range") {
+  const coxa::InjectedFailures range = with("COXA_INJECT", "Queue: 2-5").inject.value();
+  CHECK((range.call == coxa::InjectedFailures::Call::queue && range.first == 2 && range.last == 5));
+  CHECK(with("COXA_INJECT", "event:7").inject.value().last == 7);
+  for (const char* value : {"queue", "queue:", "queue:0", "queue:3-2", "queue:1-", "queue:1-2-3", "disk:1", ":1"}) {
+    CHECK_FALSE(with("COXA_INJECT", value).error.empty());
+  }
+}
