@@ -89,35 +89,46 @@ bool parse_queues(Settings& settings, const std::string& value) {
 }
 
 constexpr struct {
-  const char* name;
   bool (*parse)(Settings&, const std::string&);
-  const char* valid;
+  SettingDescription description;
 } kVariables[] = {
-    {"COXA_GPU", parse_gpus, "auto, hardware, or up to 8 of gfx90a, gfx942 and gfx1100, separated by commas"},
-    {"COXA_GPU_MEMORY", parse_memory, "a size from 256M to 1T, such as 4G"},
-    {"COXA_ENGINE", parse_engine, "auto, interpreter or jit"},
-    {"COXA_STRICT", parse_strict, "a whole number, the seed"},
-    {"COXA_INJECT", parse_inject,
-     "allocation, mapping, queue or event, then the calls to fail, as in queue:2 or queue:2-5"},
-    {"COXA_LOG", parse_log, "any of error, api and gpu, separated by commas"},
-    {"GPU_MAX_HW_QUEUES", parse_queues, "a whole number"},
+    {parse_gpus,
+     {"COXA_GPU", "The GPUs: by default AMD's, or a software gfx942 where there is no driver",
+      "auto, hardware, or up to 8 of gfx90a, gfx942 and gfx1100, separated by commas"}},
+    {parse_memory,
+     {"COXA_GPU_MEMORY", "Each software GPU's memory; 4G by default", "a size from 256M to 1T, such as 4G"}},
+    {parse_engine, {"COXA_ENGINE", "How a software GPU runs kernels", "auto, interpreter or jit"}},
+    {parse_strict,
+     {"COXA_STRICT", "Makes a software GPU take every liberty that hardware may", "a whole number, the seed"}},
+    {parse_inject,
+     {"COXA_INJECT", "Makes calls to the driver of a software GPU fail, to test error handling",
+      "allocation, mapping, queue or event, then the calls to fail, as in queue:2 or queue:2-5"}},
+    {parse_log, {"COXA_LOG", "What to print on standard error", "any of error, api and gpu, separated by commas"}},
+    {parse_queues,
+     {"GPU_MAX_HW_QUEUES", "The hardware queues that a device's streams aim to share; 4 by default", "a whole number"}},
 };
 
 }  // namespace
 
 Settings Settings::from_environment() {
   Settings settings;
-  for (const auto& [name, parse, valid] : kVariables) {
-    const char* raw = std::getenv(name);
+  for (const auto& [parse, description] : kVariables) {
+    const char* raw = std::getenv(description.name);
     std::string value;
     for (const unsigned char letter : std::string_view(raw ? raw : "")) {
       if (!std::isspace(letter)) value += static_cast<char>(std::tolower(letter));
     }
     if (!value.empty() && !parse(settings, value) && settings.error.empty()) {
-      settings.error = coxa::format("{}={} is not valid. Use {}.", name, quoted(raw), valid);
+      settings.error = coxa::format("{}={} is not valid. Use {}.", description.name, quoted(raw), description.valid);
     }
   }
   return settings;
+}
+
+std::vector<SettingDescription> setting_descriptions() {
+  std::vector<SettingDescription> descriptions;
+  for (const auto& variable : kVariables) descriptions.push_back(variable.description);
+  return descriptions;
 }
 
 const Settings& settings() {

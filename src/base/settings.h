@@ -42,4 +42,12 @@ struct Settings {
 // The settings as they were when first asked for.
 const Settings& settings();
 
+struct SettingDescription {
+  const char* name;
+  const char* meaning;
+  const char* valid;
+};
+
+std::vector<SettingDescription> setting_descriptions();
+
 }  // namespace coxa
