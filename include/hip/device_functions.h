@@ -1,6 +1,5 @@
 // The functions that kernels call. Outside a HIP compilation this declares nothing.
-#ifndef COXA_HIP_DEVICE_FUNCTIONS_H
-#define COXA_HIP_DEVICE_FUNCTIONS_H
+#pragma once
 
 #include <hip/device/qualifiers.h>
 
@@ -13,6 +12,4 @@
 #include <hip/device/library.h>
 #include <hip/device/synchronization.h>
 #include <hip/device/warp.h>
-#endif
-
 #endif

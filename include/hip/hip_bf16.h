@@ -1,6 +1,5 @@
 // bfloat16 with CUDA's interface: __hip_bfloat16, __hip_bfloat162 and their functions, on the host and the device.
-#ifndef COXA_HIP_HIP_BF16_H
-#define COXA_HIP_HIP_BF16_H
+#pragma once
 
 #include <hip/device/qualifiers.h>
 
@@ -76,4 +75,3 @@ __COXA_ANYWHERE __hip_bfloat162 __bfloat162bfloat162(__hip_bfloat16 a) { return 
 #define HIPRT_NAN_BF16 __ushort_as_bfloat16(0x7fff)
 
 #endif  // __cplusplus
-#endif

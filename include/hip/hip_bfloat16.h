@@ -1,6 +1,5 @@
 // hip_bfloat16, the bfloat16 type of ROCm's mathematical libraries. C sees only its bits.
-#ifndef COXA_HIP_HIP_BFLOAT16_H
-#define COXA_HIP_HIP_BFLOAT16_H
+#pragma once
 
 #ifndef __cplusplus
 
@@ -71,5 +70,4 @@ __COXA_ANYWHERE constexpr bool isnan(hip_bfloat16 a) { return (a.data & 0x7fff) 
 __COXA_ANYWHERE constexpr bool iszero(hip_bfloat16 a) { return (a.data & 0x7fff) == 0; }
 }  // namespace std
 
-#endif
 #endif

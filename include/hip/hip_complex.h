@@ -1,6 +1,5 @@
 // Complex numbers as pairs of float or double, for C and C++, on the host and the device.
-#ifndef COXA_HIP_HIP_COMPLEX_H
-#define COXA_HIP_HIP_COMPLEX_H
+#pragma once
 
 #include <hip/hip_vector_types.h>
 
@@ -51,5 +50,3 @@ __COXA_COMPLEX hipFloatComplex hipComplexDoubleToFloat(hipDoubleComplex z) {
 
 #undef __COXA_COMPLEX_FUNCTIONS
 #undef __COXA_COMPLEX
-
-#endif

@@ -1,6 +1,5 @@
 // IEEE half precision: __half, __half2 and their functions, on the host and the device.
-#ifndef COXA_HIP_HIP_FP16_H
-#define COXA_HIP_HIP_FP16_H
+#pragma once
 
 #include <hip/device/qualifiers.h>
 
@@ -152,4 +151,3 @@ __COXA_DEVICE float amd_mixed_dot(__half2 a, __half2 b, float sum, bool saturate
 #define HIPRT_NAN_FP16 __ushort_as_half(0x7fff)
 
 #endif  // __cplusplus
-#endif

@@ -1,7 +1,6 @@
 // 8-bit floating point: OCP's E4M3 and E5M2 and their FNUZ variants, alone and in packs of two and four. All four
 // formats convert on the host and on every target.
-#ifndef COXA_HIP_HIP_FP8_H
-#define COXA_HIP_HIP_FP8_H
+#pragma once
 
 #include <hip/hip_bf16.h>
 #include <hip/hip_fp16.h>
@@ -183,4 +182,3 @@ __COXA_FP8_CLASSES(e5m2_fnuz, __HIP_E5M2_FNUZ)
 #undef __COXA_FP8_CLASS
 
 #endif  // __cplusplus
-#endif

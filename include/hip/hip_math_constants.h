@@ -1,7 +1,6 @@
 // Mathematical constants in double and (with the suffix _F) single precision. A constant's _HI and _LO parts add up to
 // it with twice the precision.
-#ifndef COXA_HIP_HIP_MATH_CONSTANTS_H
-#define COXA_HIP_HIP_MATH_CONSTANTS_H
+#pragma once
 
 #define HIP_ZERO 0.0
 #define HIP_NEG_ZERO (-0.0)
@@ -99,5 +98,3 @@
 #define HIP_TRIG_PLOSS_F 105615.0F
 #define HIP_REMQUO_BITS_F 3U
 #define HIP_REMQUO_MASK_F ((1U << HIP_REMQUO_BITS_F) - 1)
-
-#endif

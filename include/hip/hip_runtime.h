@@ -1,6 +1,5 @@
 // All of HIP: the host API and, in a HIP compilation, the kernel language.
-#ifndef COXA_HIP_HIP_RUNTIME_H
-#define COXA_HIP_HIP_RUNTIME_H
+#pragma once
 
 // Programs rely on these standard headers coming with this one.
 #ifndef __HIPCC_RTC__
@@ -30,5 +29,3 @@
 #include <hip/device_functions.h>
 #include <hip/hip_vector_types.h>
 #include <hip/hip_version.h>
-
-#endif

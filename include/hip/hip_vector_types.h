@@ -1,6 +1,5 @@
 // The short vector types, char1 to double4, and their make_ functions. C and C++ give them the same layout.
-#ifndef COXA_HIP_HIP_VECTOR_TYPES_H
-#define COXA_HIP_HIP_VECTOR_TYPES_H
+#pragma once
 
 #include <hip/device/qualifiers.h>
 
@@ -51,5 +50,3 @@ __COXA_VECTOR_FAMILY(double, double)
 
 #undef __COXA_VECTOR_FAMILY
 #undef __COXA_C_VECTOR
-
-#endif

@@ -1,6 +1,5 @@
 // HIPRTC: compiling and linking device code while the program runs. Link with -lhiprtc.
-#ifndef COXA_HIP_HIPRTC_H
-#define COXA_HIP_HIPRTC_H
+#pragma once
 
 #include <hip/hip_common.h>
 #include <hip/linker_types.h>
@@ -101,7 +100,7 @@ hiprtcResult hiprtcGetCode(hiprtcProgram program, char* code);
 hiprtcResult hiprtcGetBitcodeSize(hiprtcProgram program, size_t* size);
 hiprtcResult hiprtcGetBitcode(hiprtcProgram program, char* bitcode);
 
-// Both arrays must last until hiprtcLinkComplete returns, if they ask for a log or the time taken.
+// Log buffers among the options are filled by hiprtcLinkComplete.
 hiprtcResult hiprtcLinkCreate(unsigned int option_count, hiprtcJIT_option* options, void** values,
                               hiprtcLinkState* link);
 hiprtcResult hiprtcLinkAddFile(hiprtcLinkState link, hiprtcJITInputType type, const char* path,
@@ -113,5 +112,3 @@ hiprtcResult hiprtcLinkComplete(hiprtcLinkState link, void** code, size_t* size)
 hiprtcResult hiprtcLinkDestroy(hiprtcLinkState link);
 
 HIP_END_DECLS
-
-#endif

@@ -1,8 +1,5 @@
 // Device mathematics. Clang declares it in every HIP compilation, and programs that include this header expect the
 // rest of the kernel language with it.
-#ifndef COXA_HIP_MATH_FUNCTIONS_H
-#define COXA_HIP_MATH_FUNCTIONS_H
+#pragma once
 
 #include <hip/hip_runtime.h>
-
-#endif

@@ -1,7 +1,6 @@
 // Atomic functions. All are relaxed; the plain names are atomic within the device, and the _system ones also against
 // the host and other devices. Each returns the value that it replaced.
-#ifndef COXA_HIP_DEVICE_ATOMICS_H
-#define COXA_HIP_DEVICE_ATOMICS_H
+#pragma once
 
 #include <hip/device/base.h>
 
@@ -132,5 +131,3 @@ __COXA_DEVICE double unsafeAtomicMax(double* address, double value) {
 #undef __COXA_UNSAFE_DOUBLE
 
 __COXA_DEVICE void atomicAddNoRet(float* address, float value) { unsafeAtomicAdd(address, value); }
-
-#endif

@@ -1,6 +1,5 @@
 // What every header of device functions builds on: HIP's basic types, from the host API or, under HIPRTC, without it.
-#ifndef COXA_HIP_DEVICE_BASE_H
-#define COXA_HIP_DEVICE_BASE_H
+#pragma once
 
 #include <hip/device/qualifiers.h>
 #include <hip/hip_vector_types.h>
@@ -22,5 +21,3 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 typedef unsigned long long ullong;
-
-#endif

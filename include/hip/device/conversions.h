@@ -1,6 +1,5 @@
 // Conversions with a named rounding (to nearest even, down, up, towards zero), and views of a number's bits.
-#ifndef COXA_HIP_DEVICE_CONVERSIONS_H
-#define COXA_HIP_DEVICE_CONVERSIONS_H
+#pragma once
 
 #include <hip/device/base.h>
 
@@ -49,5 +48,3 @@ __COXA_DEVICE double __longlong_as_double(long long x) { return __builtin_bit_ca
 __COXA_DEVICE int __double2loint(double x) { return static_cast<int>(__double_as_longlong(x)); }
 __COXA_DEVICE int __double2hiint(double x) { return static_cast<int>(__double_as_longlong(x) >> 32); }
 __COXA_DEVICE double __hiloint2double(int high, int low) { return __builtin_bit_cast(double, int2(low, high)); }
-
-#endif

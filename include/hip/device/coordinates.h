@@ -1,6 +1,5 @@
 // Where a thread is: threadIdx, blockIdx, blockDim, gridDim, its lane and its compute unit.
-#ifndef COXA_HIP_DEVICE_COORDINATES_H
-#define COXA_HIP_DEVICE_COORDINATES_H
+#pragma once
 
 #include <hip/device/base.h>
 
@@ -99,5 +98,3 @@ __COXA_DEVICE unsigned __smid() {
   return append_hardware_field<kHardwareId, 8, 4>(engine);
 #endif
 }
-
-#endif

@@ -1,6 +1,5 @@
 // The __HIP_ARCH_HAS_ macros: what device code may use. All are 0 while host code is compiled.
-#ifndef COXA_HIP_DEVICE_FEATURES_H
-#define COXA_HIP_DEVICE_FEATURES_H
+#pragma once
 
 #ifdef __HIP_DEVICE_COMPILE__
 #define __COXA_ON_DEVICE 1
@@ -30,5 +29,3 @@
 #define __HIP_ARCH_HAS_SURFACE_FUNCS__ 0
 #define __HIP_ARCH_HAS_SYNC_THREAD_EXT__ 0
 #define __HIP_ARCH_HAS_WARP_FUNNEL_SHIFT__ 0
-
-#endif

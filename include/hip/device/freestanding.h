@@ -1,12 +1,15 @@
 // Under HIPRTC: the few things that device code otherwise gets from the C++ library and the host API.
-#ifndef COXA_HIP_DEVICE_FREESTANDING_H
-#define COXA_HIP_DEVICE_FREESTANDING_H
+#pragma once
 
 #include <hip/api/dim3.h>
 #include <hip/device/qualifiers.h>
 
 typedef __SIZE_TYPE__ size_t;
+#if __HIPRTC_PTRDIFF_T_IS_LONG_LONG__
+typedef long long ptrdiff_t;
+#else
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
+#endif
 typedef long clock_t;
 
 #ifndef NULL
@@ -16,7 +19,6 @@ typedef long clock_t;
 typedef struct __hip_texture* hipTextureObject_t;
 typedef struct __hip_surface* hipSurfaceObject_t;
 typedef unsigned long long hipGraphConditionalHandle;
-enum hipSurfaceBoundaryMode { hipBoundaryModeZero = 0, hipBoundaryModeTrap = 1, hipBoundaryModeClamp = 2 };
 
 __device__ inline void* operator new(size_t size) { return malloc(size ? size : 1); }
 __device__ inline void* operator new[](size_t size) { return operator new(size); }
@@ -32,6 +34,4 @@ __device__ inline void operator delete[](void* pointer, size_t) noexcept { free(
 #else
 #define assert(...) \
   ((__VA_ARGS__) ? static_cast<void>(0) : __assert_fail(#__VA_ARGS__, __FILE__, __LINE__, __PRETTY_FUNCTION__))
-#endif
-
 #endif

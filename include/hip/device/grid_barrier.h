@@ -1,6 +1,5 @@
 // Barriers across a cooperative launch's grid, and across the grids of several devices.
-#ifndef COXA_HIP_DEVICE_GRID_BARRIER_H
-#define COXA_HIP_DEVICE_GRID_BARRIER_H
+#pragma once
 
 #include <hip/device/synchronization.h>
 
@@ -71,5 +70,3 @@ __COXA_DEVICE void sync_all_grids() {
 #endif
 
 }  // namespace __coxa
-
-#endif

@@ -1,6 +1,5 @@
 // The cooperative groups that span waves: a block, a grid, and the grids of a launch on several devices.
-#ifndef COXA_HIP_DEVICE_GROUPS_H
-#define COXA_HIP_DEVICE_GROUPS_H
+#pragma once
 
 #include <hip/device/grid_barrier.h>
 
@@ -123,5 +122,3 @@ __COXA_DEVICE void sync(const Group& group) {
 }
 
 }  // namespace cooperative_groups
-
-#endif

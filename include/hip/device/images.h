@@ -1,7 +1,6 @@
 // Texture and surface functions. This runtime has no image support (hipDeviceAttributeImageSupport is 0), so a program
 // that mentions them compiles, and a kernel that calls one says so and stops.
-#ifndef COXA_HIP_DEVICE_IMAGES_H
-#define COXA_HIP_DEVICE_IMAGES_H
+#pragma once
 
 #include <hip/device/library.h>
 
@@ -91,5 +90,3 @@ __COXA_TEXTURE_REFERENCE_READ(tex2Dgather, __COXA_FOUR_TEXELS)
 #undef __COXA_FOUR_TEXELS
 #undef __COXA_TEXEL
 #undef __COXA_TEXTURE_REFERENCE_READ
-
-#endif

@@ -1,6 +1,5 @@
 // Integer intrinsics: counting and moving bits, wide products, averages and dot products.
-#ifndef COXA_HIP_DEVICE_INTEGER_H
-#define COXA_HIP_DEVICE_INTEGER_H
+#pragma once
 
 #include <hip/device/base.h>
 
@@ -130,5 +129,3 @@ __COXA_DOT(unsigned, uchar4, uchar4::Native_vec_, __ockl_udot4)
 __COXA_DOT(int, int, int, __ockl_sdot8)
 __COXA_DOT(unsigned, unsigned, unsigned, __ockl_udot8)
 #undef __COXA_DOT
-
-#endif

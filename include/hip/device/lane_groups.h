@@ -1,6 +1,5 @@
 // The cooperative groups within one wave: tiles and coalesced threads, how they are made, and their collectives.
-#ifndef COXA_HIP_DEVICE_LANE_GROUPS_H
-#define COXA_HIP_DEVICE_LANE_GROUPS_H
+#pragma once
 
 #include <hip/device/groups.h>
 #include <hip/device/integer.h>
@@ -176,5 +175,3 @@ __COXA_COMBINER(bit_xor, a ^ b)
 #undef __COXA_COMBINER
 
 }  // namespace cooperative_groups
-
-#endif

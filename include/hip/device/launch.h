@@ -1,6 +1,5 @@
 // The macros that host code launches kernels and names device variables with.
-#ifndef COXA_HIP_DEVICE_LAUNCH_H
-#define COXA_HIP_DEVICE_LAUNCH_H
+#pragma once
 
 #define HIP_KERNEL_NAME(...) __VA_ARGS__
 #define HIP_SYMBOL(variable) variable
@@ -14,5 +13,3 @@
 
 // The first parameter of kernels written for the earliest HIP.
 typedef int hipLaunchParm;
-
-#endif

@@ -1,6 +1,5 @@
 // The part of the C library that kernels can call. Clang's own headers supply malloc, free and the mathematics.
-#ifndef COXA_HIP_DEVICE_LIBRARY_H
-#define COXA_HIP_DEVICE_LIBRARY_H
+#pragma once
 
 #include <hip/device/base.h>
 
@@ -70,5 +69,3 @@ __COXA_DEVICE void* __get_dynamicgroupbaseptr() {
   return __coxa_dynamic_shared;
 }
 __COXA_DEVICE void* __amdgcn_get_dynamicgroupbaseptr() { return __get_dynamicgroupbaseptr(); }
-
-#endif

@@ -1,7 +1,6 @@
 // Rounding to, and reading of, floating-point formats narrower than float. Integer arithmetic only, so the host and
 // every device agree, and a host program needs no support library for _Float16.
-#ifndef COXA_HIP_DEVICE_NARROW_FORMAT_H
-#define COXA_HIP_DEVICE_NARROW_FORMAT_H
+#pragma once
 
 #include <hip/device/traits.h>
 
@@ -102,5 +101,3 @@ __COXA_ANYWHERE unsigned short float_to_bfloat16(float x, bool truncate = false)
 }
 
 }  // namespace __coxa
-
-#endif

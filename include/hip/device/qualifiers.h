@@ -1,7 +1,6 @@
 // The kernel language's qualifiers and attributes. Outside a HIP compilation they mean nothing, so that shared
 // headers still compile as plain C or C++.
-#ifndef COXA_HIP_DEVICE_QUALIFIERS_H
-#define COXA_HIP_DEVICE_QUALIFIERS_H
+#pragma once
 
 #if defined(__clang__) && defined(__HIP__)
 #define __COXA_KERNEL_LANGUAGE 1
@@ -51,5 +50,3 @@
 // How these headers declare their own functions.
 #define __COXA_DEVICE __device__ __forceinline__
 #define __COXA_ANYWHERE __host__ __device__ __forceinline__
-
-#endif

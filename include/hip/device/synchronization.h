@@ -1,6 +1,5 @@
 // Fences, block barriers and clocks.
-#ifndef COXA_HIP_DEVICE_SYNCHRONIZATION_H
-#define COXA_HIP_DEVICE_SYNCHRONIZATION_H
+#pragma once
 
 #include <hip/device/warp.h>
 
@@ -46,5 +45,3 @@ __COXA_DEVICE long long wall_clock64() { return static_cast<long long>(__ockl_st
 __COXA_DEVICE void hipGraphSetConditional(ullong handle, unsigned value) {
   __hip_atomic_store(reinterpret_cast<unsigned*>(handle), value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM);
 }
-
-#endif

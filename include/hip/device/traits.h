@@ -1,7 +1,6 @@
 // The type traits and sized integers that device headers need. Run-time compilation has no C++ library, so HIP
 // keeps them in __hip_internal.
-#ifndef COXA_HIP_DEVICE_TRAITS_H
-#define COXA_HIP_DEVICE_TRAITS_H
+#pragma once
 
 #include <hip/device/qualifiers.h>
 
@@ -115,5 +114,3 @@ __COXA_ANYWHERE To bit_cast(const From& from) {
 }
 
 }  // namespace __coxa
-
-#endif

@@ -1,7 +1,6 @@
 // The class behind float4 and its kin, and its component-wise operators. The template's name and parameters appear
 // in the symbols of kernels, so they are HIP's.
-#ifndef COXA_HIP_DEVICE_VECTOR_TEMPLATE_H
-#define COXA_HIP_DEVICE_VECTOR_TEMPLATE_H
+#pragma once
 
 #include <hip/device/traits.h>
 
@@ -224,5 +223,3 @@ __COXA_ANYWHERE constexpr bool operator!=(U a, const __COXA_VECTOR& b) noexcept 
 #undef __COXA_VECTOR_ARITHMETIC
 #undef __COXA_VECTOR_OPERATOR
 #undef __COXA_VECTOR
-
-#endif

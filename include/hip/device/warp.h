@@ -1,6 +1,5 @@
 // Votes, shuffles, matches and reductions across the lanes of a wave.
-#ifndef COXA_HIP_DEVICE_WARP_H
-#define COXA_HIP_DEVICE_WARP_H
+#pragma once
 
 #include <hip/device/coordinates.h>
 
@@ -228,5 +227,3 @@ __COXA_DEVICE int __hip_move_dpp_N(int value) {
 #define __hip_ds_swizzlef(value, pattern) __hip_ds_swizzlef_N<(pattern)>(value)
 #define __hip_move_dpp(value, control, row_mask, bank_mask, bound_control) \
   __hip_move_dpp_N<(control), (row_mask), (bank_mask), (bound_control)>(value)
-
-#endif
