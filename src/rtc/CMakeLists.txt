@@ -1,0 +1,24 @@
+find_package(amd_comgr REQUIRED)
+
+# comgr holds clang but none of its headers, so the ones that kernels need are built in beside HIP's.
+execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-resource-dir
+  OUTPUT_VARIABLE resource_dir OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+set(patterns __clang_hip_*.h __stddef_*.h __stdarg_*.h float.h limits.h stdarg.h stdbool.h stddef.h stdint.h)
+list(TRANSFORM patterns PREPEND "${resource_dir}/include/")
+file(GLOB clang_headers ${patterns})
+file(GLOB_RECURSE hip_headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/hip/*.h")
+
+add_custom_command(OUTPUT header_bundle.s VERBATIM
+  COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/bundle_headers.py" header_bundle.s
+    --root "${PROJECT_SOURCE_DIR}" --root "${resource_dir}/include" ${hip_headers} ${clang_headers}
+  DEPENDS bundle_headers.py ${hip_headers} ${clang_headers})
+add_custom_command(OUTPUT header_bundle.o VERBATIM
+  COMMAND "${CMAKE_C_COMPILER}" -c header_bundle.s -o header_bundle.o DEPENDS header_bundle.s)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(hiprtc SHARED ${sources} header_bundle.o)
+target_link_libraries(hiprtc PUBLIC coxa_headers PRIVATE coxa_base amd_comgr ${CMAKE_DL_LIBS})
+target_link_options(hiprtc PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,defs)
+set_target_properties(hiprtc PROPERTIES SOVERSION ${COXA_HIP_VERSION_MAJOR} LINK_DEPENDS
+  "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+coxa_ship(hiprtc ALIASES libhiprtc.so.6)

@@ -1,0 +1,134 @@
+#include "rtc/includes.h"
+
+#include <hip/hiprtc.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+// From bundle_headers.py. HIP's headers are named include/hip/..., and clang's have no folder.
+extern "C" const char coxa_header_bundle[];
+
+namespace coxa::rtc {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Programs use these without including them. Parsing them all would double the time of a small compilation, so each
+// is included only if one of its clues is in the text.
+struct OptionalHeader {
+  std::string_view name;
+  std::string_view clues;
+  bool needs_clue = false;  // even if headers on disk might use it
+};
+constexpr OptionalHeader kOptionalHeaders[] = {
+    {"hip_fp16.h", "half FP16 _Float16_2"},
+    {"hip_bf16.h", "bfloat16 BF16"},
+    {"hip_bfloat16.h", "bfloat16"},
+    {"hip_fp8.h", "fp8 FP8 __HIP_E __hip_saturation"},
+    {"hip_complex.h", "Complex hipC"},
+    {"hip_cooperative_groups.h", "cooperative_groups"},
+    {"hip_math_constants.h", "HIP_"},
+    // This one brings <stdint.h>, whose names programs may define for themselves.
+    {"texture_types.h", "hipTextureType hipAddressMode hipFilterMode hipReadMode hipBoundaryMode hipChannel", true},
+};
+
+std::string prelude(const SourceFile& source, const std::vector<SourceFile>& headers, const Options& options) {
+  std::string text = source.text + join(options.clang, " ");
+  for (const SourceFile& header : headers) text += header.text;
+  // Headers on disk could mention anything.
+  const bool reads_disk = std::ranges::any_of(options.clang, [](std::string_view option) {
+    return option.starts_with("-I") || option.starts_with("-i") || option.starts_with("--include");
+  });
+
+  std::string lines =
+      "#pragma clang system_header\n"
+      "#include <hip/hip_version.h>\n"
+      "#include <__clang_hip_runtime_wrapper.h>\n"
+      "#include <hip/hip_runtime.h>\n";
+  const auto is_in_text = [&](const std::string& clue) { return text.find(clue) != std::string::npos; };
+  for (const OptionalHeader& header : kOptionalHeaders) {
+    if ((reads_disk && !header.needs_clue) || std::ranges::any_of(split(header.clues, ' '), is_in_text))
+      lines += format("#include <hip/{}>\n", header.name);
+  }
+  return lines;
+}
+
+// The folder for the caller's headers: deep enough that no name's leading ".." parts lead out of ours.
+std::string caller_folder(const std::vector<SourceFile>& headers) {
+  ptrdiff_t depth = 0;
+  for (const SourceFile& header : headers) {
+    const fs::path name = fs::path(header.name).relative_path().lexically_normal();
+    depth = std::max(depth, std::count(name.begin(), name.end(), ".."));
+  }
+  std::string folder = "caller";
+  while (depth-- > 0) folder += "/caller";
+  return folder;
+}
+
+std::string c_string_literal(std::string_view text) {
+  std::string literal = "\"";
+  for (const unsigned char c : text) {
+    if (c < ' ' || c == '"' || c == '\\' || c == '?') {
+      literal += format("\\{:03o}", c);
+    } else {
+      literal += static_cast<char>(c);
+    }
+  }
+  return literal + '"';
+}
+
+}  // namespace
+
+std::string SourceFile::labelled() const {
+  // A byte order mark is allowed only at the very start of a file.
+  const size_t start = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
+  return format("#line 1 {}\n{}\n", c_string_literal(name), std::string_view(text).substr(start));
+}
+
+Includes::~Includes() {
+  std::error_code ignored;
+  if (!folder_.empty()) fs::remove_all(folder_, ignored);
+}
+
+Status Includes::write(const std::string& name, std::string_view text) const {
+  const fs::path path = fs::path(folder_ + '/' + name).lexically_normal();
+  std::error_code ignored;  // opening the file reports it
+  fs::create_directories(path.parent_path(), ignored);
+  std::ofstream file(path, std::ios::binary);
+  if (file << text << std::flush) return {};
+  return fail(HIPRTC_ERROR_COMPILATION, "cannot write the header {}: {}", coxa::quoted(path.native()),
+              std::strerror(errno));
+}
+
+Result<std::vector<std::string>> Includes::prepare(const SourceFile& source, const std::vector<SourceFile>& headers,
+                                                   const Options& options) {
+  const char* temporary = std::getenv("TMPDIR");
+  std::string pattern = format("{}/hiprtc-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+  if (!mkdtemp(pattern.data())) {
+    return fail(HIPRTC_ERROR_BUILTIN_OPERATION_FAILURE, "cannot create the folder {}: {}; set TMPDIR",
+                coxa::quoted(pattern), std::strerror(errno));
+  }
+  folder_ = pattern;
+
+  for (const char* name = coxa_header_bundle; *name;) {
+    const std::string_view text = name + std::strlen(name) + 1;
+    TRY(write(name, text));
+    name = text.end() + 1;
+  }
+  const std::string caller = caller_folder(headers);
+  TRY(write(caller + "/.keep", ""));  // a name that starts with ".." resolves only if the folder exists
+  for (const SourceFile& header : headers) TRY(write(caller + '/' + header.name, header.labelled()));
+
+  std::vector<std::string> search = {"-I", folder_ + '/' + caller, "-isystem", folder_};
+  if (!options.built_in_headers) return search;
+  // HIP's own headers come first, so that a caller's -I cannot mix another version's in among them.
+  TRY(write("hiprtc_prelude.h", prelude(source, headers, options)));
+  search.insert(search.begin(), {"-I", folder_ + "/include", "-include", folder_ + "/hiprtc_prelude.h"});
+  return search;
+}
+
+}  // namespace coxa::rtc
