@@ -1,3 +1,23 @@
 add_subdirectory(base)
 add_subdirectory(rtc)
 add_subdirectory(softgpu)
+add_subdirectory(library)
+
+# libamdhip64. Its entry points, exports and coverage page are generated from api/functions.tsv.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS hsa/*.cpp memory/*.cpp stream/*.cpp graph/*.cpp api/*.cpp)
+file(GLOB api_inputs CONFIGURE_DEPENDS api/*.cpp "${PROJECT_SOURCE_DIR}/include/hip/*.h"
+  "${PROJECT_SOURCE_DIR}/include/hip/api/*.h")
+set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
+set(api_outputs api/functions.h api/entries.cpp api/exports.map api/api-coverage.md)
+list(TRANSFORM api_outputs PREPEND "${generated}/")
+add_custom_command(OUTPUT ${api_outputs} DEPENDS api/generate.py api/functions.tsv ${api_inputs} VERBATIM
+  COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/api/generate.py" "${PROJECT_SOURCE_DIR}" "${generated}/api")
+
+add_library(amdhip64 SHARED ${sources} ${api_outputs} ${COXA_LOADER_SOURCES})
+target_compile_definitions(amdhip64 PRIVATE COXA_BUILDING_RUNTIME)
+target_include_directories(amdhip64 PRIVATE "${generated}")
+target_link_libraries(amdhip64 PUBLIC coxa_headers PRIVATE coxa_images hsa-runtime64::hsa-runtime64 ${CMAKE_DL_LIBS})
+# Its threads and ROCR's outlive any dlclose, so it is never unloaded.
+target_link_options(amdhip64 PRIVATE "LINKER:--version-script=${generated}/api/exports.map,-z,nodelete")
+set_target_properties(amdhip64 PROPERTIES SOVERSION ${COXA_HIP_VERSION_MAJOR} LINK_DEPENDS "${generated}/api/exports.map")
+coxa_ship(amdhip64 ALIASES libamdhip64.so.6 libamdhip64.so.5)

@@ -1,0 +1,57 @@
+// What every function in coxa::api starts from: the calling thread, and ways to turn handles into objects.
+#pragma once
+
+#include <hip/hip_gl_interop.h>
+#include <hip/hip_runtime_api.h>
+
+#include "api/thread.h"
+#include "hsa/system.h"
+#include "stream/event.h"
+
+namespace coxa::api {
+
+struct Call {
+  Thread& thread;
+  bool per_thread_default;  // it came through a _spt entry point
+
+  const Device& device() const { return hsa::devices()[thread.device]; }
+  // The null, legacy and per-thread aliases end here.
+  Result<Ref<Stream>> stream(hipStream_t handle) const;
+  // From a host stub, a hipKernel_t or a hipFunction_t.
+  Result<Ref<Function>> function(const void* kernel, const Device& on) const;
+};
+
+Result<const Device*> device_at(int ordinal);
+
+// The live object behind a handle. `what` names its type in the message.
+template <class T>
+Result<Ref<T>> resolve(const void* handle, const char* what, hipError_t otherwise = hipErrorInvalidHandle) {
+  if (Ref<T> object = Handles<T>::find(handle)) [[likely]]
+    return object;
+  return fail(otherwise, "{} is not a live {}", handle, what);
+}
+
+inline Result<Ref<Event>> event_of(hipEvent_t handle) { return resolve<Event>(handle, "event"); }
+
+// hipErrorInvalidValue unless every pointer is set.
+template <class... Pointers>
+Status require(Pointers... pointers) {
+  if (((pointers != nullptr) && ...)) [[likely]]
+    return {};
+  return fail(hipErrorInvalidValue, "a required pointer is null");
+}
+
+// Stores a result through the caller's pointer, which must not be null.
+template <class T, class Value>
+Status give(T* output, const Value& value) {
+  TRY(require(output));
+  *output = static_cast<T>(value);
+  return {};
+}
+
+Status check_flags(uint64_t flags, uint64_t known);
+Status not_supported();
+
+}  // namespace coxa::api
+
+#include "api/functions.h"

@@ -1,0 +1,84 @@
+// What every generated entry point does around its verb: start the runtime, trace, stop exceptions, record the error.
+#pragma once
+
+#include <initializer_list>
+
+#include "api/call.h"
+#include "api/process.h"
+
+namespace coxa::api {
+
+struct Export {
+  const char* name;
+  void* address;
+};
+// In the order of functions.tsv.
+std::span<const Export> exports();
+
+// Starts as COXA_LOG says. Set by the first call, so that it needs no constructor.
+enum class Tracing : uint8_t { off, on, unknown };
+inline constinit std::atomic<Tracing> tracing = Tracing::unknown;
+
+// An argument, as the trace prints it.
+struct TracedArgument {
+  template <class T>
+  TracedArgument(const char* name, const T& value) : name(name), value(&value), print(&print_as<T>) {}
+
+  template <class T>
+  static std::string print_as(const void* value) {
+    const T& typed = *static_cast<const T*>(value);
+    if constexpr (std::is_same_v<T, const char*>) {
+      return typed ? quoted(typed) : "null";
+    } else if constexpr (std::is_same_v<T, dim3>) {
+      return coxa::format("{}x{}x{}", typed.x, typed.y, typed.z);
+    } else if constexpr (std::is_pointer_v<T>) {
+      return coxa::format("{:#x}", reinterpret_cast<uintptr_t>(typed));
+    } else if constexpr (std::is_enum_v<T>) {
+      return coxa::format("{}", static_cast<int>(typed));
+    } else if constexpr (std::is_arithmetic_v<T>) {
+      return coxa::format("{}", typed);
+    } else {
+      return "{...}";
+    }
+  }
+
+  const char* name;
+  const void* value;
+  std::string (*print)(const void*);
+};
+
+class Entry {
+ public:
+  // functions.tsv explains the first three.
+  static constexpr unsigned kCold = 1, kQuiet = 2, kUnsafe = 4, kPerThread = 8;
+
+  Entry(unsigned index, unsigned flags) : thread_(Thread::current()), index_(index), flags_(flags) {}
+
+  Call call() const { return {thread_, (flags_ & kPerThread) != 0}; }
+  static bool traced() { return __builtin_expect(tracing.load(std::memory_order_relaxed) != Tracing::off, false); }
+  [[gnu::cold]] void trace(std::initializer_list<TracedArgument> arguments) const;
+
+  // Whether the verb may run. If not, refusal() says why.
+  bool admit() { return flags_ & kCold || (!(flags_ & kUnsafe) && runtime_is_usable()) || admit_slowly(); }
+  Status refusal() { return std::move(refusal_); }
+
+  hipError_t leave(const Status& status) {
+    if (!status.ok()) [[unlikely]]
+      return leave_failing(status);
+    if (!(flags_ & kQuiet)) thread_.last_result = hipSuccess;
+    return hipSuccess;
+  }
+  // Call inside a catch block.
+  hipError_t leave_by_exception();
+
+ private:
+  bool admit_slowly();
+  hipError_t leave_failing(const Status& status);
+
+  Thread& thread_;
+  const unsigned index_;
+  const unsigned flags_;
+  Status refusal_;
+};
+
+}  // namespace coxa::api

@@ -1,0 +1,13 @@
+// Builds a Launch from the parameters of HIP's launch calls and kernel nodes.
+#pragma once
+
+#include "api/call.h"
+
+namespace coxa::api {
+
+// `kernel` is a host stub, a hipKernel_t or a hipFunction_t. The launch is not yet validated, and borrows the
+// arguments.
+Result<Launch> describe_launch(Call call, const Device& device, const void* kernel, dim3 grid, dim3 block,
+                               size_t shared_bytes, void** arguments, void** extra = nullptr);
+
+}  // namespace coxa::api

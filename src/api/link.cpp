@@ -1,0 +1,83 @@
+// Linking device code at run time. libhiprtc does the work, and is loaded at the first use.
+#include <dlfcn.h>
+#include <hip/hiprtc.h>
+
+#include "api/call.h"
+#include "base/sibling.h"
+
+namespace coxa::api {
+namespace {
+
+hipError_t to_hip(hiprtcResult result) {
+  switch (result) {
+    case HIPRTC_SUCCESS:
+      return hipSuccess;
+    case HIPRTC_ERROR_OUT_OF_MEMORY:
+      return hipErrorOutOfMemory;
+    case HIPRTC_ERROR_LINKING:
+    case HIPRTC_ERROR_COMPILATION:
+      return hipErrorInvalidImage;
+    default:
+      return hipErrorInvalidValue;
+  }
+}
+
+template <class Signature, class... Args>
+Status call_hiprtc(const char* name, Args... args) {
+  static void* const library = open_sibling_library(coxa::format("libhiprtc.so.{}", HIP_VERSION_MAJOR));
+  auto* function = reinterpret_cast<Signature*>(library ? dlsym(library, name) : nullptr);
+  if (!function)
+    return fail(hipErrorSharedObjectInitFailed, "linking needs libhiprtc, which could not be loaded").loud();
+  return to_hip(function(args...));
+}
+
+#define COXA_HIPRTC(function, ...) call_hiprtc<decltype(function)>(#function, __VA_ARGS__)
+
+struct Link : RefCounted {
+  using Handle = hipLinkState_t;
+  static constexpr HandleKind kKind = HandleKind::link;
+
+  ~Link() override {
+    if (state) (void)COXA_HIPRTC(hiprtcLinkDestroy, state);
+  }
+
+  hiprtcLinkState state = nullptr;
+};
+
+Result<Ref<Link>> link_of(hipLinkState_t handle) {
+  return resolve<Link>(handle, "link", handle ? hipErrorInvalidHandle : hipErrorInvalidValue);
+}
+
+}  // namespace
+
+Status hipLinkCreate(Call, unsigned int optionCount, hipJitOption* options, void** optionValues, hipLinkState_t* link) {
+  TRY(require(link));
+  const auto made = make_ref<Link>();
+  TRY(COXA_HIPRTC(hiprtcLinkCreate, optionCount, options, optionValues, &made->state));
+  return give(link, Handles<Link>::insert(made));
+}
+
+Status hipLinkAddData(Call, hipLinkState_t link, hipJitInputType type, void* data, size_t bytes, const char* name,
+                      unsigned int optionCount, hipJitOption* options, void** optionValues) {
+  if (!data || bytes == 0) return fail(hipErrorInvalidImage, "the input is empty");
+  return COXA_HIPRTC(hiprtcLinkAddData, TRY(link_of(link))->state, type, data, bytes, name, optionCount, options,
+                     optionValues);
+}
+
+Status hipLinkAddFile(Call, hipLinkState_t link, hipJitInputType type, const char* path, unsigned int optionCount,
+                      hipJitOption* options, void** optionValues) {
+  return COXA_HIPRTC(hiprtcLinkAddFile, TRY(link_of(link))->state, type, path, optionCount, options, optionValues);
+}
+
+Status hipLinkComplete(Call, hipLinkState_t link, void** image, size_t* bytes) {
+  TRY(require(image, bytes));
+  return COXA_HIPRTC(hiprtcLinkComplete, TRY(link_of(link))->state, image, bytes);
+}
+
+Status hipLinkDestroy(Call, hipLinkState_t link) {
+  TRY(link_of(link));
+  Handles<Link>::erase(link);
+  return {};
+}
+
+}  // namespace coxa::api

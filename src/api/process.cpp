@@ -1,0 +1,45 @@
+#include "api/process.h"
+
+#include <pthread.h>
+
+#include "base/log.h"
+#include "hsa/system.h"
+#include "library/registry.h"
+
+namespace coxa::api {
+namespace {
+
+constinit std::atomic<bool> late_child = false;
+
+Status start() {
+  pthread_atfork(nullptr, nullptr, [] {
+    late_child = true;
+    running = false;
+  });
+  TRY(hsa::start());
+  TRY(Registry::get().publish_managed());
+  running = true;
+  return {};
+}
+
+// Prints a loud failure now, so that the calls which go on returning it need not.
+Status say_once(const Status& status) {
+  if (status.is_loud()) write_log_line(status.message());
+  return {status.code(), std::string(status.message())};
+}
+
+}  // namespace
+
+Status start_runtime() {
+  if (late_child) {
+    [[clang::no_destroy]] static const Status forked = say_once(
+        fail(hipErrorNotInitialized, "HIP cannot be used in a process forked after the first HIP call").loud());
+    return forked;
+  }
+  [[clang::no_destroy]] static const Status started = say_once(start());
+  return started.ok() ? hsa::health() : started;
+}
+
+bool is_late_child() { return late_child; }
+
+}  // namespace coxa::api

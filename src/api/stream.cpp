@@ -1,0 +1,149 @@
+// Streams: making them, asking about them, waiting for them, and their host functions.
+#include <algorithm>
+
+#include "api/call.h"
+#include "api/capture_rules.h"
+#include "hsa/fault.h"
+
+namespace coxa::api {
+namespace {
+
+constexpr int kHighestPriority = -1, kLowestPriority = 1;
+
+Status create_stream(Call call, hipStream_t* handle, unsigned flags, hsa::QueueOptions options) {
+  TRY(require(handle));
+  TRY(check_flags(flags, hipStreamNonBlocking));
+  const auto stream =
+      make_ref<Stream>(call.device(), flags ? Stream::Kind::non_blocking : Stream::Kind::blocking, std::move(options));
+  *handle = stream->handle = Handles<Stream>::insert(stream);
+  return {};
+}
+
+// `mask` without the compute units that the device lacks. If that leaves none, all of them.
+std::vector<uint32_t> usable_units(const Device& device, std::span<const uint32_t> mask) {
+  std::vector<uint32_t> all(divide_up(device.compute_units, 32), UINT32_MAX);
+  all.back() >>= all.size() * 32 - device.compute_units;
+  std::vector<uint32_t> usable(all.size());
+  std::ranges::transform(all, mask, usable.begin(), std::bit_and());
+  return std::ranges::all_of(usable, std::logical_not()) ? all : usable;
+}
+
+Status unknown_attribute(hipLaunchAttributeID attribute) {
+  return fail(hipErrorInvalidValue, "attribute {} does not apply to a stream", static_cast<int>(attribute));
+}
+
+}  // namespace
+
+Status hipStreamCreate(Call call, hipStream_t* stream) { return create_stream(call, stream, hipStreamDefault, {}); }
+Status hipStreamCreateWithFlags(Call call, hipStream_t* stream, unsigned int flags) {
+  return create_stream(call, stream, flags, {});
+}
+
+Status hipStreamCreateWithPriority(Call call, hipStream_t* stream, unsigned int flags, int priority) {
+  return create_stream(call, stream, flags, {.priority = std::clamp(priority, kHighestPriority, kLowestPriority)});
+}
+
+Status hipExtStreamCreateWithCUMask(Call call, hipStream_t* stream, uint32_t maskWords, const uint32_t* mask) {
+  TRY(require(mask));
+  if (maskWords == 0) return fail(hipErrorInvalidValue, "the mask is empty");
+  return create_stream(call, stream, hipStreamDefault, {.cu_mask = usable_units(call.device(), {mask, maskWords})});
+}
+
+Status hipDeviceGetStreamPriorityRange(Call, int* least, int* greatest) {
+  if (least) *least = kLowestPriority;
+  if (greatest) *greatest = kHighestPriority;
+  return {};
+}
+
+Status hipStreamDestroy(Call, hipStream_t stream) {
+  if (!stream || stream == hipStreamLegacy || stream == hipStreamPerThread) {
+    return fail(hipErrorInvalidHandle, "a default stream cannot be destroyed");
+  }
+  const Ref<Stream> destroyed = Handles<Stream>::erase(stream);
+  if (!destroyed) return fail(hipErrorContextIsDestroyed, "this is not a live stream");
+  close_stream(*destroyed);
+  return {};
+}
+
+Status hipStreamGetFlags(Call call, hipStream_t stream, unsigned int* flags) {
+  if (!stream && !call.per_thread_default) return fail(hipErrorInvalidValue, "the null stream has no flags");
+  return give(flags,
+              TRY(call.stream(stream))->kind() == Stream::Kind::non_blocking ? hipStreamNonBlocking : hipStreamDefault);
+}
+
+Status hipStreamGetPriority(Call call, hipStream_t stream, int* priority) {
+  return give(priority, TRY(call.stream(stream))->timeline().options().priority);
+}
+
+Status hipStreamGetDevice(Call call, hipStream_t stream, hipDevice_t* device) {
+  return give(device, TRY(call.stream(stream))->device().index);
+}
+
+Status hipStreamGetId(Call call, hipStream_t stream, unsigned long long* id) {
+  return give(id, TRY(call.stream(stream))->timeline().id());
+}
+
+Status hipExtStreamGetCUMask(Call call, hipStream_t stream, uint32_t maskWords, uint32_t* mask) {
+  TRY(require(mask));
+  const Ref<Stream> asked = TRY(call.stream(stream));
+  const std::vector<uint32_t> units = usable_units(asked->device(), asked->timeline().options().cu_mask);
+  if (maskWords < units.size()) return fail(hipErrorInvalidValue, "the mask needs {} words", units.size());
+  std::fill(std::ranges::copy(units, mask).out, mask + maskWords, 0);
+  return {};
+}
+
+Status hipStreamGetAttribute(Call call, hipStream_t stream, hipLaunchAttributeID attribute,
+                             hipLaunchAttributeValue* value) {
+  TRY(require(value));
+  if (attribute == hipLaunchAttributePriority) return hipStreamGetPriority(call, stream, &value->priority);
+  if (attribute != hipLaunchAttributeSynchronizationPolicy) return unknown_attribute(attribute);
+  return give(&value->syncPolicy, TRY(call.stream(stream))->synchronization_policy.load());
+}
+
+Status hipStreamSetAttribute(Call call, hipStream_t stream, hipLaunchAttributeID attribute,
+                             const hipLaunchAttributeValue* value) {
+  TRY(require(value));
+  const Ref<Stream> changed = TRY(call.stream(stream));
+  TRY(check_not_captured(*changed));
+  if (attribute != hipLaunchAttributeSynchronizationPolicy) return unknown_attribute(attribute);
+  if (value->syncPolicy < hipSyncPolicyAuto || value->syncPolicy > hipSyncPolicyBlockingSync) {
+    return fail(hipErrorInvalidValue, "unknown synchronization policy");
+  }
+  changed->synchronization_policy = value->syncPolicy;
+  return {};
+}
+
+Status hipStreamCopyAttributes(Call call, hipStream_t dst, hipStream_t src) {
+  TRY(call.stream(dst))->synchronization_policy = TRY(call.stream(src))->synchronization_policy.load();
+  return {};
+}
+
+Status hipStreamQuery(Call call, hipStream_t stream) {
+  const Ref<Stream> asked = TRY(call.stream(stream));
+  TRY(check_not_captured(*asked));
+  return TRY(asked->query()) ? hipSuccess : hipErrorNotReady;
+}
+
+Status hipStreamSynchronize(Call call, hipStream_t stream) {
+  const Ref<Stream> awaited = TRY(call.stream(stream));
+  TRY(check_not_captured(*awaited));
+  return awaited->synchronize();
+}
+
+Status hipLaunchHostFunc(Call call, hipStream_t stream, hipHostFn_t function, void* userData) {
+  TRY(require(function));
+  return enqueue(*TRY(call.stream(stream)), HostCall{function, userData});
+}
+
+Status hipStreamAddCallback(Call call, hipStream_t stream, hipStreamCallback_t callback, void* userData,
+                            unsigned int flags) {
+  TRY(require(callback));
+  TRY(check_flags(flags, 0));
+  const Ref<Stream> target = TRY(call.stream(stream));
+  TRY(check_not_captured(*target));
+  return target->as_work([&] {
+    return target->call_on_host([=] { callback(stream, static_cast<hipError_t>(hsa::health().code()), userData); });
+  });
+}
+
+}  // namespace coxa::api

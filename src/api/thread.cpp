@@ -1,0 +1,41 @@
+#include "api/thread.h"
+
+#include <pthread.h>
+
+#include "api/capture_rules.h"
+#include "api/process.h"
+
+namespace coxa::api {
+
+Thread& Thread::create() {
+  // A key's destructor runs after those of thread_local objects, which may call HIP, and not at all in exit().
+  static const pthread_key_t key = [] {
+    pthread_key_t made = {};
+    pthread_key_create(&made, [](void* thread) {
+      self_ = nullptr;
+      if (!is_late_child()) delete static_cast<Thread*>(thread);
+    });
+    return made;
+  }();
+  self_ = new Thread;
+  pthread_setspecific(key, self_);
+  return *self_;
+}
+
+Thread::~Thread() {
+  for (const auto& [index, stream] : own_streams_) close_stream(*stream);
+}
+
+Stream& Thread::own_stream(const Device& on) {
+  Ref<Stream>& stream = own_streams_[on.index];
+  if (!stream) stream = make_ref<Stream>(on, Stream::Kind::blocking);
+  return *stream;
+}
+
+void close_stream(Stream& stream) {
+  abandon_capture(stream);
+  const Ref timeline(&stream.timeline());
+  if (!timeline->idle()) (void)stream.after_work([timeline] { timeline->retire(); });
+}
+
+}  // namespace coxa::api

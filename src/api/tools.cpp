@@ -1,0 +1,44 @@
+// What tracers and debuggers ask of the runtime.
+#include "api/entry.h"
+
+namespace coxa::api {
+
+const char* hipApiName(Call, uint32_t id) { return id - 1 < exports().size() ? exports()[id - 1].name : "unknown"; }
+
+const char* hipKernelNameRef(Call, hipFunction_t function) {
+  const Ref<Function> found = Handles<Function>::find(function);
+  return found ? found->info.name.c_str() : nullptr;
+}
+
+const char* hipKernelNameRefByPtr(Call call, const void* kernel, hipStream_t) {
+  if (!start_runtime().ok()) return nullptr;
+  const Result<Ref<Function>> found = call.function(kernel, call.device());
+  return found.ok() ? (*found)->info.name.c_str() : nullptr;
+}
+
+int hipGetStreamDeviceId(Call call, hipStream_t stream) {
+  int device = -1;
+  return start_runtime().ok() && hipStreamGetDevice(call, stream, &device).ok() ? device : -1;
+}
+
+Status hipExtEnableLogging(Call) {
+  tracing = Tracing::on;
+  return {};
+}
+
+Status hipExtDisableLogging(Call) {
+  tracing = Tracing::off;
+  return {};
+}
+
+// The trace has one level of detail, and no buffer to size.
+Status hipExtSetLoggingParams(Call, size_t, size_t, size_t) { return {}; }
+
+const char* amd_dbgapi_get_build_name(Call) { return HIP_VERSION_BUILD_NAME; }
+const char* amd_dbgapi_get_git_hash(Call) { return HIP_VERSION_GITHASH; }
+size_t amd_dbgapi_get_build_id(Call) { return HIP_VERSION_BUILD_ID; }
+
+// A place for a debugger's breakpoint, which the optimiser must keep.
+[[gnu::noinline]] void __hipOnError(Call, const void* info) { asm volatile("" : : "r"(info)); }
+
+}  // namespace coxa::api

@@ -1,0 +1,39 @@
+#include "hsa/buffer.h"
+
+#include <vector>
+
+#include "hsa/rocr.h"
+#include "hsa/system.h"
+
+namespace coxa::hsa {
+
+Result<Buffer> Buffer::allocate(uint64_t pool, size_t size) {
+  void* data = nullptr;
+  TRY(check(hsa_amd_memory_pool_allocate({pool}, size, 0, &data), "allocate memory"));
+  return Buffer(data, size);
+}
+
+Result<Buffer> Buffer::allocate_shared(uint64_t host_pool, size_t size) {
+  Buffer buffer = TRY(allocate(host_pool, size));
+  std::vector<uint64_t> agents;
+  for (const Device& device : devices()) agents.push_back(device.agent);
+  TRY(buffer.grant(agents));
+  return buffer;
+}
+
+Buffer::~Buffer() {
+  if (data_) hsa_amd_memory_pool_free(data_);
+}
+
+Status Buffer::grant(std::span<const uint64_t> agents) const {
+  static_assert(sizeof(hsa_agent_t) == sizeof(uint64_t));
+  return check(
+      hsa_amd_agents_allow_access(agents.size(), reinterpret_cast<const hsa_agent_t*>(agents.data()), nullptr, data_),
+      "grant access to memory");
+}
+
+Status copy_now(void* to, const void* from, size_t size) {
+  return check(hsa_memory_copy(to, from, size), "copy memory");
+}
+
+}  // namespace coxa::hsa

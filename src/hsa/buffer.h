@@ -1,0 +1,40 @@
+// Memory straight from one of ROCR's pools.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "base/result.h"
+#include "hsa/device.h"
+
+namespace coxa::hsa {
+
+class Buffer {
+ public:
+  // Page-aligned. Only the pool's owner can reach it until access is granted.
+  static Result<Buffer> allocate(uint64_t pool, size_t size);
+  // Host memory that every device can reach.
+  static Result<Buffer> allocate_shared(uint64_t host_pool, size_t size);
+
+  Buffer(Buffer&& other) noexcept : data_(std::exchange(other.data_, nullptr)), size_(other.size_) {}
+  ~Buffer();
+
+  std::byte* data() const { return data_; }
+  size_t size() const { return size_; }
+
+  // These agents can reach it from now on, beside the pool's owner; any others lose their access.
+  Status grant(std::span<const uint64_t> agents) const;
+
+ private:
+  Buffer(void* data, size_t size) : data_(static_cast<std::byte*>(data)), size_(size) {}
+
+  std::byte* data_;
+  size_t size_;
+};
+
+// Copies between any two kinds of memory, outside all streams, and returns when done.
+Status copy_now(void* to, const void* from, size_t size);
+
+}  // namespace coxa::hsa

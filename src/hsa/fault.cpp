@@ -1,0 +1,40 @@
+#include "hsa/fault.h"
+
+#include "base/log.h"
+#include "hsa/rocr.h"
+#include "hsa/signal.h"
+
+namespace coxa::hsa {
+namespace {
+
+Signal* alarm = nullptr;
+
+hsa_status_t on_system_event(const hsa_amd_event_t* event, void*) {
+  if (event->event_type == HSA_AMD_GPU_MEMORY_FAULT_EVENT) {
+    const bool read_only = event->memory_fault.fault_reason_mask & HSA_AMD_MEMORY_FAULT_READ_ONLY;
+    report_fault(fail(hipErrorIllegalAddress, "GPU memory fault at {:#x}, which is {}",
+                      event->memory_fault.virtual_address, read_only ? "read-only" : "not mapped for the GPU"));
+  } else if (event->event_type == HSA_AMD_GPU_HW_EXCEPTION_EVENT) {
+    report_fault(fail(hipErrorLaunchFailure, "the GPU hung or met a hardware error, and was reset"));
+  }
+  return HSA_STATUS_SUCCESS;  // anything else makes ROCR abort
+}
+
+}  // namespace
+
+Status watch_for_faults() {
+  alarm = new Signal(TRY(Signal::create(Signal::Kind::wakes_host)));
+  return check(hsa_amd_register_system_event_handler(on_system_event, nullptr), "watch for GPU faults");
+}
+
+void report_fault(const Status& failure) {
+  static constinit std::atomic_flag reported;
+  if (reported.test_and_set()) return;
+  report("{}. Every later HIP call in this process fails.", failure.message());
+  first_fault.store(new Status(failure), std::memory_order_release);
+  alarm->store(0);
+}
+
+const Signal& fault_signal() { return *alarm; }
+
+}  // namespace coxa::hsa

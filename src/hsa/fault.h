@@ -1,0 +1,28 @@
+// GPU faults. The first one sticks for the life of the process.
+#pragma once
+
+#include <atomic>
+
+#include "base/result.h"
+
+namespace coxa::hsa {
+
+class Signal;
+
+inline constinit std::atomic<const Status*> first_fault = nullptr;
+
+// Success, or the first fault.
+inline Status health() {
+  const Status* fault = first_fault.load(std::memory_order_acquire);
+  return fault ? *fault : Status();
+}
+
+Status watch_for_faults();
+
+// Any thread. Prints the failure and wakes every waiter.
+void report_fault(const Status& failure);
+
+// Falls to zero at the first fault.
+const Signal& fault_signal();
+
+}  // namespace coxa::hsa

@@ -1,0 +1,62 @@
+// A hardware queue: a ring of packets and its doorbell.
+#pragma once
+
+#include <atomic>
+#include <cstring>
+#include <memory>
+#include <vector>
+
+#include "base/result.h"
+#include "hsa/device.h"
+#include "hsa/packet.h"
+
+struct hsa_queue_s;
+
+namespace coxa::hsa {
+
+struct QueueOptions {
+  int priority = 0;               // -1 is high and 1 is low
+  std::vector<uint32_t> cu_mask;  // empty for all compute units
+
+  bool operator==(const QueueOptions&) const = default;
+};
+
+// One thread writes at a time. Errors on a queue become the process's fault.
+class Queue {
+ public:
+  static constexpr uint32_t kPackets = 8192;
+
+  static Result<std::unique_ptr<Queue>> create(const Device& device, const QueueOptions& options);
+  Queue(const Queue&) = delete;
+  ~Queue();
+
+  // Changes the priority and mask of an idle queue.
+  Status configure(const QueueOptions& options);
+  const QueueOptions& options() const { return options_; }
+  uint64_t address() const { return reinterpret_cast<uintptr_t>(queue_); }
+
+  bool has_room(size_t packets) { return written_ + packets <= limit_ || written_ + packets <= refresh_limit(); }
+
+  // Needs room. The device may start on the packet at once, but need not until ring().
+  void write(const Packet& packet) {
+    Packet& slot = ring_[written_++ & mask_];
+    std::memcpy(&slot.words[1], &packet.words[1], sizeof(Packet) - sizeof(uint32_t));
+    std::atomic_ref(slot.words[0]).store(packet.words[0], std::memory_order_release);
+  }
+  void ring();
+
+ private:
+  Queue(const Device& device, hsa_queue_s* queue);
+  uint64_t refresh_limit();
+
+  const Device& device_;
+  hsa_queue_s* queue_;
+  Packet* ring_;
+  uint64_t mask_;
+  uint64_t written_;
+  uint64_t rung_;
+  uint64_t limit_ = 0;  // the write index at which the ring was last known to be full
+  QueueOptions options_;
+};
+
+}  // namespace coxa::hsa

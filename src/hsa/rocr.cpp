@@ -1,0 +1,45 @@
+#include "hsa/rocr.h"
+
+namespace coxa::hsa {
+namespace {
+
+hipError_t to_hip(hsa_status_t status) {
+  switch (static_cast<int>(status)) {
+    case HSA_STATUS_ERROR_OUT_OF_RESOURCES:
+    case HSA_STATUS_ERROR_INVALID_ALLOCATION:
+      return hipErrorOutOfMemory;
+    case HSA_STATUS_ERROR_INVALID_ARGUMENT:
+      return hipErrorInvalidValue;
+    case HSA_STATUS_ERROR_INVALID_AGENT:
+      return hipErrorInvalidDevice;
+    case HSA_STATUS_ERROR_INVALID_CODE_OBJECT:
+    case HSA_STATUS_ERROR_INVALID_ISA:
+    case HSA_STATUS_ERROR_INVALID_ISA_NAME:
+      return hipErrorInvalidImage;
+    case HSA_STATUS_ERROR_VARIABLE_UNDEFINED:
+      return hipErrorSharedObjectSymbolNotFound;
+    case HSA_STATUS_ERROR_INVALID_SYMBOL_NAME:
+      return hipErrorNotFound;
+    case HSA_STATUS_ERROR_MEMORY_APERTURE_VIOLATION:
+    case HSA_STATUS_ERROR_MEMORY_FAULT:
+      return hipErrorIllegalAddress;
+    case HSA_STATUS_ERROR_ILLEGAL_INSTRUCTION:
+    case HSA_STATUS_ERROR_EXCEPTION:
+      return hipErrorLaunchFailure;
+    case HSA_STATUS_ERROR_OUT_OF_REGISTERS:
+      return hipErrorLaunchOutOfResources;
+    default:
+      return hipErrorUnknown;
+  }
+}
+
+}  // namespace
+
+Status check(hsa_status_t status, const char* action) {
+  if (status == HSA_STATUS_SUCCESS || status == HSA_STATUS_INFO_BREAK) return {};
+  const char* reason = "an unknown status";
+  hsa_status_string(status, &reason);
+  return fail(to_hip(status), "could not {}: {}", action, reason);
+}
+
+}  // namespace coxa::hsa

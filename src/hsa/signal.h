@@ -1,0 +1,54 @@
+// An HSA signal: a 64-bit value that the host and devices can change and wait on.
+#pragma once
+
+#include <atomic>
+#include <chrono>
+#include <span>
+#include <utility>
+
+#include "base/result.h"
+#include "hsa/device.h"
+
+namespace coxa::hsa {
+
+class Signal {
+ public:
+  enum class Kind {
+    wakes_host,  // raises an interrupt; the driver allows a process 4096 of these
+    polled,
+  };
+  static constexpr std::chrono::nanoseconds kForever = std::chrono::nanoseconds::max();
+
+  // Its value starts at 1.
+  static Result<Signal> create(Kind kind);
+  Signal(Signal&& other) noexcept : handle_(std::exchange(other.handle_, 0)) {}
+  ~Signal();
+
+  uint64_t handle() const { return handle_; }
+  int64_t load() const { return value().load(std::memory_order_acquire); }
+  // Wakes waiters.
+  void store(int64_t value) const;
+  // For a signal that nothing is waiting on.
+  void reset(int64_t to) const { value().store(to, std::memory_order_relaxed); }
+
+  // Returns once the value is zero, or with the failure if a GPU faults. Spins for `spin`, then sleeps.
+  Status wait(std::chrono::nanoseconds spin) const;
+  // Sleeps until one of them is zero or `timeout` has passed. It may also return early.
+  static void sleep_on_any(std::span<const Signal* const> signals, std::chrono::nanoseconds timeout);
+
+  // When the packet that completed this signal ended, in nanoseconds on a clock that all devices share.
+  uint64_t end_time(const Device& device) const;
+
+ private:
+  static constexpr uint64_t kValueOffset = 8;
+
+  explicit Signal(uint64_t handle) : handle_(handle) {}
+  std::atomic_ref<int64_t> value() const {
+    return std::atomic_ref<int64_t>(*reinterpret_cast<int64_t*>(handle_ + kValueOffset));
+  }
+  bool wakes_host() const;
+
+  uint64_t handle_;
+};
+
+}  // namespace coxa::hsa

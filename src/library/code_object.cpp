@@ -1,0 +1,54 @@
+#include "library/code_object.h"
+
+#include <hip/hip_runtime_api.h>
+
+#include <map>
+
+#include "library/elf.h"
+
+namespace coxa {
+namespace {
+
+struct KernelDescriptor {
+  uint32_t shared_bytes;
+  uint32_t private_bytes;
+  uint32_t argument_bytes;
+  uint32_t reserved;
+  uint64_t entry_offset;
+  std::byte rest[40];
+};
+
+using Objects = std::map<std::string_view, Elf::Symbol>;
+
+// Checks the kernel's descriptor, and takes it out of `objects`.
+Status claim_descriptor(const Elf& elf, Objects& objects, const KernelInfo& kernel) {
+  const auto symbol = objects.extract(kernel.descriptor_symbol);
+  const auto descriptor = symbol ? read_at<KernelDescriptor>(elf.initial_value(symbol.mapped()), 0) : std::nullopt;
+  if (!descriptor || !kernel.descriptor_symbol.ends_with(".kd") ||
+      !elf.is_code(symbol.mapped().address + descriptor->entry_offset) ||
+      descriptor->shared_bytes != kernel.shared_bytes) {
+    return fail(hipErrorInvalidImage, "the descriptor of kernel {} is missing or damaged", quoted(kernel.name));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<CodeObject> CodeObject::parse(SharedBytes file) {
+  const Elf elf = TRY(Elf::parse(file.bytes));
+  CodeObject code{.file = std::move(file), .metadata = TRY(Metadata::parse(elf.metadata()))};
+
+  Objects objects;
+  for (const Elf::Symbol& object : elf.objects()) objects.emplace(object.name, object);
+  for (const KernelInfo& kernel : code.metadata.kernels) TRY(claim_descriptor(elf, objects, kernel));
+  for (const auto& [name, object] : objects) {
+    if (name.ends_with(".managed") || name.ends_with(".kd")) continue;
+    const auto storage = objects.find(std::string(name) + ".managed");
+    const bool managed = storage != objects.end() && object.size == sizeof(void*);
+    const Elf::Symbol& value = managed ? storage->second : object;
+    code.variables.push_back({std::string(name), value.size, managed, elf.initial_value(value)});
+  }
+  return code;
+}
+
+}  // namespace coxa

@@ -1,0 +1,29 @@
+// Checked machine code for one target, with its kernels and variables.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "library/bytes.h"
+#include "library/metadata.h"
+
+namespace coxa {
+
+struct VariableInfo {
+  std::string name;
+  uint64_t size = 0;
+  // For a managed variable, the symbol `name` is a pointer that the runtime aims at the value.
+  bool managed = false;
+  Bytes initial_value;  // zeros follow it
+};
+
+struct CodeObject {
+  SharedBytes file;
+  Metadata metadata;
+  std::vector<VariableInfo> variables;
+
+  static Result<CodeObject> parse(SharedBytes file);
+};
+
+}  // namespace coxa

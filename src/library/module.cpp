@@ -1,0 +1,76 @@
+#include "library/module.h"
+
+#include "hsa/buffer.h"
+#include "library/library.h"
+#include "memory/variables.h"
+
+namespace coxa {
+
+Result<Ref<Module>> Module::load(const Device& device, CodeObject code, ManagedVariables managed, Library& library) {
+  hsa::Executable executable = TRY(hsa::Executable::load(device, code.file.bytes));
+  Ref module(new Module(device, std::move(code), std::move(executable), std::move(managed), library));
+  for (const VariableInfo& variable : module->code_.variables) {
+    if (Status bound = module->bind(variable); !bound.ok()) {
+      module->unload();
+      return bound;
+    }
+  }
+  module->handle_ = Handles<Module>::insert(module);
+  return module;
+}
+
+Module::Module(const Device& device, CodeObject code, hsa::Executable executable, ManagedVariables managed,
+               Library& library)
+    : device_(device),
+      code_(std::move(code)),
+      executable_(std::move(executable)),
+      managed_(std::move(managed)),
+      library_(&library) {
+  for (const KernelInfo& kernel : code_.metadata.kernels) kernels_.emplace(kernel.name, &kernel);
+}
+
+Module::~Module() = default;
+
+Status Module::bind(const VariableInfo& variable) {
+  const uint64_t symbol = TRY(executable_.address_of(variable.name));
+  if (variable.managed) {
+    void* const value = managed_.at(variable.name)->address();
+    variables_[variable.name] = {value, variable.size, true};
+    return hsa::copy_now(pointer_to(symbol), &value, sizeof(value));
+  }
+  variables_[variable.name] = {pointer_to(symbol), variable.size};
+  if (variable.size != 0) allocations_.push_back(adopt_variable(device_, symbol, variable.size, Ref(this)));
+  return {};
+}
+
+void Module::unload() {
+  const std::scoped_lock lock(mutex_);
+  Handles<Module>::erase(handle_);
+  for (const auto& [name, function] : functions_) Handles<Function>::erase(function->handle);
+  for (const Ref<Allocation>& allocation : allocations_) forget(*allocation);
+  kernels_.clear();
+  functions_.clear();
+  allocations_.clear();
+}
+
+Result<Ref<Function>> Module::function(std::string_view name) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto made = functions_.find(name); made != functions_.end()) return made->second;
+  const auto found = kernels_.find(name);
+  if (found == kernels_.end()) return fail(hipErrorNotFound, "the module has no kernel {}", quoted(name));
+  const KernelInfo& kernel = *found->second;
+  if (kernel.shared_bytes > device_.shared_memory_bytes) {
+    return fail(hipErrorInvalidImage, "kernel {} needs more shared memory than the device has", quoted(name));
+  }
+  const auto function = make_ref<Function>(*this, kernel, TRY(executable_.address_of(kernel.descriptor_symbol)));
+  function->handle = Handles<Function>::insert(function);
+  return functions_[kernel.name] = function;
+}
+
+Result<Variable> Module::variable(std::string_view name) const {
+  const auto found = variables_.find(name);
+  if (found == variables_.end()) return fail(hipErrorNotFound, "the module has no variable {}", quoted(name));
+  return found->second;
+}
+
+}  // namespace coxa

@@ -1,0 +1,68 @@
+#include "stream/event.h"
+
+#include "hsa/fault.h"
+
+namespace coxa {
+
+Status Event::record(Stream& stream) {
+  return stream.as_work([&]() -> Status {
+    Timeline& timeline = stream.timeline();
+    record_at(TRY(flags & hipEventDisableTiming ? timeline.mark() : timeline.mark_time()));
+    return {};
+  });
+}
+
+Status Event::make_wait(Stream& waiter) {
+  const Ref<Marker> awaited = marker();
+  if (!awaited || awaited->reached()) return {};
+  return waiter.as_work([&] {
+    waiter.timeline().wait_for(awaited);
+    return Status();
+  });
+}
+
+Result<bool> Event::query() {
+  const Ref<Marker> awaited = marker();
+  return !awaited || awaited->reached();
+}
+
+Status Event::synchronize() {
+  const Ref<Marker> awaited = marker();
+  if (!awaited) return {};
+  return flags & hipEventBlockingSync ? awaited->signal().wait({}) : awaited->wait();
+}
+
+Result<float> Event::elapsed_milliseconds(const Event& start, const Event& stop) {
+  if ((start.flags | stop.flags) & hipEventDisableTiming)
+    return fail(hipErrorInvalidHandle, "an event has timing disabled");
+  if (&start.device != &stop.device) return fail(hipErrorInvalidHandle, "the events belong to different devices");
+  const Ref<Marker> first = start.marker(), last = stop.marker();
+  if (!first || !last) return fail(hipErrorInvalidHandle, "an event has not been recorded");
+  if (!first->reached() || !last->reached()) return Status(hipErrorNotReady);
+  const auto nanoseconds = static_cast<int64_t>(last->time() - first->time());
+  return static_cast<float>(static_cast<double>(nanoseconds) / 1e6);
+}
+
+void Event::record_at(Ref<Marker> marker) {
+  Ref<RefCounted> captured;
+  const std::scoped_lock lock(lock_);
+  std::swap(marker_, marker);
+  std::swap(captured_, captured);
+}
+
+Ref<Marker> Event::marker() const {
+  const std::scoped_lock lock(lock_);
+  return marker_;
+}
+
+void Event::set_captured(Ref<RefCounted> place) {
+  const std::scoped_lock lock(lock_);
+  std::swap(captured_, place);
+}
+
+Ref<RefCounted> Event::captured() const {
+  const std::scoped_lock lock(lock_);
+  return captured_;
+}
+
+}  // namespace coxa

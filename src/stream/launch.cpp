@@ -1,0 +1,165 @@
+#include "stream/launch.h"
+
+#include <algorithm>
+
+#include "library/occupancy.h"
+#include "stream/queue_pool.h"
+#include "stream/services/services.h"
+
+namespace coxa {
+namespace {
+
+struct StackLimit {
+  explicit StackLimit(const Device&) {}
+  std::atomic<uint32_t> bytes = kDefaultStackBytes;
+};
+
+// Most arguments are one of two sizes, which then need no call.
+void copy_argument(std::byte* to, const void* from, size_t size) {
+  if (size == 8) {
+    std::memcpy(to, from, 8);
+  } else if (size == 4) {
+    std::memcpy(to, from, 4);
+  } else {
+    std::memcpy(to, from, size);
+  }
+}
+
+void write_parameters(const Launch& launch, std::byte* space) {
+  const KernelInfo& kernel = launch.function->info;
+  if (!launch.arguments) {
+    const size_t given = std::min<size_t>(launch.packed_arguments.size(), kernel.parameter_bytes);
+    std::fill(std::copy_n(launch.packed_arguments.data(), given, space), space + kernel.parameter_bytes, std::byte{0});
+    return;
+  }
+  void* const* argument = launch.arguments;
+  for (const auto [offset, size] : kernel.parameters) copy_argument(space + offset, *argument++, size);
+}
+
+void write_geometry(const Launch& launch, std::byte* space) {
+  HiddenGeometry geometry = {.dimensions = 3};
+  for (int axis = 0; axis < 3; ++axis) {
+    geometry.full_blocks[axis] = launch.blocks[axis];
+    geometry.block[axis] = launch.block[axis];
+    geometry.remainder[axis] = launch.remainder[axis];
+  }
+  std::memcpy(space, &geometry, kHiddenGeometryBytes);
+}
+
+size_t grid_sync_offset(const KernelInfo& kernel) { return align_up(kernel.argument_bytes, 16); }
+
+Result<uint64_t> hidden_value(const Launch& launch, Hidden kind, std::byte* space) {
+  switch (kind) {
+    case Hidden::zero:
+      return 0;
+    case Hidden::dynamic_shared:
+      return launch.shared_bytes;
+    case Hidden::queue:
+      return per_device<QueuePool>(launch.function->device).any_queue();
+    case Hidden::grid_sync:
+      return launch.cooperative ? write_grid_sync(launch, space + grid_sync_offset(launch.function->info)) : 0;
+    case Hidden::hostcall:
+    case Hidden::heap:
+    case Hidden::printf_buffer:
+      return service_address(kind, *launch.function);
+  }
+}
+
+Status validate_shape(const Launch& launch) {
+  const Function& function = *launch.function;
+  const auto& [x, y, z] = launch.block;
+  const uint32_t limit = function.device.max_block_threads;
+  if (std::max({x, y, z}) > limit || launch.block_threads() > limit) {
+    return fail(hipErrorInvalidConfiguration, "a block of {}x{}x{} threads is over the limit of {}", x, y, z, limit);
+  }
+  for (int axis = 0; axis < 3; ++axis) {
+    if (launch.block[axis] == 0 || launch.threads(axis) == 0) {
+      return fail(hipErrorInvalidValue, "the grid or the block has a dimension of zero");
+    }
+    if (launch.threads(axis) > UINT32_MAX) {
+      return fail(hipErrorInvalidConfiguration, "the grid has 2^32 threads or more along one dimension");
+    }
+  }
+  if (launch.block_threads() > function.info.max_threads) {
+    return fail(hipErrorLaunchFailure, "kernel {} was compiled for at most {} threads in a block, not {}",
+                demangle(function.info.name), function.info.max_threads, launch.block_threads());
+  }
+  return {};
+}
+
+Status validate_cooperative(const Launch& launch) {
+  const Function& function = *launch.function;
+  if (!function.device.cooperative)
+    return fail(hipErrorNotSupported, "{} has no cooperative launch", function.device.target);
+  const uint64_t resident =
+      uint64_t{function.device.compute_units} *
+      resident_blocks(function.device, function.info, launch.block_threads(), launch.shared_bytes);
+  if (launch.block_count() <= resident) return {};
+  return fail(hipErrorCooperativeLaunchTooLarge, "the grid has {} blocks, and only {} can be resident at once",
+              launch.block_count(), resident);
+}
+
+}  // namespace
+
+uint64_t Launch::block_count() const {
+  uint64_t count = 1;
+  for (int axis = 0; axis < 3; ++axis) {
+    count = checked_product(count, divide_up(threads(axis), block[axis])).value_or(UINT64_MAX);
+  }
+  return count;
+}
+
+Status Launch::validate() const {
+  const KernelInfo& kernel = function->info;
+  TRY(validate_shape(*this));
+  if (cooperative) TRY(validate_cooperative(*this));
+  if (const size_t limit = function->setting(hipFuncAttributeMaxDynamicSharedMemorySize).value();
+      shared_bytes > limit) {
+    return fail(hipErrorInvalidValue, "{} bytes of dynamic shared memory are over the limit of {}", shared_bytes,
+                limit);
+  }
+  const bool complete = arguments ? std::count(arguments, arguments + kernel.parameters.size(), nullptr) == 0
+                                  : kernel.parameters.empty() || !packed_arguments.empty();
+  if (!complete) {
+    return fail(hipErrorInvalidValue, "kernel {} takes {} arguments, and one is missing", demangle(kernel.name),
+                kernel.parameters.size());
+  }
+  return {};
+}
+
+size_t Launch::encoded_bytes() const {
+  return cooperative ? grid_sync_offset(function->info) + kGridSyncBytes : function->info.argument_bytes;
+}
+
+Result<hsa::DispatchPacket> Launch::encode(std::byte* space) const {
+  const KernelInfo& kernel = function->info;
+  write_parameters(*this, space);
+  if (kernel.geometry_offset) write_geometry(*this, space + *kernel.geometry_offset);
+  for (const auto [kind, offset, size] : kernel.hidden) {
+    const uint64_t value = TRY(hidden_value(*this, kind, space));
+    copy_argument(space + offset, &value, size);
+  }
+
+  uint32_t private_bytes = kernel.private_bytes;
+  if (kernel.dynamic_stack) {
+    private_bytes = std::max(private_bytes, std::min(private_bytes + stack_limit(function->device), kMaxStackBytes));
+  }
+  // The host or another device may have written anything since the last kernel, so each one acquires system-wide.
+  // Its own writes need only reach the next kernel: a marker publishes them further.
+  hsa::DispatchPacket packet = {
+      .header = hsa::packet_header(hsa::PacketType::dispatch, hsa::Scope::system, hsa::Scope::agent, !any_order),
+      .private_bytes = private_bytes,
+      .shared_bytes = static_cast<uint32_t>(kernel.shared_bytes + shared_bytes),
+      .kernel = function->descriptor,
+      .arguments = address_of(space),
+  };
+  for (int axis = 0; axis < 3; ++axis) {
+    packet.block[axis] = block[axis];
+    packet.threads[axis] = threads(axis);
+  }
+  return packet;
+}
+
+std::atomic<uint32_t>& stack_limit(const Device& device) { return per_device<StackLimit>(device).bytes; }
+
+}  // namespace coxa

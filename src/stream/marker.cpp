@@ -1,0 +1,55 @@
+#include "stream/marker.h"
+
+#include "base/spin_lock.h"
+
+namespace coxa {
+
+using Kind = hsa::Signal::Kind;
+
+struct Marker::Pool {
+  explicit Pool(const Device&) {}
+
+  Marker*& free_list(Kind kind) { return kind == Kind::wakes_host ? free_waking : free_polled; }
+  Marker* take() {
+    const std::scoped_lock guard(lock);
+    Marker*& list = free_waking ? free_waking : free_polled;
+    return list ? std::exchange(list, list->next_free_) : nullptr;
+  }
+
+  SpinLock lock;
+  Marker* free_waking = nullptr;
+  Marker* free_polled = nullptr;
+  std::atomic<std::chrono::nanoseconds> spin{kDefaultSpin};
+};
+
+Result<Ref<Marker>> Marker::create(const Device& device) {
+  if (Marker* marker = per_device<Pool>(device).take()) {
+    marker->signal_.reset(1);
+    marker->timeline = marker->position = 0;
+    marker->time_.store(0, std::memory_order_relaxed);
+    return Ref(marker);
+  }
+  // Half of the driver's interrupts are left to ROCR and to the program's other libraries.
+  constexpr uint64_t kMaxWaking = 2048;
+  static constinit std::atomic<uint64_t> created = 0;
+  const Kind kind = created++ < kMaxWaking ? Kind::wakes_host : Kind::polled;
+  hsa::Signal signal = TRY(hsa::Signal::create(kind));
+  return Ref(new Marker(device, std::move(signal), kind));
+}
+
+void Marker::dispose() {
+  Pool& pool = per_device<Pool>(device_);
+  const std::scoped_lock guard(pool.lock);
+  next_free_ = std::exchange(pool.free_list(kind_), this);
+}
+
+Status Marker::wait() const { return signal_.wait(per_device<Pool>(device_).spin.load(std::memory_order_relaxed)); }
+
+uint64_t Marker::time() const {
+  if (uint64_t unread = 0; time_ == 0) time_.compare_exchange_strong(unread, signal_.end_time(device_));
+  return time_;
+}
+
+void Marker::set_spin(const Device& device, std::chrono::nanoseconds spin) { per_device<Pool>(device).spin = spin; }
+
+}  // namespace coxa

@@ -1,0 +1,204 @@
+#include "stream/stream.h"
+
+#include <algorithm>
+
+#include "base/background.h"
+#include "hsa/fault.h"
+#include "stream/queue_pool.h"
+#include "stream/services/services.h"
+
+namespace coxa {
+
+// The null stream's work waits for all earlier work of the device's blocking streams, and theirs waits for its.
+// While only one side is in use, neither takes a lock or writes to memory that another thread reads.
+struct NullOrder {
+  enum State { caught_up, behind, catching_up };
+
+  explicit NullOrder(const Device&) {}
+
+  std::atomic<uint64_t> null_work = 0;   // the null stream's position after its last work
+  std::atomic<State> state = caught_up;  // whether the null stream already waits for all blocking streams' work
+  std::mutex catch_up_mutex;
+};
+
+namespace {
+
+template <Stream::Kind kKind>
+struct DeviceStream {
+  explicit DeviceStream(const Device& device) : stream(make_ref<Stream>(device, kKind)) {}
+  const Ref<Stream> stream;
+};
+
+// Grids that synchronise need all their blocks resident, so a device runs them one at a time, on this stream.
+Stream& cooperative_stream(const Device& device) {
+  return *per_device<DeviceStream<Stream::Kind::non_blocking>>(device).stream;
+}
+
+std::vector<Ref<Timeline>> busy_blocking_timelines(const Device& device) {
+  std::vector<Ref<Timeline>> busy = per_device<QueuePool>(device).busy_timelines();
+  std::erase_if(busy, [](const Ref<Timeline>& timeline) { return !timeline->blocking(); });
+  return busy;
+}
+
+// Marks them all first, so that work which arrives meanwhile is not waited for.
+Status synchronize_all(const std::vector<Ref<Timeline>>& timelines) {
+  std::vector<Ref<Marker>> markers;
+  markers.reserve(timelines.size());
+  for (const Ref<Timeline>& timeline : timelines) markers.push_back(TRY(timeline->mark()));
+  for (const Ref<Marker>& marker : markers) {
+    if (marker) TRY(marker->wait());
+  }
+  for (const Ref<Timeline>& timeline : timelines) timeline->retire();
+  return {};
+}
+
+Status submit_to(Stream& stream, const Launch& launch) { return stream.dispatch(launch); }
+
+Status submit_to(Stream& stream, const HostCall& call) {
+  return stream.call_on_host([call] {
+    if (hsa::health().ok()) call.function(call.data);
+  });
+}
+
+}  // namespace
+
+Stream::Stream(const Device& device, Kind kind, hsa::QueueOptions options)
+    : kind_(kind),
+      timeline_(make_ref<Timeline>(device, std::move(options), kind == Kind::blocking)),
+      null_order_(per_device<NullOrder>(device)) {}
+
+Stream& Stream::null(const Device& device) { return *per_device<DeviceStream<Kind::null>>(device).stream; }
+
+Status Stream::submit(const Operation& operation) {
+  return as_work([&] { return std::visit([&](const auto& each) { return submit_to(*this, each); }, operation); });
+}
+
+Status Stream::begin_work() {
+  if (kind_ == Kind::blocking) {
+    const uint64_t null_work = null_order_.null_work.load(std::memory_order_acquire);
+    if (null_work == null_work_seen_.load(std::memory_order_acquire)) [[likely]]
+      return {};
+    Timeline& null_timeline = null(device()).timeline();
+    if (null_timeline.reached() < null_work) timeline_->wait_for(TRY(null_timeline.mark()));
+    null_work_seen_.store(null_work, std::memory_order_release);
+  } else if (kind_ == Kind::null && null_order_.state.load(std::memory_order_acquire) != NullOrder::caught_up) {
+    const std::scoped_lock lock(null_order_.catch_up_mutex);
+    null_order_.state = NullOrder::catching_up;
+    for (const Ref<Timeline>& other : busy_blocking_timelines(device())) timeline_->wait_for(TRY(other->mark()));
+    NullOrder::State expected = NullOrder::catching_up;
+    null_order_.state.compare_exchange_strong(expected, NullOrder::caught_up);
+  }
+  return {};
+}
+
+void Stream::end_work() {
+  if (kind_ == Kind::blocking) {
+    // The timeline's unlock comes between writing the work and this load.
+    if (null_order_.state.load() != NullOrder::behind) null_order_.state = NullOrder::behind;
+  } else if (kind_ == Kind::null) {
+    const uint64_t position = timeline_->position();
+    uint64_t known = null_order_.null_work.load(std::memory_order_relaxed);
+    while (known < position && !null_order_.null_work.compare_exchange_weak(known, position)) {
+    }
+  }
+}
+
+Status Stream::synchronize() {
+  if (kind_ == Kind::null && null_order_.state != NullOrder::caught_up) {
+    TRY(synchronize_all(busy_blocking_timelines(device())));
+  }
+  return timeline_->synchronize();
+}
+
+Result<bool> Stream::query() {
+  bool done = TRY(timeline_->query());
+  if (kind_ == Kind::null && null_order_.state != NullOrder::caught_up) {
+    for (const Ref<Timeline>& other : busy_blocking_timelines(device())) done &= TRY(other->query());
+  }
+  return done;
+}
+
+Status Stream::dispatch(const Launch& launch, std::span<const RefCounted* const> keep) {
+  if (launch.cooperative) [[unlikely]]
+    return dispatch_cooperative(launch);
+  Timeline::Writer writer(*timeline_);
+  writer.write(TRY(launch.encode(TRY(writer.arguments(launch.encoded_bytes(), launch.encoded_alignment())))));
+  writer.retain(*launch.function);
+  for (const RefCounted* object : keep) {
+    if (object) writer.retain(*object);
+  }
+  return {};
+}
+
+// The launch waits on the host until it can run, so that it never holds up another stream's cooperative launch.
+Status Stream::dispatch_cooperative(const Launch& launch) {
+  const Ref<ArgumentChunk> chunk = TRY(ArgumentChunk::create(device()));
+  const hsa::DispatchPacket packet =
+      TRY(launch.encode(chunk->take(launch.encoded_bytes(), launch.encoded_alignment())));
+  return call_on_host(
+      [packet, chunk, function = launch.function, barrier = launch.multi_grid ? launch.multi_grid->owner : nullptr] {
+        Timeline& timeline = cooperative_stream(function->device).timeline();
+        Timeline::Writer(timeline).write(packet);
+        (void)timeline.synchronize();  // a fault reaches the program by itself
+      });
+}
+
+Status Stream::after_work(std::function<void()> task) {
+  const std::scoped_lock lock(host_mutex_);
+  post({TRY(timeline_->mark()), std::move(task)});
+  return {};
+}
+
+Status Stream::hand_over(std::function<void(const Ref<Marker>&)> task) {
+  const Ref<Marker> done = TRY(Marker::create(device()));
+  std::unique_lock lock(host_mutex_);
+  Timeline::Writer writer(*timeline_);
+  post({TRY(writer.mark_if_busy()), [task = std::move(task), done] { task(done); }});
+  writer.wait_for(done);
+  lock.unlock();  // the writer's end may wait for these very tasks
+  return {};
+}
+
+Status Stream::call_on_host(std::function<void()> task) {
+  return hand_over([task = std::move(task)](const Ref<Marker>& done) {
+    task();
+    done->reach();
+  });
+}
+
+void Stream::post(HostTask task) {
+  if (!running_host_tasks_) run_in_background([self = Ref(this)] { self->run_host_tasks(); });
+  running_host_tasks_ = true;
+  host_tasks_.push(std::move(task));
+}
+
+void Stream::run_host_tasks() {
+  while (true) {
+    std::unique_lock lock(host_mutex_);
+    running_host_tasks_ = !host_tasks_.empty();
+    if (!running_host_tasks_) return;
+    const HostTask task = host_tasks_.pop();
+    lock.unlock();
+    if (task.after) (void)task.after->wait();  // tasks look for a fault themselves
+    task.run();
+  }
+}
+
+Ref<Recorder> Stream::recorder() const {
+  if (!recording_.load(std::memory_order_acquire)) [[likely]]
+    return nullptr;
+  const std::scoped_lock lock(recorder_lock_);
+  return recorder_;
+}
+
+void Stream::set_recorder(Ref<Recorder> recorder) {
+  const std::scoped_lock lock(recorder_lock_);
+  std::swap(recorder_, recorder);
+  recording_.store(static_cast<bool>(recorder_), std::memory_order_release);
+}
+
+Status synchronize_device(const Device& device) {
+  return synchronize_all(per_device<QueuePool>(device).busy_timelines());
+}
+
+}  // namespace coxa

@@ -1,0 +1,158 @@
+#include "stream/timeline.h"
+
+#include <array>
+
+#include "hsa/fault.h"
+#include "stream/queue_pool.h"
+
+namespace coxa {
+namespace {
+
+using hsa::Scope;
+
+constexpr uint16_t kMarkerHeader = hsa::packet_header(hsa::PacketType::barrier_and, Scope::none, Scope::system);
+// Every dispatch acquires for itself, so a wait needs no fence.
+constexpr uint16_t kWaitHeader = hsa::packet_header(hsa::PacketType::barrier_and, Scope::none, Scope::none);
+
+// How far the host may run ahead of the device.
+constexpr uint64_t kMaxPacketsAhead = 128 * kKiB;
+
+constinit std::atomic<uint64_t> timelines_made = 0;
+
+}  // namespace
+
+Timeline::Timeline(const Device& device, hsa::QueueOptions options, bool blocking)
+    : device_(device), id_(++timelines_made), options_(std::move(options)), blocking_(blocking) {}
+
+Result<Ref<Marker>> Timeline::append_marker() {
+  Ref<Marker> marker = TRY(Marker::create(device_));
+  append(hsa::BarrierPacket{.header = kMarkerHeader, .completion = marker->signal().handle()});
+  marker->timeline = id_;
+  marker->position = marked_ = position();
+  markers_.push(marker);
+  return marker;
+}
+
+Result<Ref<Marker>> Timeline::final_marker() {
+  if (marked_ != position()) return append_marker();
+  return markers_.empty() ? nullptr : markers_.back();
+}
+
+Result<Ref<Marker>> Timeline::mark() {
+  if (idle()) return nullptr;
+  const std::scoped_lock lock(mutex_);
+  Result<Ref<Marker>> marker = final_marker();
+  flush();
+  return marker;
+}
+
+Result<Ref<Marker>> Timeline::mark_time() { return Writer(*this).mark(); }
+
+void Timeline::wait_for(const Ref<Marker>& marker) {
+  if (marker && marker->timeline != id_ && !marker->reached()) Writer(*this).wait_for(marker);
+}
+
+void Timeline::advance() {
+  while (!markers_.empty() && markers_.front()->reached()) {
+    reached_.store(markers_.pop()->position, std::memory_order_release);
+  }
+}
+
+void Timeline::retire() {
+  constexpr size_t kBatch = 16;
+  for (size_t count = kBatch; count == kBatch;) {
+    std::array<Ref<const RefCounted>, kBatch> finished;
+    const std::scoped_lock lock(mutex_);
+    advance();
+    for (count = 0; count < kBatch && !retained_.empty() && retained_.front().until <= reached(); ++count) {
+      finished[count] = retained_.pop().object;
+    }
+  }
+}
+
+Status Timeline::synchronize() {
+  if (const Ref<Marker> marker = TRY(mark())) TRY(marker->wait());
+  retire();
+  return {};
+}
+
+Result<bool> Timeline::query() {
+  const Ref<Marker> marker = TRY(mark());
+  const bool done = !marker || marker->reached();
+  retire();
+  return done;
+}
+
+void Timeline::feed_queue() {
+  held_behind_ = nullptr;
+  while (!held_.empty() && queue_->has_room(1)) queue_->write(held_.pop());
+  queue_->ring();
+}
+
+void Timeline::flush() {
+  if (held_.empty()) [[likely]] {
+    if (queue_) queue_->ring();
+  } else {
+    per_device<QueuePool>(device_).place(*this);
+  }
+}
+
+void Timeline::throttle() {
+  while (position() - reached() > kMaxPacketsAhead) {
+    Ref<Marker> oldest;
+    if (const std::scoped_lock lock(mutex_); !markers_.empty()) oldest = markers_.front();
+    if (!oldest || !oldest->wait().ok()) return;
+    retire();
+  }
+}
+
+Timeline::Writer::~Writer() {
+  Timeline& timeline = timeline_;
+  // If no marker can be had, the next writer tries again.
+  if (timeline.position() - timeline.marked_ >= kPacketsPerMarker) (void)timeline.append_marker();
+  timeline.flush();
+  if (timeline.marked_ == marked_) [[likely]]
+    return;
+
+  // Looking back once in a while is enough, and spares each marker a read of memory that the device writes.
+  constexpr uint64_t kPacketsPerLook = 32;
+  if (timeline.marked_ / kPacketsPerLook == marked_ / kPacketsPerLook) return;
+  lock_.unlock();
+  timeline.retire();
+  timeline.throttle();
+}
+
+Result<std::byte*> Timeline::Writer::arguments_from_new_chunk(size_t size, size_t alignment) {
+  Ref<ArgumentChunk> fresh = TRY(ArgumentChunk::create(timeline_.device_));
+  if (timeline_.chunk_) {
+    TRY(mark());
+    retain(*timeline_.chunk_);
+  }
+  timeline_.chunk_ = std::move(fresh);
+  return timeline_.chunk_->take(size, alignment);
+}
+
+void Timeline::Writer::write(std::span<const hsa::Packet> packets) {
+  Timeline& timeline = timeline_;
+  while (!packets.empty()) {
+    // A full ring must hold a marker, since that is what wakes the pool's thread to refill it.
+    if (timeline.position() - timeline.marked_ >= kPacketsPerMarker) (void)timeline.append_marker();
+    const std::span batch = packets.first(std::min<size_t>(packets.size(), kPacketsPerMarker));
+    packets = packets.subspan(batch.size());
+    if (timeline.queue_ && timeline.held_.empty() && timeline.queue_->has_room(batch.size())) {
+      for (const hsa::Packet& packet : batch) timeline.queue_->write(packet);
+      timeline.written_.store(timeline.position() + batch.size(), std::memory_order_release);
+    } else {
+      for (const hsa::Packet& packet : batch) timeline.append(packet);
+    }
+  }
+}
+
+void Timeline::Writer::wait_for(const Ref<Marker>& marker) {
+  if (!timeline_.queue_ && timeline_.held_.empty()) timeline_.held_behind_ = marker;
+  write(hsa::BarrierPacket{.header = kWaitHeader, .awaited = {marker->signal().handle()}});
+  retain(*marker);
+  may_stall();
+}
+
+}  // namespace coxa
