@@ -1,2 +1,5 @@
-add_library(coxa_interpreter INTERFACE)
-target_link_libraries(coxa_interpreter INTERFACE coxa_isa)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(coxa_interpreter STATIC ${sources})
+target_link_libraries(coxa_interpreter PUBLIC coxa_isa)
+file(GLOB steps CONFIGURE_DEPENDS *_steps.cpp)
+set_source_files_properties(${steps} PROPERTIES COMPILE_OPTIONS "${COXA_LANE_OPTIONS}")

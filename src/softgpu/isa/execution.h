@@ -42,7 +42,7 @@ class Services {
   // s_sendmsg MSG_INTERRUPT. `payload` is M0, which holds the id of a signal's event.
   virtual void interrupt(uint32_t payload) = 0;
 
-  // The constant 100 MHz counter.
+  // The constant 100 MHz counter, which is also the shader clock.
   virtual uint64_t clock() const = 0;
 };
 
@@ -71,6 +71,9 @@ class Launch {
  public:
   virtual ~Launch() = default;
   virtual uint64_t workgroup_count() const = 0;
+
+  // What runs it, for the log: "interpreter" or "jit".
+  virtual const char* engine() const = 0;
 };
 
 // The registers, LDS and scratch of one resident workgroup. Making one is dear and starting one is cheap, so keep and

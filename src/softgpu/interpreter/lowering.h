@@ -1,0 +1,14 @@
+// From a block of the abstract machine to the interpreter's steps.
+#pragma once
+
+#include <vector>
+
+#include "softgpu/interpreter/step.h"
+#include "softgpu/isa/ir.h"
+
+namespace coxa::isa {
+
+// The steps point into the block's accesses, products and tables, but not into its nodes.
+std::vector<Step> lower(const Block& block);
+
+}  // namespace coxa::isa

@@ -1,0 +1,140 @@
+// The scheduler: each wave runs until it waits, ends or has used its share of the slice.
+#include "softgpu/interpreter/workgroup.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "base/bits.h"
+#include "base/text.h"
+
+namespace coxa::isa {
+namespace {
+
+// Gives the thread the floating-point environment that steps assume, for a while.
+class PlainFloats {
+ public:
+  PlainFloats() { __builtin_ia32_ldmxcsr(kPlainFloatControl); }
+  ~PlainFloats() { __builtin_ia32_ldmxcsr(saved_); }
+  PlainFloats(const PlainFloats&) = delete;
+  PlainFloats& operator=(const PlainFloats&) = delete;
+
+ private:
+  uint32_t saved_ = __builtin_ia32_stmxcsr();
+};
+
+}  // namespace
+
+uint64_t PreparedLaunch::workgroup_count() const {
+  const auto [x, y, z] = workgroup_counts(dispatch.packet);
+  return checked_product(uint64_t{x} * y, z).value_or(UINT64_MAX);
+}
+
+InterpretedWorkgroup::InterpretedWorkgroup(Target target, const Memory& memory, Services& services) {
+  group_.target = target;
+  group_.memory = &memory;
+  group_.services = &services;
+}
+
+void InterpretedWorkgroup::start(const Launch& launch, uint64_t index) {
+  launch_ = &static_cast<const PreparedLaunch&>(launch);
+  index_ = index;
+  begun_ = false;
+}
+
+Workgroup::State InterpretedWorkgroup::run(uint32_t slice) {
+  const PlainFloats floats;
+  const FaultScope scope(group_);
+  if (sigsetjmp(group_.on_fault, 0) != 0) return State::faulted;
+  group_.regions.refresh(*group_.memory);
+  if (!begun_) begin();
+  return run_waves(slice);
+}
+
+// This may fault, which is why it waits for the first run().
+void InterpretedWorkgroup::begin() {
+  group_.running = nullptr;
+  group_.access = nullptr;
+  if (loaded_serial_ != launch_->serial) {
+    loaded_serial_ = 0;
+    dispatcher_.load(group_, launch_->dispatch);
+    loaded_serial_ = launch_->serial;
+  }
+  const uint32_t waves = dispatcher_.begin_workgroup(group_, index_);
+  const size_t private_words = size_t{group_.private_bytes} / 4 * kMaxLanes;
+  if (!frames_.reserve(waves * sizeof(Frame)) || !lds_.reserve(kMaxLdsBytes) ||
+      !scratch_.reserve(4 * waves * private_words)) {
+    group_.fault.detail = "the host has no memory for the workgroup";
+    raise_fault(group_, Fault::Kind::memory, dispatcher_.entry().pc, 0);
+  }
+  group_.lds = lds_.as<uint8_t>();
+
+  const CodeBlock& entry = launch_->code->find(dispatcher_.entry());
+  for (uint32_t index = 0; index < waves; ++index) {
+    Wave& wave = frames_.as<Frame>()[index].wave;
+    wave.group = &group_;
+    wave.index = index;
+    wave.scratch = scratch_.as<uint32_t>() + index * private_words;
+    dispatcher_.begin_wave(wave);
+    next_block_[index] = &entry;
+  }
+  living_ = ~0u >> (kMaxWaves - waves);
+  at_barrier_ = 0;
+  begun_ = true;
+}
+
+Workgroup::State InterpretedWorkgroup::run_waves(int64_t budget) {
+  const int64_t share = budget / std::max(std::popcount(living_), 1) + 1;
+  do {
+    bool all_asleep = true;
+    for (uint32_t ready = living_ & ~at_barrier_; ready != 0; ready &= ready - 1) {
+      const uint32_t index = std::countr_zero(ready);
+      int64_t left = share;
+      const Pause pause = run_wave(index, left);
+      budget -= share - left;
+      all_asleep &= pause == Pause::asleep;
+      if (pause == Pause::ended) living_ &= ~(1u << index);
+      if (pause == Pause::barrier) at_barrier_ |= 1u << index;
+    }
+    if (living_ == 0) return State::done;
+    if (all_asleep) return State::waiting;
+    if (at_barrier_ == living_) at_barrier_ = 0;
+  } while (budget > 0);
+  return State::preempted;
+}
+
+InterpretedWorkgroup::Pause InterpretedWorkgroup::run_wave(uint32_t index, int64_t& budget) {
+  Frame& frame = frames_.as<Frame>()[index];
+  CodeCache& cache = *launch_->code;
+  const CodeBlock*& code = next_block_[index];
+  group_.running = &frame.wave;
+  do {
+    const uint64_t value = code->steps[0].run(frame, code->steps.data());
+    const Exit& exit = code->block.exit;
+    budget -= code->block.instructions;
+    if (exit.kind == Exit::Kind::end) return Pause::ended;
+    if (exit.kind > Exit::Kind::end) raise(frame.wave, exit);
+
+    group_.access = nullptr;
+    if (exit.kind == Exit::Kind::indirect) {
+      code = &cache.find({value, {frame.wave.sgpr[kMode]}});
+    } else {
+      code = value != 0 ? &cache.follow(code->taken, exit.taken) : &cache.follow(code->next, exit.next);
+    }
+    frame.wave.pc = code->block.start.pc;
+    if (exit.kind == Exit::Kind::barrier) return Pause::barrier;
+    if (exit.kind == Exit::Kind::sleep) return Pause::asleep;
+  } while (budget > 0);
+  return Pause::preempted;
+}
+
+void InterpretedWorkgroup::raise(const Wave& wave, const Exit& exit) {
+  const uint32_t lane = std::countr_zero(wave.exec());
+  group_.access = nullptr;
+  if (exit.kind == Exit::Kind::unreadable) raise_memory_fault(group_, exit.pc, lane);
+  const bool trap = exit.kind == Exit::Kind::trap;
+  group_.fault.trap_id = exit.trap_id;
+  group_.fault.detail = trap ? format("trap {}", exit.trap_id) : exit.problem;
+  raise_fault(group_, trap ? Fault::Kind::trap : Fault::Kind::illegal_instruction, exit.pc, lane);
+}
+
+}  // namespace coxa::isa

@@ -1,0 +1,57 @@
+// Runs the waves of one workgroup in turn, on one thread.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+
+#include "softgpu/interpreter/code_cache.h"
+#include "softgpu/interpreter/lazy_memory.h"
+#include "softgpu/isa/dispatcher.h"
+#include "softgpu/isa/execution.h"
+
+namespace coxa::isa {
+
+struct PreparedLaunch final : Launch {
+  Dispatch dispatch;
+  uint64_t serial = 0;  // unique in its engine, and never 0
+  std::shared_ptr<CodeCache> code;
+
+  uint64_t workgroup_count() const override;
+  const char* engine() const override { return "interpreter"; }
+};
+
+class InterpretedWorkgroup final : public Workgroup {
+ public:
+  InterpretedWorkgroup(Target target, const Memory& memory, Services& services);
+
+  void start(const Launch& launch, uint64_t index) override;
+  State run(uint32_t slice) override;
+  const Fault& fault() const override { return group_.fault; }
+
+ private:
+  static constexpr uint32_t kMaxWaves = kMaxWorkgroupSize / 32;
+
+  enum class Pause : uint8_t { preempted, asleep, barrier, ended };
+
+  void begin();
+  State run_waves(int64_t budget);
+  Pause run_wave(uint32_t index, int64_t& budget);
+  [[noreturn]] void raise(const Wave& wave, const Exit& exit);
+
+  Group group_;
+  Dispatcher dispatcher_;
+  LazyMemory frames_, lds_, scratch_;
+
+  const PreparedLaunch* launch_ = nullptr;
+  uint64_t loaded_serial_ = 0;  // of the launch that the dispatcher holds
+  uint64_t index_ = 0;
+  bool begun_ = false;
+
+  // Sets of waves, as bits.
+  uint32_t living_ = 0;
+  uint32_t at_barrier_ = 0;
+  std::array<const CodeBlock*, kMaxWaves> next_block_{};
+};
+
+}  // namespace coxa::isa

@@ -1,0 +1,324 @@
+// Finds where each lane's address leads. Half a wave whose lanes lie in one region is checked once; anything else goes
+// lane by lane.
+#include "softgpu/isa/access.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/bits.h"
+#include "softgpu/isa/atomics.h"
+#include "softgpu/isa/transfer.h"
+
+namespace coxa::isa {
+namespace {
+
+constexpr LaneTable kZeros{};
+
+Space resolve(Space space, uint64_t address) {
+  if (space != Space::flat) return space;
+  if (address >> 32 == Engine::kSharedAperture >> 32) return Space::shared;
+  return address >> 32 == Engine::kPrivateAperture >> 32 ? Space::scratch : Space::global;
+}
+
+const Region& region_for(Group& group, uint64_t address, uint64_t pc) {
+  return group.regions.find(*group.memory, address, pc / 8);
+}
+
+bool allows(const Region& region, uint64_t address, uint64_t bytes, bool write) {
+  return fits(address - region.begin, bytes, region.end - region.begin) && (region.writable || !write);
+}
+
+// The descriptor of a buffer, and its rules for addresses and bounds.
+class Buffer {
+ public:
+  Buffer(const Wave& wave, const Access& access)
+      : words_(&wave.sgpr[access.descriptor]), rdna_(info(wave.group->target).rdna) {}
+
+  uint64_t base() const { return primitive::pack(words_[0], words_[1] & 0xffff); }
+
+  // The dispatcher's descriptor of private memory adds the lane's number to the index.
+  bool is_private() const { return words_[3] >> 23 & 1; }
+
+  // Whether the rule is only that the offset lies below size().
+  bool is_raw(bool indexed) const { return !indexed && !swizzled() && (!rdna_ || bounds_rule() == 3); }
+  uint32_t size() const { return words_[2]; }
+
+  bool holds(bool indexed, uint32_t index, uint32_t offset, uint32_t bytes) const {
+    if (!rdna_) return indexed && stride() != 0 ? index < size() : fits(offset, bytes, size());
+    if (bounds_rule() == 1) return index < size();
+    if (bounds_rule() == 2) return size() != 0;
+    if (bounds_rule() == 3 && (!swizzled() || stride() == 0)) return fits(offset, bytes, size());
+    return index < size() && fits(offset, bytes, stride());
+  }
+
+  uint64_t place(uint64_t index, uint64_t offset) const {
+    if (!swizzled()) return index * stride() + offset;
+    const uint32_t element = rdna_ && words_[1] >> 30 == 3 ? 16 : 4;
+    const uint32_t run = 8 << (words_[3] >> 21 & 3);
+    return (index / run * stride() + align_down(offset, element)) * run + index % run * element + offset % element;
+  }
+
+ private:
+  uint32_t stride() const { return words_[1] >> 16 & 0x3fff; }
+  bool swizzled() const { return words_[1] >> (rdna_ ? 30 : 31) != 0; }
+  uint32_t bounds_rule() const { return words_[3] >> 28 & 3; }
+
+  const uint32_t* words_;
+  bool rdna_;
+};
+
+// One lane's part in an access.
+class Lane {
+ public:
+  Lane(Wave& wave, const Access& access, uint32_t lane)
+      : wave_(wave), group_(*wave.group), access_(access), lane_(lane) {}
+
+  void at(Space space, uint64_t address) {
+    space = resolve(space, address);
+    if (access_.kind == Access::Kind::atomic) return update(space, address);
+    begin();
+    move(space, address, 0, access_.bytes);
+    finish();
+  }
+
+  // Each word is checked by itself: one that is out of bounds loads as zero, and is not stored.
+  void in_buffer(const Buffer& buffer, const Addresses& addresses) {
+    const uint32_t index = addresses.index ? addresses.index[lane_] : 0;
+    const uint32_t offset = addresses.low[lane_];
+    const auto holds = [&](uint32_t skip, uint32_t bytes) {
+      return buffer.holds(addresses.index, index, offset + skip, bytes);
+    };
+    const auto address = [&](uint32_t skip) {
+      return buffer.base() + addresses.base + buffer.place(index, offset + skip);
+    };
+    if (access_.kind == Access::Kind::atomic)
+      return holds(0, access_.bytes) ? update(Space::global, address(0)) : give_back(0);
+    begin();
+    const uint32_t piece = std::min<uint32_t>(access_.bytes, 4);
+    for (uint32_t skip = 0; skip < access_.bytes; skip += piece)
+      if (holds(skip, piece)) move(Space::global, address(skip), skip, piece);
+    finish();
+  }
+
+ private:
+  void begin() {
+    for (uint32_t word = 0; access_.writes() && word < access_.registers(); ++word)
+      item_[word] = wave_.vgpr[access_.data + word][lane_];
+  }
+
+  void finish() {
+    for (uint32_t word = 0; !access_.writes() && word < access_.registers(); ++word)
+      wave_.vgpr[access_.result + word][lane_] = item_[word];
+  }
+
+  // Null if the bytes are not together in the host, or lie beyond LDS.
+  uint8_t* locate(Space space, uint64_t address, uint32_t bytes) {
+    const auto offset = static_cast<uint32_t>(address);
+    if (space == Space::shared) return fits(offset, bytes, group_.lds_bytes) ? group_.lds + offset : nullptr;
+    if (space == Space::scratch) {
+      if (offset >= group_.private_bytes) raise_memory_fault(group_, Engine::kPrivateAperture + offset, lane_);
+      auto* word = reinterpret_cast<uint8_t*>(wave_.scratch + offset / 4 * kMaxLanes + lane_);
+      return offset % 4 + bytes <= 4 ? word + offset % 4 : nullptr;
+    }
+    const Region& region = region_for(group_, address, access_.pc);
+    if (!allows(region, address, 1, access_.writes())) raise_memory_fault(group_, address, lane_);
+    return bytes <= region.end - address ? pointer_to<uint8_t>(address + region.host_offset) : nullptr;
+  }
+
+  void move(Space space, uint64_t address, uint32_t skip, uint32_t bytes) {
+    uint8_t* item = reinterpret_cast<uint8_t*>(item_.data()) + skip;
+    if (uint8_t* host = locate(space, address, bytes)) {
+      copy(access_.writes() ? host : item, access_.writes() ? item : host, bytes);
+    } else if (bytes > 1) {
+      const uint32_t piece = bytes > 4 ? 4 : 1;
+      for (uint32_t done = 0; done < bytes; done += piece) move(space, address + done, skip + done, piece);
+    }
+  }
+
+  // Words and pairs of words move whole, since atomic loads and stores are ordinary ones.
+  static void copy(void* to, const void* from, uint32_t bytes) {
+    bytes == 4 ? std::memcpy(to, from, 4) : bytes == 8 ? std::memcpy(to, from, 8) : std::memcpy(to, from, bytes);
+  }
+
+  uint64_t operand(uint16_t first) const {
+    return access_.bytes == 8 ? load_lane<uint64_t>(wave_.vgpr[first], lane_) : wave_.vgpr[first][lane_];
+  }
+
+  void give_back(uint64_t old) {
+    for (uint32_t word = 0; access_.returns && word < access_.registers(); ++word)
+      wave_.vgpr[access_.result + word][lane_] = old >> 32 * word;
+  }
+
+  void update(Space space, uint64_t address) {
+    if (space == Space::shared) address = align_down(address, access_.bytes);
+    if (address % access_.bytes != 0) raise_memory_fault(group_, address, lane_);
+    const uint64_t data = operand(access_.data);
+    const uint64_t second = operand(access_.second);
+    if (space != Space::scratch) {
+      uint8_t* host = locate(space, address, access_.bytes);
+      return give_back(host ? update_atomically(access_, host, data, second, space == Space::global) : 0);
+    }
+    // The words of a pair lie apart in private memory, which only this lane can reach.
+    uint64_t value = 0;
+    const auto word = [&](uint32_t skip) { return reinterpret_cast<uint8_t*>(&value) + skip; };
+    for (uint32_t skip = 0; skip < access_.bytes; skip += 4)
+      std::memcpy(word(skip), locate(space, address + skip, 4), 4);
+    give_back(update_atomically(access_, &value, data, second, false));
+    for (uint32_t skip = 0; skip < access_.bytes; skip += 4)
+      std::memcpy(locate(space, address + skip, 4), word(skip), 4);
+  }
+
+  Wave& wave_;
+  Group& group_;
+  const Access& access_;
+  uint32_t lane_;
+  std::array<uint32_t, 4> item_{};
+};
+
+// Half a wave's part in a load or store of kBytes.
+template <uint32_t kBytes>
+class Half {
+ public:
+  Half(Wave& wave, const Access& access, uint32_t first, uint32_t mask)
+      : wave_(wave),
+        access_(access),
+        first_(first),
+        mask_(mask),
+        registers_(wave.vgpr[access.writes() ? access.data : access.result] + first) {}
+
+  // False, with nothing done, if the lanes must go one by one.
+  [[gnu::always_inline]] bool move(Space space, const Addresses& addresses) {
+    Group& group = *wave_.group;
+    uint64_t base = addresses.base;
+    if (!addresses.low && space == Space::scratch) return move_private(base);
+    if (addresses.high) {
+      if (!all_equal(addresses.high + first_, mask_)) return false;
+      base += uint64_t{addresses.high[first_ + std::countr_zero(mask_)]} << 32;
+    }
+    const Spread spread((addresses.low ? addresses.low : kZeros.data()) + first_, mask_);
+    const uint64_t lowest = base + spread.least;
+    const uint64_t extent = uint64_t{spread.greatest} - spread.least + kBytes;
+    space = resolve(space, lowest);
+    if (space == Space::scratch) return extent == kBytes && move_private(lowest);
+
+    uint64_t host = 0;
+    if (space == Space::shared) {
+      if (!fits(static_cast<uint32_t>(lowest), extent, group.lds_bytes)) return false;
+      host = address_of(group.lds) + static_cast<uint32_t>(lowest) - spread.least;
+    } else {
+      const Region& region = region_for(group, lowest, access_.pc);
+      if (!allows(region, lowest, extent, access_.writes())) return false;
+      host = base + region.host_offset;
+    }
+    access_.writes() ? Transfer<kBytes>::store(registers_, host, spread, mask_)
+                     : Transfer<kBytes>::load(registers_, host, spread, mask_);
+    return true;
+  }
+
+ private:
+  // At one offset the lanes' private words lie side by side, as in a register.
+  bool move_private(uint32_t offset) {
+    constexpr uint32_t kPiece = std::min<uint32_t>(kBytes, 4);
+    if (offset % kPiece != 0 || !fits(offset, kBytes, wave_.group->private_bytes)) return false;
+    uint32_t* row = wave_.scratch + offset / 4 * kMaxLanes + first_;
+    if constexpr (kBytes < 4) {
+      move_part(row, offset % 4 * 8);
+    } else {
+      for (uint32_t skip = 0; skip < kBytes / 4 * kMaxLanes; skip += kMaxLanes)
+        access_.writes() ? merge_half(row + skip, registers_ + skip, mask_)
+                         : merge_half(registers_ + skip, row + skip, mask_);
+    }
+    return true;
+  }
+
+  void move_part(uint32_t* row, uint32_t shift) {
+    constexpr uint32_t kMask = (uint64_t{1} << 8 * std::min<uint32_t>(kBytes, 4)) - 1;
+    for (uint32_t lane = 0; lane < kHalfWave; lane += kVectorLanes) {
+      U32x8& words = vector_at(row + lane);
+      U32x8& values = vector_at(registers_ + lane);
+      if (access_.writes()) {
+        words = blend(mask_ >> lane, (words & ~(kMask << shift)) | (values & kMask) << shift, words);
+      } else {
+        values = blend(mask_ >> lane, words >> shift & kMask, values);
+      }
+    }
+  }
+
+  Wave& wave_;
+  const Access& access_;
+  uint32_t first_;
+  uint32_t mask_;
+  uint32_t* registers_;
+};
+
+[[gnu::noinline]] void lane_by_lane(Wave& wave, const Access& access, Space space, const Addresses& addresses,
+                                    uint64_t lanes) {
+  for_each_lane(lanes, [&](uint32_t lane) {
+    const uint64_t offset =
+        primitive::pack(addresses.low ? addresses.low[lane] : 0, addresses.high ? addresses.high[lane] : 0);
+    Lane(wave, access, lane).at(space, addresses.base + offset);
+  });
+}
+
+template <uint32_t kBytes>
+void by_halves(Wave& wave, const Access& access, Space space, const Addresses& addresses) {
+#pragma nounroll
+  for (uint32_t first = 0; first < kMaxLanes; first += kHalfWave) {
+    const uint32_t mask = wave.sgpr[kExec + first / kHalfWave];
+    if (mask != 0 && !Half<kBytes>(wave, access, first, mask).move(space, addresses))
+      lane_by_lane(wave, access, space, addresses, uint64_t{mask} << first);
+  }
+}
+
+void access_space(Wave& wave, const Access& access, Space space, const Addresses& addresses) {
+  if (access.kind == Access::Kind::atomic) return lane_by_lane(wave, access, space, addresses, wave.exec());
+  static constexpr void (*kBySize[])(Wave&, const Access&, Space, const Addresses&) = {
+      by_halves<1>, by_halves<2>, by_halves<4>, by_halves<8>, by_halves<12>, by_halves<16>};
+  kBySize[access.bytes < 4 ? access.bytes - 1 : 1 + access.bytes / 4](wave, access, space, addresses);
+}
+
+[[gnu::noinline]] void access_buffer(Wave& wave, const Access& access, const Addresses& addresses) {
+  const Buffer buffer(wave, access);
+  const uint64_t base = buffer.base() + addresses.base;
+  // Scalar offsets into private memory count the bytes of the whole wave.
+  if (buffer.is_private()) return access_space(wave, access, Space::scratch, {base / wave.lanes, addresses.low});
+
+  bool inside = buffer.is_raw(addresses.index);
+  for_each_lane(wave.exec(), [&](uint32_t lane) { inside &= fits(addresses.low[lane], access.bytes, buffer.size()); });
+  if (inside) return access_space(wave, access, Space::global, {base, addresses.low});
+  for_each_lane(wave.exec(), [&](uint32_t lane) { Lane(wave, access, lane).in_buffer(buffer, addresses); });
+}
+
+void read_at(Group& group, uint64_t address, void* to, uint32_t bytes, uint64_t pc) {
+  while (bytes != 0) {
+    const Region& region = region_for(group, address, pc);
+    if (!allows(region, address, 1, false)) raise_memory_fault(group, address, 0);
+    const uint32_t piece = std::min<uint64_t>(bytes, region.end - address);
+    std::memcpy(to, pointer_to(address + region.host_offset), piece);
+    to = static_cast<uint8_t*>(to) + piece;
+    address += piece;
+    bytes -= piece;
+  }
+}
+
+}  // namespace
+
+void access_memory(Wave& wave, const Access& access, const Addresses& addresses) {
+  wave.group->access = &access;
+  // The host may let a load pass an earlier store, which a sequentially consistent one must not.
+  if (access.coherent && !access.writes()) __atomic_thread_fence(__ATOMIC_SEQ_CST);
+  access.space == Space::buffer ? access_buffer(wave, access, addresses)
+                                : access_space(wave, access, access.space, addresses);
+}
+
+void load_scalars(Wave& wave, const Access& access, uint64_t address) {
+  wave.group->access = &access;
+  read_at(*wave.group, align_down(address, 4), &wave.sgpr[access.result], access.bytes, access.pc);
+}
+
+void read_memory(Group& group, uint64_t address, void* to, uint32_t bytes) {
+  group.access = nullptr;
+  read_at(group, address, to, bytes, 0);
+}
+
+}  // namespace coxa::isa

@@ -1,0 +1,27 @@
+// Carries out the abstract machine's memory accesses, with every address checked. All engines call this.
+#pragma once
+
+#include <cstdint>
+
+#include "softgpu/isa/ir.h"
+#include "softgpu/isa/wave.h"
+
+namespace coxa::isa {
+
+// The arguments of an Op::access node. The arrays have an entry for each lane, or are null.
+struct Addresses {
+  uint64_t base = 0;
+  const uint32_t* low = nullptr;
+  const uint32_t* high = nullptr;
+  const uint32_t* index = nullptr;
+};
+
+// Moves data between the wave's registers and memory, or raises a fault. Not for scalar loads.
+void access_memory(Wave& wave, const Access& access, const Addresses& addresses);
+
+void load_scalars(Wave& wave, const Access& access, uint64_t address);
+
+// For the dispatcher's own reads. Raises a fault unless all of the bytes are there.
+void read_memory(Group& group, uint64_t address, void* to, uint32_t bytes);
+
+}  // namespace coxa::isa

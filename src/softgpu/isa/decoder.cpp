@@ -1,0 +1,244 @@
+// Takes the fields of each format apart.
+#include <utility>
+
+#include "softgpu/isa/instruction.h"
+
+namespace coxa::isa {
+namespace {
+
+constexpr uint16_t kDpp8 = 233;
+constexpr uint16_t kDpp8FetchInactive = 234;
+constexpr uint16_t kSdwa = 249;
+constexpr uint16_t kDpp16 = 250;
+
+bool contains(std::string_view name, std::string_view part) { return name.find(part) != std::string_view::npos; }
+
+// These are followed by a constant whatever their sources are.
+bool has_own_literal(std::string_view name) {
+  return contains(name, "ak_f") || contains(name, "mk_f") || contains(name, "_imm32_");
+}
+
+// In VOP3 these hold a scalar destination where the rest hold ABS and OP_SEL.
+bool writes_carry(std::string_view name) {
+  return contains(name, "_co_") || name.starts_with("v_div_scale") || name.starts_with("v_mad_u64") ||
+         name.starts_with("v_mad_i64");
+}
+
+int32_t sign_extended(uint32_t value, int width) { return static_cast<int32_t>(value << (32 - width)) >> (32 - width); }
+
+class Decoder {
+ public:
+  Decoder(const Opcode& opcode, const Format& format, std::span<const uint32_t, kLongestInstruction> words)
+      : rdna_(info(opcode.target).rdna), next_word_(words[format.words]) {
+    in_.opcode = &opcode;
+    in_.size = 4 * format.words;
+    in_.bits = words[0] | (format.words > 1 ? uint64_t{words[1]} << 32 : 0);
+  }
+
+  Instruction decode() && {
+    const Encoding encoding = in_.encoding();
+    if (encoding <= Encoding::sopp) scalar_alu();
+    if (encoding == Encoding::smem) scalar_memory();
+    if (encoding >= Encoding::vop1 && encoding <= Encoding::vopc) short_vector();
+    if (encoding == Encoding::vop3 || encoding == Encoding::vop3p) long_vector();
+    if (encoding == Encoding::ds) shared_memory();
+    if (encoding >= Encoding::flat && encoding <= Encoding::global) flat_memory();
+    if (encoding == Encoding::mubuf) buffer_memory();
+    return with_literal();
+  }
+
+  Instruction dual_half(bool second) && {
+    const int first = second ? 32 : 0;
+    in_.sources[0].code = operand(first, 9);
+    in_.sources[1].code = vector(first + 9);
+    in_.destination = second ? kFirstVector + (bits(49, 7) << 1 | !bit(56)) : vector(56);
+    return with_literal();
+  }
+
+ private:
+  uint32_t bits(int first, int width) const { return in_.field(first, width); }
+  bool bit(int at) const { return bits(at, 1) != 0; }
+  uint32_t extra(int first, int width) const { return next_word_ >> first & ((1u << width) - 1); }
+
+  // RDNA 3 swaps the numbers of M0 and the null register.
+  uint16_t renumbered(uint32_t code) const { return rdna_ && (code == kM0 || code == kNull) ? code ^ 1 : code; }
+  uint16_t operand(int first, int width) const { return renumbered(bits(first, width)); }
+  uint16_t vector(int first) const { return kFirstVector + bits(first, 8); }
+  uint16_t data_register(int first, int accumulator_bit) const {
+    return vector(first) + (!rdna_ && bit(accumulator_bit) ? kFirstAccumulator : 0);
+  }
+
+  Instruction with_literal() {
+    bool present = has_own_literal(in_.name());
+    for (const Source& source : in_.sources) present |= source.code == kLiteral;
+    in_.literal = next_word_;
+    if (present) in_.size += 4;
+    return in_;
+  }
+
+  void scalar_alu() {
+    const Encoding encoding = in_.encoding();
+    in_.immediate = static_cast<int16_t>(bits(0, 16));
+    if (encoding != Encoding::sopc && encoding != Encoding::sopp) in_.destination = operand(16, 7);
+    if (encoding <= Encoding::sopc) in_.sources[0].code = operand(0, 8);
+    if (encoding == Encoding::sop2 || encoding == Encoding::sopc) in_.sources[1].code = operand(8, 8);
+    if (encoding == Encoding::sopk) in_.sources[0].code = in_.destination;
+  }
+
+  void short_vector() {
+    in_.sources[0].code = operand(0, 9);
+    if (in_.encoding() != Encoding::vop1) in_.sources[1].code = vector(9);
+    if (in_.encoding() != Encoding::vopc) in_.destination = vector(17);
+    if (in_.name() == "v_readfirstlane_b32") in_.destination = operand(17, 7);
+    if (!rdna_ && in_.sources[0].code == kSdwa) return sdwa();
+    if (!dpp() || in_.dpp->groups_of_eight) return;
+    for (int i = 0; i < 2; ++i) {
+      in_.sources[i].negate = extra(20 + 2 * i, 1);
+      in_.sources[i].absolute = extra(21 + 2 * i, 1);
+    }
+  }
+
+  void sdwa() {
+    const auto part = [&](int first) { return static_cast<Part>(extra(first, 3) > 6 ? 6 : extra(first, 3)); };
+    in_.sdwa = true;
+    in_.size += 4;
+    for (int i = 0; i < (in_.encoding() == Encoding::vop1 ? 1 : 2); ++i) {
+      const int first = 16 + 8 * i;
+      const uint32_t number = i == 0 ? extra(0, 8) : bits(9, 8);
+      in_.sources[i] = {.code = static_cast<uint16_t>(extra(first + 7, 1) ? number : kFirstVector + number),
+                        .negate = extra(first + 4, 1) != 0,
+                        .absolute = extra(first + 5, 1) != 0,
+                        .part = part(first),
+                        .sign_extend = extra(first + 3, 1) != 0};
+    }
+    if (in_.encoding() == Encoding::vopc) {
+      if (extra(15, 1)) in_.mask_destination = extra(8, 7);
+      return;
+    }
+    in_.destination_part = part(8);
+    in_.unused = static_cast<Instruction::Unused>(extra(11, 2));
+    in_.clamp = extra(13, 1);
+    in_.output_scale = extra(14, 2);
+  }
+
+  bool dpp() {
+    const uint16_t code = in_.sources[0].code;
+    if (code == kDpp16) {
+      in_.dpp = {.control = extra(8, 9),
+                 .row_mask = static_cast<uint8_t>(extra(28, 4)),
+                 .bank_mask = static_cast<uint8_t>(extra(24, 4)),
+                 .zero_if_missing = extra(19, 1) != 0,
+                 .fetch_inactive = rdna_ && extra(18, 1)};
+    } else if (rdna_ && (code == kDpp8 || code == kDpp8FetchInactive)) {
+      in_.dpp = {
+          .groups_of_eight = true, .control = extra(8, 24), .zero_if_missing = true, .fetch_inactive = code != kDpp8};
+    } else {
+      return false;
+    }
+    in_.sources[0].code = kFirstVector + extra(0, 8);
+    in_.size += 4;
+    return true;
+  }
+
+  void long_vector() {
+    const std::string_view name = in_.name();
+    const bool packed = in_.encoding() == Encoding::vop3p;
+    const bool carries = writes_carry(name);
+    for (int i = 0; i < 3; ++i) {
+      Source& source = in_.sources[i];
+      source.code = operand(32 + 9 * i, 9);
+      source.negate = bit(61 + i);
+      if (carries) continue;
+      source.upper = bit(11 + i);
+      (packed ? source.second_negate : source.absolute) = bit(8 + i);
+      source.second_upper = packed && bit(i == 2 ? 14 : 59 + i);
+    }
+    const bool scalar_result = name.starts_with("v_cmp") || name.starts_with("v_read");
+    in_.destination = scalar_result ? operand(0, 7) : vector(0);
+    in_.mask_destination = carries ? operand(8, 7) : operand(0, 7);
+    in_.mask_source = in_.sources[2].code;
+    in_.upper_destination = !packed && !carries && bit(14);
+    in_.clamp = bit(15);
+    in_.output_scale = packed ? 0 : bits(59, 2);
+    if (rdna_) dpp();
+  }
+
+  void scalar_memory() {
+    MemoryFields& memory = in_.memory;
+    memory.base = 2 * bits(0, 6);
+    memory.data = in_.destination = operand(6, 7);
+    memory.glc = memory.coherent = bit(rdna_ ? 14 : 16);
+    const bool has_immediate = rdna_ || bit(17);
+    if (has_immediate) memory.offset = sign_extended(bits(32, 21), 21);
+    if (rdna_ || bit(14)) {
+      memory.scalar_offset = operand(57, 7);
+    } else if (!has_immediate) {
+      memory.scalar_offset = bits(32, 7);
+    }
+  }
+
+  void shared_memory() {
+    in_.memory = {.address = vector(32),
+                  .data = data_register(40, 25),
+                  .second_data = data_register(48, 25),
+                  .offset = static_cast<int32_t>(bits(0, 16)),
+                  .gds = bit(rdna_ ? 17 : 16)};
+    in_.destination = data_register(56, 25);
+  }
+
+  void flat_memory() {
+    MemoryFields& memory = in_.memory;
+    const bool flat = in_.encoding() == Encoding::flat;
+    const bool scratch = in_.encoding() == Encoding::scratch;
+    const uint16_t base = operand(48, 7);
+    if (!flat && base != 0x7f && base != kNull) memory.base = base;
+
+    // Where the hardware sets up scratch, a bit says whether a vector offset is added; elsewhere it is one or the
+    // other.
+    const bool has_enable_bit = info(in_.opcode->target).architected_scratch;
+    const bool scratch_is_vector = has_enable_bit ? bit(rdna_ ? 55 : 13) : memory.base == kNoOperand;
+    if (!scratch || scratch_is_vector) memory.address = vector(32);
+
+    memory.offset = flat ? static_cast<int32_t>(bits(0, 12)) : sign_extended(bits(0, 13), 13);
+    memory.data = data_register(40, 55);
+    memory.glc = bit(rdna_ ? 14 : 16);
+    memory.coherent = memory.glc || (!rdna_ && bit(25));
+    memory.to_lds = contains(in_.name(), "_lds_") || (!has_enable_bit && bit(13));
+    in_.destination = data_register(56, 55);
+  }
+
+  void buffer_memory() {
+    MemoryFields& memory = in_.memory;
+    const bool indexed = bit(rdna_ ? 55 : 13);
+    if (indexed) memory.index = vector(32);
+    if (bit(rdna_ ? 54 : 12)) memory.address = vector(32) + indexed;
+    memory.base = 4 * bits(48, 5);
+    memory.scalar_offset = operand(56, 8);
+    memory.offset = static_cast<int32_t>(bits(0, 12));
+    memory.data = in_.destination = data_register(40, 55);
+    memory.glc = bit(14);
+    memory.coherent = memory.glc || (!rdna_ && bit(15));
+    memory.to_lds = contains(in_.name(), "_lds_") || (!rdna_ && bit(16));
+  }
+
+  bool rdna_;
+  uint32_t next_word_;
+  Instruction in_;
+};
+
+}  // namespace
+
+std::optional<Decoded> decode(Target target, std::span<const uint32_t, kLongestInstruction> words) {
+  const Format* format = format_of(target, words[0]);
+  const Opcode* opcode = format ? find_opcode(target, format->encoding, format->opcode(words[0])) : nullptr;
+  if (!opcode) return std::nullopt;
+  if (format->encoding != Encoding::vopd) return Decoded{Decoder(*opcode, *format, words).decode()};
+
+  const Opcode* first = find_opcode(target, Encoding::vopd, words[0] >> 22 & 0xf);
+  if (!first) return std::nullopt;
+  Decoded pair = {Decoder(*first, *format, words).dual_half(false), Decoder(*opcode, *format, words).dual_half(true)};
+  if (pair.second->size > pair.first.size) pair.first.size = pair.second->size;
+  return pair;
+}
+
+}  // namespace coxa::isa

@@ -1,0 +1,106 @@
+// The table of definitions, and the common shapes that they take.
+#include "softgpu/isa/definitions.h"
+
+#include "base/text.h"
+
+namespace coxa::isa {
+namespace {
+
+Formula::Arguments read_sources(Context& c, const Signature& signature, int count) {
+  Formula::Arguments arguments;
+  for (int i = 0; i < count; ++i) arguments[i] = c.source(i, signature.sources[i]);
+  return arguments;
+}
+
+// Never destroyed: workers may still be translating while the process exits.
+const DefinitionTable& definitions() {
+  static const DefinitionTable& table = *[] {
+    auto* all = new DefinitionTable;
+    for (const auto define : {define_scalar, define_control, define_integer, define_float, define_convert,
+                              define_compare, define_packed, define_moves, define_memory, define_matrix})
+      define(*all);
+    return all;
+  }();
+  return table;
+}
+
+}  // namespace
+
+const Definition* find_definition(std::string_view name) {
+  constexpr std::string_view kDual = "v_dual_";
+  return definitions().find(name.starts_with(kDual) ? format("v_{}", name.substr(kDual.size())) : std::string(name));
+}
+
+Value evaluate(Context& c, const Signature& signature, const Formula& formula) {
+  return formula(read_sources(c, signature, formula.arity()));
+}
+
+Value evaluate_saturating(const Context& c, Element result, const Formula& formula, Formula::Arguments arguments) {
+  if (!c.in.clamp) return formula(arguments);
+  for (int i = 0; i < formula.arity(); ++i) arguments[i] = arguments[i].to(Type::i64);
+  return saturate(formula(arguments), result);
+}
+
+void DefinitionTable::define(std::string_view names, const Definition& definition) {
+  for (std::string& name : split(names, ' ')) definitions_.emplace(std::move(name), definition);
+}
+
+void DefinitionTable::define_family(std::string_view prefixes, const Definition& definition) {
+  for (std::string& prefix : split(prefixes, ' ')) families_.emplace_back(std::move(prefix), definition);
+}
+
+void DefinitionTable::compute(std::string_view names, Signature signature, Formula formula) {
+  define(names, [=](Context& c) { c.result(evaluate(c, signature, formula), signature.result); });
+}
+
+void DefinitionTable::saturating(std::string_view names, Signature signature, Formula formula) {
+  define(names, [=](Context& c) {
+    const Formula::Arguments arguments = read_sources(c, signature, formula.arity());
+    c.result(evaluate_saturating(c, signature.result, formula, arguments), signature.result);
+  });
+}
+
+void DefinitionTable::ignore(std::string_view names) {
+  define(names, [](Context&) {});
+}
+
+const Definition* DefinitionTable::find(const std::string& name) const {
+  if (const auto found = definitions_.find(name); found != definitions_.end()) return &found->second;
+  for (const auto& [prefix, definition] : families_)
+    if (name.starts_with(prefix)) return &definition;
+  return nullptr;
+}
+
+const char* suffix(Element element) {
+  constexpr const char* kSuffixes[] = {"u16", "i16", "f16", "bf16", "u24", "i24",
+                                       "u32", "i32", "f32", "u64",  "i64", "f64"};
+  return kSuffixes[static_cast<int>(element)];
+}
+
+namespace formula {
+
+Value identity(Value a) { return a; }
+Value add(Value a, Value b) { return a + b; }
+Value sub(Value a, Value b) { return a - b; }
+Value sub_reversed(Value a, Value b) { return b - a; }
+Value mul(Value a, Value b) { return a * b; }
+Value mul_add(Value a, Value b, Value c) { return a * b + c; }
+Value fma_half(Value a, Value b, Value c) { return Builder::call(routine::kFmaToOdd, a, b, c); }
+Value shift_left_reversed(Value count, Value a) { return a << count; }
+Value shift_right_reversed(Value count, Value a) { return a >> count; }
+Value shift_half_left(Value count, Value a) { return a << (count & 15); }
+Value shift_half_right(Value count, Value a) { return a >> (count & 15); }
+
+Value bit_mask(Value width, Value first) {
+  const Value one = (width & 0) | 1;
+  return ((one << width) - 1) << first;
+}
+
+// `width` is below the width of `a`.
+Value bit_field(Value a, Value first, Value width) {
+  if (!is_signed(a.type())) return a >> first & bit_mask(width.to(a.type()), 0);
+  return select(width == 0, 0, a >> first << -width >> -width);
+}
+
+}  // namespace formula
+}  // namespace coxa::isa

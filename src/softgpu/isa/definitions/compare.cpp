@@ -1,0 +1,99 @@
+// Comparisons, and the minimums, maximums and medians that follow from them.
+#include <span>
+
+#include "base/text.h"
+#include "softgpu/isa/definitions.h"
+
+namespace coxa::isa {
+namespace {
+
+using enum Element;
+using V = Value;
+
+struct Relation {
+  const char* name;
+  const char* opposite;  // for floats, where it holds for NaNs too
+  Value (*holds)(Value, Value);
+};
+
+constexpr Relation kRelations[] = {
+    {"lt", "nlt", [](V a, V b) { return a < b; }},
+    {"le", "nle", [](V a, V b) { return a <= b; }},
+    {"gt", "ngt", [](V a, V b) { return a > b; }},
+    {"ge", "nge", [](V a, V b) { return a >= b; }},
+    {"eq", "neq", [](V a, V b) { return a == b; }},
+    {"lg", "nlg", [](V a, V b) { return is_float(a.type()) ? (a < b) | (a > b) : a != b; }},
+    {"ne", "ne", [](V a, V b) { return a != b; }},
+    {"o", "u", [](V a, V b) { return (a == a) & (b == b); }},
+};
+
+// v_cmp, and v_cmpx, which narrows EXEC. On CDNA that writes the mask too.
+void vector_comparison(DefinitionTable& t, std::string_view relation, Element e,
+                       const std::function<Value(Context&)>& test) {
+  t.define(format("v_cmp_{0}_{1} v_cmpx_{0}_{1}", relation, suffix(e)), [=](Context& c) {
+    const bool narrows = c.in.name().starts_with("v_cmpx");
+    const V mask = c.mask_of(test(c));
+    if (!narrows || !c.in.rdna()) c.m.set_scalar(c.in.mask_destination, mask);
+    if (narrows) c.m.set_scalar(kExec, mask);
+  });
+}
+
+void define_vector_comparisons(DefinitionTable& t, Element e) {
+  for (const Relation& relation : kRelations) {
+    const auto test = [=, holds = relation.holds](Context& c) { return holds(c.source(0, e), c.source(1, e)); };
+    vector_comparison(t, relation.name, e, test);
+    if (is_float(widened_type(e))) vector_comparison(t, relation.opposite, e, [=](Context& c) { return ~test(c); });
+  }
+  vector_comparison(t, "f", e, [](Context& c) { return c.m.constant(Type::b1, 0); });
+  for (const char* name : {"t", "tru"})
+    vector_comparison(t, name, e, [](Context& c) { return c.m.constant(Type::b1, -1); });
+}
+
+// The test sees denormals whatever the mode, so it reads bits.
+void define_class_test(DefinitionTable& t, Element e, const Routine& classify) {
+  vector_comparison(t, "class", e, [=, &classify](Context& c) {
+    return (Builder::call(classify, c.source_bits(0, e)) & c.source(1, e == f16 ? u16 : u32)) != 0;
+  });
+}
+
+void define_scalar_comparisons(DefinitionTable& t, Element e) {
+  for (const Relation& relation : kRelations) {
+    t.define(format("s_cmp_{0}_{1} s_cmpk_{0}_{1}", relation.name, suffix(e)), [=, holds = relation.holds](Context& c) {
+      const V immediate = e == i32 ? V(c.in.immediate) : V(c.in.field(0, 16));
+      c.m.set_scc(holds(c.source(0, e), c.in.encoding() == Encoding::sopk ? immediate : c.source(1, e)));
+    });
+  }
+}
+
+Value least_of_three(V a, V b, V c) { return min(min(a, b), c); }
+
+Value median(V a, V b, V c) {
+  const V middle = max(min(a, b), min(max(a, b), c));
+  return is_float(a.type()) ? select((a != a) | (b != b) | (c != c), least_of_three(a, b, c), middle) : middle;
+}
+
+void define_extremes(DefinitionTable& t, Element e) {
+  const auto name = [&](const char* stem) { return format("v_{}_{}", stem, suffix(e)); };
+  t.compute(name("min"), e, min);
+  t.compute(name("max"), e, max);
+  t.compute(name("min3"), e, least_of_three);
+  t.compute(name("max3"), e, [](V a, V b, V c) { return max(max(a, b), c); });
+  t.compute(name("med3"), e, median);
+  t.compute(name("minmax"), e, [](V a, V b, V c) { return max(min(a, b), c); });
+  t.compute(name("maxmin"), e, clamp);
+}
+
+}  // namespace
+
+void define_compare(DefinitionTable& t) {
+  for (const Element e : {u16, i16, f16, u32, i32, f32, u64, i64, f64}) {
+    define_vector_comparisons(t, e);
+    define_extremes(t, e);
+  }
+  for (const Element e : {i32, u32, u64}) define_scalar_comparisons(t, e);
+  define_class_test(t, f16, routine::kHalfClass);
+  define_class_test(t, f32, routine::kClass.f32);
+  define_class_test(t, f64, routine::kClass.f64);
+}
+
+}  // namespace coxa::isa

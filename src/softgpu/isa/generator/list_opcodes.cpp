@@ -1,0 +1,107 @@
+// Build tool: asks LLVM's disassembler for the name of every opcode of every target, and writes them as C++ tables.
+// The product then decodes without loading LLVM.
+#include <llvm-c/Disassembler.h>
+#include <llvm-c/Target.h>
+
+#include <array>
+#include <cstdio>
+#include <string>
+#include <vector>
+
+#include "softgpu/isa/encoding.h"
+
+namespace coxa::isa {
+namespace {
+
+// Operand bits to try with each opcode, as the two words of an instruction. LLVM refuses an instruction whose unused
+// fields are not zero, or that lacks a bit which its opcode demands.
+std::vector<uint64_t> operand_patterns(Encoding encoding) {
+  constexpr uint64_t kVgprSources[] = {0x100ull << 32, 0x100ull << 41, 0x100ull << 50};
+  constexpr uint64_t kHighHalves = 1ull << 14 | 3ull << 59;
+  switch (encoding) {
+    case Encoding::vop1:
+    case Encoding::vop2:
+      return {0, 0x100};
+    case Encoding::vop3:
+      return {0, 0x7e, kVgprSources[0], kVgprSources[0] | kVgprSources[1] | kVgprSources[2]};
+    case Encoding::vop3p:
+      return {0, kHighHalves, kVgprSources[0] | kHighHalves, kVgprSources[0] | kVgprSources[1] | kVgprSources[2],
+              kVgprSources[0] | kVgprSources[1] | kVgprSources[2] | kHighHalves};
+    case Encoding::vopd:
+      return {8ull << 22};  // paired with v_dual_mov_b32
+    case Encoding::smem:
+      return {0, 1 << 17};
+    case Encoding::ds:
+      return {0, 1 << 16, 1 << 17};
+    case Encoding::flat:
+    case Encoding::global:
+    case Encoding::scratch:
+      return {0, 1 << 14, 0x7cull << 48, 0x7cull << 48 | 1 << 14, 0x7full << 48};
+    case Encoding::mubuf:
+      return {0, 1 << 14, 1 << 15, 1 << 16};
+    case Encoding::mimg:
+      return {0x100, 0xf80, 0x8f81};
+    default:
+      return {0};
+  }
+}
+
+// Empty if LLVM knows no such instruction. Of a VOPD pair, names the second half, whose opcodes include the first's.
+std::string mnemonic(LLVMDisasmContextRef disassembler, uint64_t bits) {
+  std::array<uint64_t, 2> code = {bits, 0};
+  std::array<char, 512> buffer{};
+  if (LLVMDisasmInstruction(disassembler, reinterpret_cast<uint8_t*>(code.data()), sizeof code, 0, buffer.data(),
+                            buffer.size()) == 0)
+    return {};
+  std::string text = buffer.data();
+  if (const size_t pair = text.find("::"); pair != std::string::npos) text.erase(0, pair + 2);
+  text.erase(0, text.find_first_not_of(" \t"));
+  text = text.substr(0, text.find_first_of(" \t"));
+  if (text.ends_with("_e32") || text.ends_with("_e64")) text.resize(text.size() - 4);
+  return text;
+}
+
+void write_format(FILE* out, LLVMDisasmContextRef disassembler, Target target, const Format& format) {
+  for (uint32_t opcode = 0; opcode < 1u << format.opcode_bits; ++opcode) {
+    const uint32_t word = format.match | opcode << format.opcode_shift;
+    if (format_of(target, word) != &format) continue;
+    for (const uint64_t operands : operand_patterns(format.encoding)) {
+      if (format_of(target, word | operands) != &format || format.opcode(word | operands) != opcode) continue;
+      const std::string name = mnemonic(disassembler, word | operands);
+      if (name.empty()) continue;
+      std::fprintf(out, "    {Target::%s, Encoding{%d}, %u, \"%s\"},\n", info(target).name,
+                   static_cast<int>(format.encoding), opcode, name.c_str());
+      break;
+    }
+  }
+}
+
+bool write_target(FILE* out, Target target) {
+  LLVMDisasmContextRef disassembler =
+      LLVMCreateDisasmCPU("amdgcn-amd-amdhsa", info(target).name, nullptr, 0, nullptr, nullptr);
+  if (!disassembler) return false;
+  for (int encoding = 0; encoding <= static_cast<int>(Encoding::mimg); ++encoding) {
+    for (const Format& format : formats(target))
+      if (static_cast<int>(format.encoding) == encoding) write_format(out, disassembler, target, format);
+  }
+  LLVMDisasmDispose(disassembler);
+  return true;
+}
+
+}  // namespace
+}  // namespace coxa::isa
+
+int main(int argc, char** argv) {
+  using namespace coxa::isa;
+  FILE* out = argc == 2 ? std::fopen(argv[1], "w") : nullptr;
+  if (!out) {
+    std::fputs("usage: list_opcodes WRITABLE_FILE\n", stderr);
+    return 2;
+  }
+  LLVMInitializeAMDGPUTargetInfo();
+  LLVMInitializeAMDGPUTargetMC();
+  LLVMInitializeAMDGPUDisassembler();
+  bool ok = true;
+  for (size_t target = 0; target < std::size(kTargets); ++target) ok &= write_target(out, static_cast<Target>(target));
+  return std::fclose(out) == 0 && ok ? 0 : 1;
+}

@@ -1,0 +1,207 @@
+// The abstract machine that instructions are defined over. Translating machine code records a block of its operations,
+// and an engine is anything that can run such blocks.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "softgpu/isa/registers.h"
+
+namespace coxa::isa {
+
+// A value is just bits: a node of one type may be used as any other type of the same width.
+enum class Type : uint8_t { none, b1, u32, i32, f32, u64, i64, f64 };
+
+constexpr bool is_wide(Type type) { return type >= Type::u64; }
+constexpr bool is_float(Type type) { return type == Type::f32 || type == Type::f64; }
+constexpr bool is_signed(Type type) { return type == Type::i32 || type == Type::i64; }
+
+// Below, a, b and c are a node's arguments and # is its immediate.
+enum class Op : uint8_t {
+  constant,     // the bits #
+  lane_id,      //
+  lane_table,   // Block::tables[#][lane]
+  read_scalar,  // register # (a pair if wide), or # + a if there is an a
+  read_vector,  // likewise
+  read_scc,
+
+  // Lane by lane, or once if no argument varies. primitives.h gives their meaning and their types.
+  add,
+  sub,
+  mul,
+  mul_high,
+  min,
+  max,
+  bit_and,
+  bit_or,
+  bit_xor,
+  shift_left,
+  shift_right,
+  popcount,
+  leading_zeros,
+  trailing_zeros,
+  reverse_bits,
+  fma,
+  divide,
+  sqrt,
+  trunc,
+  floor,
+  ceil,
+  round_even,
+  flush_denormal,
+  equal,
+  not_equal,
+  less,
+  less_equal,
+  select,
+  convert,
+  from_half,
+  to_half,
+  low,
+  high,
+  pack,
+  call,  // the Routine at address #
+
+  // Across lanes. Lane numbers are below the wave's size.
+  ballot,      // the active lanes where a holds, as a u32 or a u64 by the wave's size
+  lane_bit,    // this lane's bit of the uniform a
+  first_lane,  // a in the first active lane, or in lane 0; a is a read_vector or uniform
+  read_lane,   // a in the uniform lane b, active or not; a is a read_vector or uniform
+  gather,      // a in lane b, active or not; a is a read_vector or uniform
+  scatter,     // a from the last active lane whose b names this lane; zero if there is none
+
+  // Effects, which happen in order.
+  write_scalar,  // a to register #, or to # + b if there is a b
+  write_vector,  // likewise, in the active lanes
+  write_lane,    // the uniform a to lane b of register #, active or not
+  write_scc,
+  access,        // Block::accesses[#]
+  matrix,        // Block::products[#]
+  fence,         // orders this wave's earlier stores before its later loads
+  set_rounding,  // for the float nodes that follow: to nearest, up, down or to zero; a block starts and ends with 0
+  clock,         // Services::clock()
+  interrupt,     // Services::interrupt(a)
+};
+
+constexpr bool has_effect(Op op) { return op >= Op::write_scalar; }
+
+using NodeId = uint16_t;
+constexpr NodeId kNoNode = 0xffff;
+
+// Values pass between instructions only through registers. A computed value is undefined in inactive lanes.
+struct Node {
+  Op op;
+  Type type = Type::none;  // of the result; for a write, of what is written
+  Type on = Type::none;    // how a primitive takes its first argument
+  bool varying = false;    // one value a lane, not one a wave
+  std::array<NodeId, 3> args = {kNoNode, kNoNode, kNoNode};
+  uint16_t offset = 0;  // of its instruction, in bytes from the start of the block
+  uint64_t immediate = 0;
+};
+
+// The address of each lane is b + a, where b is a uniform u64 and a, which may be absent, a varying u32 or u64.
+enum class Space : uint8_t {
+  global,
+  flat,     // global, unless it lies in one of the Engine's apertures
+  shared,   // wraps at 32 bits; beyond the workgroup's LDS, loads give zero and stores do nothing
+  scratch,  // wraps at 32 bits; an offset in the lane's private memory
+  buffer,   // through a descriptor: a is the offset, b the scalar offset and c, if present, the index
+};
+
+// clang-format off
+enum class Atomic : uint8_t {
+  swap, compare_swap, add, sub, reverse_sub, clamped_sub, min, max, bit_and, bit_or, bit_xor, mask_or, increment,
+  decrement, wrap, add_halves, add_bfloats, swap_if_flagged,
+};
+// clang-format on
+
+// A transfer between memory and consecutive registers, for the active lanes. Loads of 1 or 2 bytes zero-extend.
+struct Access {
+  enum class Kind : uint8_t { scalar_load, load, store, atomic };
+
+  Kind kind;
+  Space space;
+  uint8_t bytes;
+  bool coherent = false;  // it bypasses a cache, as volatile and atomic accesses do
+  Atomic atomic = Atomic::swap;
+  Type type = Type::none;   // of an atomic
+  bool returns = false;     // whether an atomic writes the old value to `result`
+  uint16_t result = 0;      // first register loaded; scalar for a scalar_load, which ignores EXEC
+  uint16_t data = 0;        // first register stored, or an atomic's operand
+  uint16_t second = 0;      // an atomic's second operand: what compare_swap expects, or what mask_or sets
+  uint16_t descriptor = 0;  // first of a buffer's four scalar registers
+  uint64_t pc = 0;
+
+  bool writes() const { return kind >= Kind::store; }
+  uint32_t registers() const { return (bytes + 3) / 4; }
+};
+
+// D = A * B + C over whole registers, whatever EXEC holds: MFMA, its sparse form, or WMMA.
+struct MatrixProduct {
+  enum class Family : uint8_t { dense, sparse, wmma };
+  enum class Number : uint8_t { f64, f32, xf32, f16, bf16, fp8, bf8, i32, i8, u8, i4, u4 };
+  struct Operand {
+    Number number;
+    uint16_t first = 0;  // register
+    uint8_t count = 0;   // of registers
+    uint8_t negate = 0;  // bit 0 for the even items of a lane, bit 1 for the odd
+  };
+
+  Family family;
+  uint8_t size;  // M and N
+  uint8_t depth;
+  uint8_t blocks;
+  Operand a, b, c;
+  uint16_t d = 0;                                                // first register; D has C's shape
+  uint16_t indices = 0;                                          // sparse: the register that places A's items
+  uint8_t broadcast_size = 0, broadcast_block = 0, b_lanes = 0;  // CBSZ, ABID and BLGP
+  bool upper_halves = false;                                     // WMMA: where 16-bit C and D lie
+  bool absolute_c = false;
+  bool saturate = false;
+};
+
+struct Location {
+  uint64_t pc = 0;
+  Mode mode;
+  bool operator==(const Location&) const = default;
+};
+
+// Where a wave goes after a block. Register kMode always holds the mode that it goes on with.
+struct Exit {
+  enum class Kind : uint8_t {
+    jump,      // to `next`
+    branch,    // to `taken` if the uniform `value` holds, otherwise to `next`
+    indirect,  // to the address `value`, in the mode that kMode holds
+    barrier,   // to `next`, once every wave of the workgroup that has not ended is at a barrier
+    sleep,     // to `next`, after others have had a turn
+    end,
+    trap,
+    illegal,     // `problem` says what is wrong with the instruction at `pc`
+    unreadable,  // there is no memory at `pc`
+  };
+
+  Kind kind = Kind::jump;
+  NodeId value = kNoNode;
+  Location next, taken;
+  bool call = false;  // the last instruction saved `next` as a return address, and goes to `taken` or `value`
+  uint64_t pc = 0;    // of the last instruction
+  uint32_t trap_id = 0;
+  std::string problem;
+};
+
+using LaneTable = std::array<uint32_t, kMaxLanes>;
+
+// Straight-line code. Nodes follow their arguments.
+struct Block {
+  Location start;
+  uint32_t instructions = 0;
+  std::vector<Node> nodes;
+  std::vector<Access> accesses;
+  std::vector<MatrixProduct> products;
+  std::vector<LaneTable> tables;
+  Exit exit;
+};
+
+}  // namespace coxa::isa

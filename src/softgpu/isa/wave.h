@@ -1,0 +1,101 @@
+// The state of a running wave and of its workgroup, which every engine shares.
+#pragma once
+
+#include <array>
+#include <csetjmp>
+#include <cstdint>
+#include <cstring>
+
+#include "softgpu/isa/execution.h"
+#include "softgpu/isa/registers.h"
+
+namespace coxa::isa {
+
+struct Access;
+
+// The regions that a workgroup has met. Each access site has a slot, so a hit costs one comparison.
+class RegionCache {
+ public:
+  // The region that holds `address`, or an empty one. `site` is any number that tells accesses apart.
+  const Region& find(const Memory& memory, uint64_t address, uint64_t site) {
+    Region& slot = by_site_[site % by_site_.size()];
+    if (address - slot.begin >= slot.end - slot.begin) [[unlikely]]
+      slot = find_recent(memory, address);
+    return slot;
+  }
+
+  // Forgets every region if the map has changed since the last call.
+  void refresh(const Memory& memory);
+
+  // The GPU address that the host reaches at `host_address`, going by the regions met.
+  uint64_t gpu_address(uint64_t host_address) const;
+
+ private:
+  Region find_recent(const Memory& memory, uint64_t address);
+
+  std::array<Region, 64> by_site_;
+  std::array<Region, 8> recent_;
+  uint32_t next_recent_ = 0;
+  uint64_t generation_ = 0;
+};
+
+struct Wave;
+
+struct Group {
+  Target target{};
+  const Memory* memory = nullptr;
+  Services* services = nullptr;
+  RegionCache regions;
+
+  uint8_t* lds = nullptr;
+  uint32_t lds_bytes = 0;
+  uint32_t private_bytes = 0;  // of each lane; a multiple of 4
+
+  std::array<uint32_t, 3> id{};
+  std::array<uint32_t, 3> size{};  // in work-items; less than the dispatch's at the edge of the grid
+
+  // What is reaching memory now, so that a fault in the host can be explained.
+  const Wave* running = nullptr;
+  const Access* access = nullptr;
+
+  Fault fault;
+  sigjmp_buf on_fault;  // see FaultScope
+};
+
+struct Wave {
+  uint32_t sgpr[kScalarRegisters];
+  uint64_t scc;  // zero or all ones
+  uint64_t pc;   // up to date only between blocks
+  Group* group;
+  uint32_t* scratch;  // dword d of lane l is at [d * kMaxLanes + l]
+  uint32_t lanes;     // 32 or 64
+  uint32_t index;     // within the workgroup
+  alignas(64) uint32_t vgpr[kVectorRegisters][kMaxLanes];
+
+  uint64_t scalar_pair(uint32_t first) const {
+    uint64_t value = 0;
+    std::memcpy(&value, &sgpr[first], sizeof value);
+    return value;
+  }
+
+  // The upper half is zero in a wave of 32.
+  uint64_t exec() const { return scalar_pair(kExec); }
+};
+
+// While one lives, raise_fault() and recover_from_host_fault() on this thread jump to `group.on_fault`, which the
+// owner sets with sigsetjmp(group.on_fault, 0). No frame between the two may have anything to destroy.
+class FaultScope {
+ public:
+  explicit FaultScope(Group& group);
+  ~FaultScope();
+  FaultScope(const FaultScope&) = delete;
+  FaultScope& operator=(const FaultScope&) = delete;
+};
+
+// Completes `group.fault` with who caused it, and leaves the running code.
+[[noreturn]] void raise_fault(Group& group, Fault::Kind kind, uint64_t pc, uint32_t lane);
+
+// Raises the fault of `group.access`, or of a read by the dispatcher if there is none.
+[[noreturn]] void raise_memory_fault(Group& group, uint64_t address, uint32_t lane);
+
+}  // namespace coxa::isa
