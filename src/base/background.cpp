@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include <chrono>
 #include <condition_variable>
 #include <csignal>
 #include <mutex>
@@ -10,6 +9,7 @@
 
 #include "base/fifo.h"
 #include "base/ref.h"
+#include "base/time.h"
 
 namespace coxa {
 namespace {

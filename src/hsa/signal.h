@@ -2,11 +2,11 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <span>
 #include <utility>
 
 #include "base/result.h"
+#include "base/time.h"
 #include "hsa/device.h"
 
 namespace coxa::hsa {

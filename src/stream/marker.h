@@ -1,9 +1,8 @@
 // A point on a timeline that the host and devices can wait for.
 #pragma once
 
-#include <chrono>
-
 #include "base/ref.h"
+#include "base/time.h"
 #include "hsa/signal.h"
 
 namespace coxa {

@@ -7,9 +7,9 @@
 // Locks are taken timeline first, pool second; under the pool's lock, timelines are only ever tried.
 #pragma once
 
-#include <chrono>
 #include <vector>
 
+#include "base/time.h"
 #include "stream/timeline.h"
 
 namespace coxa {

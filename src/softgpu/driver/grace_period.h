@@ -2,10 +2,11 @@
 #pragma once
 
 #include <atomic>
-#include <chrono>
 #include <cstdint>
 #include <thread>
 #include <vector>
+
+#include "base/time.h"
 
 namespace coxa::softgpu {
 
