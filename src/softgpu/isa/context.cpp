@@ -56,7 +56,8 @@ Type widened_type(Element element) {
 Value widen(Value bits, Element element) {
   if (element == f16) return Builder::apply(Op::from_half, bits.as(Type::u32), {}, {}, Type::f32);
   if (element == bf16) return (bits << 16).as(Type::f32);
-  return field(bits.as(widened_type(element)), 0, width_of(element));
+  const Value value = bits.as(widened_type(element));
+  return width_of(element) < 32 ? field(value, 0, width_of(element)) : value;
 }
 
 Value narrow(Value value, Element element) {
