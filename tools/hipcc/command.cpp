@@ -42,13 +42,15 @@ std::string language_of(std::string_view file) {
   return extension == ".c" ? "c" : "none";
 }
 
-// Clang's spelling of an option that only AMD's hipcc knows; empty if it no longer means anything.
+// Clang's spelling of an option that only AMD's hipcc or AMD's clang knows; empty if it no longer means anything.
 std::string translate(const std::string& option) {
   constexpr std::string_view kOldTarget = "--amdgpu-target=";
   if (option.starts_with(kOldTarget)) return "--offload-arch=" + option.substr(kOldTarget.size());
   if (option == "--genco") return "--cuda-device-only";
   if (option == "-use_fast_math") return "-DHIP_FAST_MATH";
-  if (option.starts_with("--hipcc-") || is_one_of(option, {"-use-staticlib", "-use-sharedlib"})) return "";
+  if (option.starts_with("--hipcc-") || option.starts_with("-parallel-jobs=") ||
+      is_one_of(option, {"-use-staticlib", "-use-sharedlib"}))
+    return "";
   return option;
 }
 
@@ -78,6 +80,8 @@ class Request {
         named_language_ = arguments[++i];
       } else if (word.starts_with("-x") && word.size() > 2) {
         named_language_ = word.substr(2);
+      } else if (word == "-Xclang" && has_next && arguments[i + 1] == "-fallow-half-arguments-and-returns") {
+        ++i;  // always so in clang, which has dropped the option; AMD's keeps it
       } else if (takes_value(word) && has_next) {
         append(words, {word, arguments[++i]});
       } else if (word.starts_with("--offload-arch=")) {
