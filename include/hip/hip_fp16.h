@@ -103,15 +103,24 @@ struct __half {
 };
 
 struct __align__(4) __half2 {
+#ifdef __COXA_HAS_FLOAT16
+  __extension__ union {
+    __extension__ struct {
+      __half x, y;
+    };
+    _Float16_2 data;
+  };
+#else
   __half x, y;
+#endif
 
   __half2() = default;
   __COXA_ANYWHERE constexpr __half2(const __half& low, const __half& high) : x(low), y(high) {}
   __COXA_ANYWHERE constexpr __half2(const __half2_raw& raw) : x(raw.x), y(raw.y) {}
   __COXA_ANYWHERE operator __half2_raw() const { return __coxa::bit_cast<__half2_raw>(*this); }
 #ifdef __COXA_HAS_FLOAT16
-  __COXA_ANYWHERE __half2(_Float16_2 native) : x(native.x), y(native.y) {}
-  __COXA_ANYWHERE operator _Float16_2() const { return __coxa::bit_cast<_Float16_2>(*this); }
+  __COXA_ANYWHERE __half2(_Float16_2 native) : data(native) {}
+  __COXA_ANYWHERE operator _Float16_2() const { return data; }
 #endif
 };
 

@@ -43,6 +43,7 @@ Status reset_device(const Device& device) {
   }
   TRY(synchronize_device(device));
   free_device_memory(device);
+  TRY(reset_services(device));
   Registry::get().reset(device);
 
   DeviceSettings& settings = per_device<DeviceSettings>(device);

@@ -30,6 +30,7 @@ enum class HandleKind : uint8_t {
   graph_node,
   graph_executable,
   user_object,
+  program,
 };
 
 inline HandleKind kind_of(const void* handle) { return HandleKind(reinterpret_cast<uintptr_t>(handle) >> 56); }

@@ -62,6 +62,11 @@ Status Signal::wait(std::chrono::nanoseconds spin) const {
   }
 }
 
+void Signal::wait_for_change(int64_t seen) const {
+  if (!wakes_host()) return std::this_thread::sleep_for(kPollPeriod);
+  hsa_signal_wait_scacquire({handle_}, HSA_SIGNAL_CONDITION_NE, seen, UINT64_MAX, HSA_WAIT_STATE_BLOCKED);
+}
+
 void Signal::sleep_on_any(std::span<const Signal* const> signals, std::chrono::nanoseconds timeout) {
   // ROCR would spin on a signal that has no interrupt.
   std::vector<hsa_signal_t> handles;

@@ -33,6 +33,8 @@ class Signal {
 
   // Returns once the value is zero, or with the failure if a GPU faults. Spins for `spin`, then sleeps.
   Status wait(std::chrono::nanoseconds spin) const;
+  // Sleeps until the value is no longer `seen`. It may also return early.
+  void wait_for_change(int64_t seen) const;
   // Sleeps until one of them is zero or `timeout` has passed. It may also return early.
   static void sleep_on_any(std::span<const Signal* const> signals, std::chrono::nanoseconds timeout);
 

@@ -14,7 +14,7 @@ namespace coxa::rtc {
 class Program : public RefCounted {
  public:
   using Handle = hiprtcProgram;
-  static constexpr HandleKind kKind = HandleKind::library;
+  static constexpr HandleKind kKind = HandleKind::program;
 
   Program(SourceFile source, std::vector<SourceFile> headers)
       : source_(std::move(source)), headers_(std::move(headers)) {}

@@ -119,7 +119,7 @@ Result<bool> Stream::query() {
 }
 
 Status Stream::dispatch(const Launch& launch, std::span<const RefCounted* const> keep) {
-  if (launch.cooperative) [[unlikely]]
+  if (runs_alone(launch)) [[unlikely]]
     return dispatch_cooperative(launch);
   Timeline::Writer writer(*timeline_);
   writer.write(TRY(launch.encode(TRY(writer.arguments(launch.encoded_bytes(), launch.encoded_alignment())))));
@@ -137,9 +137,11 @@ Status Stream::dispatch_cooperative(const Launch& launch) {
       TRY(launch.encode(chunk->take(launch.encoded_bytes(), launch.encoded_alignment())));
   return call_on_host(
       [packet, chunk, function = launch.function, barrier = launch.multi_grid ? launch.multi_grid->owner : nullptr] {
-        Timeline& timeline = cooperative_stream(function->device).timeline();
-        Timeline::Writer(timeline).write(packet);
-        (void)timeline.synchronize();  // a fault reaches the program by itself
+        run_with_services(*function, [&] {
+          Timeline& timeline = cooperative_stream(function->device).timeline();
+          Timeline::Writer(timeline).write(packet);
+          (void)timeline.synchronize();  // a fault reaches the program by itself
+        });
       });
 }
 

@@ -1,6 +1,8 @@
 // What the host does for running kernels: printf, assert, malloc, and the state behind grid synchronisation.
 #pragma once
 
+#include <functional>
+
 #include "stream/launch.h"
 
 namespace coxa {
@@ -9,7 +11,18 @@ namespace coxa {
 // It is called under a timeline's lock, so it must not submit to a user's stream.
 Result<uint64_t> service_address(Hidden kind, const Function& function);
 
-// hipLimitMallocHeapSize and hipLimitPrintfFifoSize.
+// Whether the launch needs its device to itself, to keep all its blocks resident or to use the printf buffer.
+inline bool runs_alone(const Launch& launch) {
+  return launch.cooperative || launch.function->info.uses(Hidden::printf_buffer);
+}
+
+// Calls `run`, which runs such a kernel to its end, and then prints what the kernel left in the printf buffer.
+void run_with_services(const Function& function, const std::function<void()>& run);
+
+// Frees what an idle device's kernels have allocated.
+Status reset_services(const Device& device);
+
+// hipLimitMallocHeapSize and hipLimitPrintfFifoSize. The heap grows on demand, so its limit is only remembered.
 struct ServiceLimits {
   explicit ServiceLimits(const Device&) {}
   std::atomic<size_t> heap_bytes = 8 * kMiB;
