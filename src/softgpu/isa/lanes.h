@@ -14,8 +14,8 @@ namespace coxa::isa {
 constexpr uint32_t kHalfWave = 32;
 constexpr uint32_t kVectorLanes = 8;
 
-using U32x8 = uint32_t __attribute__((vector_size(32), aligned(4), may_alias));
-using I32x8 = int32_t __attribute__((vector_size(32), aligned(4), may_alias));
+using U32x8 [[gnu::vector_size(32), gnu::aligned(4), gnu::may_alias]] = uint32_t;
+using I32x8 [[gnu::vector_size(32), gnu::aligned(4), gnu::may_alias]] = int32_t;
 
 // As in a pair of registers, the upper words of 64-bit lanes lie kMaxLanes after the lower.
 template <class T>
