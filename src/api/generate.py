@@ -8,7 +8,7 @@ from pathlib import Path
 
 PER_THREAD = "_spt"
 DECLARATION = re.compile(r"HIP_PUBLIC_API\s+([^;(#]+?)\s*\b(\w+)\(([^;]*)\);")
-DEFINITION = re.compile(r"^\w[\w ]*[ *]+(\w+)\(\s*Call\b", re.MULTILINE)
+DEFINITION = re.compile(r"^(?:\[\[.*\]\] )?\w[\w ]*[ *]+(\w+)\(\s*Call\b", re.MULTILINE)
 
 
 @dataclass
