@@ -1,0 +1,4 @@
+# Each example checks its own result, so each is a test too.
+coxa_add_program(demo SOURCES demo.cpp)
+target_link_libraries(demo PRIVATE hiprtc)
+add_test(NAME "example: demo" COMMAND demo)

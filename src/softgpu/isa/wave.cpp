@@ -10,7 +10,6 @@
 namespace coxa::isa {
 namespace {
 
-// Initial-exec, because a signal handler reads it and the general model may allocate.
 thread_local Group* guarded_group = nullptr;
 
 bool holds(const Region& region, uint64_t address) { return address >= region.begin && address < region.end; }
