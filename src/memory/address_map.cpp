@@ -6,6 +6,8 @@
 // what it finds under that allocation's lock.
 #include "memory/address_map.h"
 
+#include <hip/hip_runtime_api.h>
+
 #include <algorithm>
 #include <array>
 #include <mutex>
@@ -175,6 +177,10 @@ std::vector<Ref<Allocation>> AddressMap::all() {
   const std::scoped_lock lock(tree_.lock);
   for (const Entry& entry : tree_.root) Tree::collect(entry, found);
   return found;
+}
+
+Status stale_registration() {
+  return fail(hipErrorAlreadyMapped, "new memory lies where host memory was freed without hipHostUnregister").loud();
 }
 
 void Allocation::dispose() {

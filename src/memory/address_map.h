@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/bits.h"
+#include "base/result.h"
 #include "memory/allocation.h"
 
 namespace coxa {
@@ -31,5 +32,8 @@ class AddressMap {
   struct Tree;
   static Tree tree_;
 };
+
+// Why fresh memory can be in the map already.
+Status stale_registration();
 
 }  // namespace coxa

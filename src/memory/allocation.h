@@ -10,6 +10,8 @@
 
 namespace coxa {
 
+class Allocation;
+
 // A set of devices, by ordinal.
 using DeviceSet = uint64_t;
 constexpr DeviceSet kAllDevices = UINT64_MAX;
@@ -21,12 +23,16 @@ class Backing : public RefCounted {
   explicit Backing(DeviceSet reached_by, Ref<RefCounted> owner = nullptr)
       : reached_by_(reached_by), owner_(std::move(owner)) {}
 
-  // Lets the device reach it if the hardware allows, and says whether it now does.
-  bool open_to(const Device& device) { return is_open_to(device) || grant(device); }
-  bool is_open_to(const Device& device) const { return reached_by_.load(std::memory_order_acquire) & only(device); }
+  // Lets the devices reach it if the hardware allows, and says whether they now do.
+  bool open_to(DeviceSet devices) { return (devices & ~reached_by()) == 0 || grant(devices); }
+  DeviceSet reached_by() const { return reached_by_.load(std::memory_order_acquire); }
+
+  virtual bool is_read_only_for(const Device&) const { return false; }
+  // The allocation has left the map, and no work uses it.
+  virtual void take_back(const Allocation&) {}
 
  protected:
-  virtual bool grant(const Device&) { return false; }
+  virtual bool grant(DeviceSet) { return false; }
 
   std::atomic<DeviceSet> reached_by_;
 
@@ -42,8 +48,7 @@ enum class MemoryKind : uint8_t {
   managed,
   pooled,
   array,
-  variable,          // of a loaded module
-  managed_variable,  // the same
+  variable,          // of a loaded module; it may be a managed one
   mapped,            // physical memory placed in a reservation
   graph,             // of a graph's allocation node
   imported,          // from another process
@@ -55,6 +60,7 @@ struct Placement {
   size_t size = 0;
   MemoryKind kind = MemoryKind::device;
   bool on_host = false;  // the host may use `address`, and the memory is not a device's own
+  bool managed = false;
   unsigned flags = 0;    // as the program gave them
   const Device* device = nullptr;
   Ref<Backing> backing;
@@ -67,7 +73,6 @@ class Allocation : public RefCounted, public Placement {
  public:
   uint64_t id() const { return id_; }  // never reused
   bool contains(uint64_t where) const { return where - address < size; }
-  bool is_managed() const { return kind == MemoryKind::managed || kind == MemoryKind::managed_variable; }
   // The address by which devices know a byte of it.
   uint64_t for_device(uint64_t where) const { return on_host && alias ? where - address + alias : where; }
 

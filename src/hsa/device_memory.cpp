@@ -1,0 +1,89 @@
+#include "hsa/device_memory.h"
+
+#include <bit>
+#include <vector>
+
+#include "base/bits.h"
+#include "hsa/rocr.h"
+
+namespace coxa::hsa {
+
+Result<uint64_t> available_memory(const Device& device) {
+  uint64_t bytes = 0;
+  TRY(check(hsa_agent_get_info({device.agent}, static_cast<hsa_agent_info_t>(HSA_AMD_AGENT_INFO_MEMORY_AVAIL), &bytes),
+            "read how much memory is free"));
+  // ROCR subtracts its scratch reserve, and can wrap below zero.
+  return static_cast<int64_t>(bytes) < 0 ? 0 : bytes;
+}
+
+bool is_gpu_memory(const void* pointer) {
+  hsa_amd_pointer_info_t info = {.size = sizeof(info)};
+  hsa_device_type_t owner = HSA_DEVICE_TYPE_CPU;
+  if (hsa_amd_pointer_info(pointer, &info, nullptr, nullptr, nullptr) == HSA_STATUS_SUCCESS &&
+      info.type == HSA_EXT_POINTER_TYPE_HSA) {
+    hsa_agent_get_info(info.agentOwner, HSA_AGENT_INFO_DEVICE, &owner);
+  }
+  return owner == HSA_DEVICE_TYPE_GPU;
+}
+
+Link link_between(const Device& from, const Device& to) {
+  const auto read = [&](hsa_amd_agent_memory_pool_info_t attribute, void* value) {
+    hsa_amd_agent_memory_pool_get_info({from.agent}, {to.pools.coarse}, attribute, value);
+  };
+  hsa_amd_memory_pool_access_t access = HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
+  Link link;
+  read(HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS, &access);
+  read(HSA_AMD_AGENT_MEMORY_POOL_INFO_NUM_LINK_HOPS, &link.hops);
+  link.usable = access != HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
+  if (link.hops == 0) return link;
+
+  std::vector<hsa_amd_memory_pool_link_info_t> hops(link.hops);
+  read(HSA_AMD_AGENT_MEMORY_POOL_INFO_LINK_INFO, hops.data());
+  link.type = hops[0].link_type;
+  link.atomics = link.usable;
+  for (const hsa_amd_memory_pool_link_info_t& hop : hops) {
+    link.atomics &= hop.atomic_support_64bit;
+    link.distance += hop.numa_distance;
+  }
+  return link;
+}
+
+Status start_engine_copy(uint64_t to, uint64_t to_agent, uint64_t from, uint64_t from_agent, size_t size, const Signal& done) {
+  // Within one device ROCR would choose a kernel, and still does where there is no engine.
+  if (to_agent == from_agent &&
+      hsa_amd_memory_async_copy_on_engine(pointer_to(to), {to_agent}, pointer_to(from), {from_agent}, size, 0, nullptr,
+                                          {done.handle()}, HSA_AMD_SDMA_ENGINE_0, true) == HSA_STATUS_SUCCESS) {
+    return {};
+  }
+  return check(hsa_amd_memory_async_copy(pointer_to(to), {to_agent}, pointer_to(from), {from_agent}, size, 0, nullptr,
+                                         {done.handle()}),
+               "start a copy");
+}
+
+Result<DmaBuf> export_dma_buf(uint64_t address, size_t size) {
+  DmaBuf exported;
+  TRY(check(hsa_amd_portable_export_dmabuf(pointer_to(address), size, &exported.descriptor, &exported.offset),
+            "export memory"));
+  return exported;
+}
+
+Result<IpcName> export_buffer(void* data, size_t size) {
+  hsa_amd_ipc_memory_t name = {};
+  TRY(check(hsa_amd_ipc_memory_create(data, size, &name), "export memory"));
+  return std::bit_cast<IpcName>(name);
+}
+
+Result<AttachedBuffer> AttachedBuffer::attach(const IpcName& name, size_t size, const Device* device) {
+  const auto handle = std::bit_cast<hsa_amd_ipc_memory_t>(name);
+  const hsa_agent_t agent = {device ? device->agent : 0};
+  void* data = nullptr;
+  TRY(check(hsa_amd_ipc_memory_attach(&handle, size, device ? 1 : 0, device ? &agent : nullptr, &data),
+            "attach another process's memory"));
+  return AttachedBuffer(data);
+}
+
+AttachedBuffer::~AttachedBuffer() {
+  if (data_) hsa_amd_ipc_memory_detach(data_);
+}
+
+}  // namespace coxa::hsa

@@ -1,0 +1,59 @@
+// A device's memory as others see it: what is left of it, its links, its copy engines, and its export to other processes.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "base/result.h"
+#include "hsa/signal.h"
+
+namespace coxa::hsa {
+
+// What the driver could still give, to this process or another.
+Result<uint64_t> available_memory(const Device& device);
+// Whether ROCR has memory of some GPU at that address.
+bool is_gpu_memory(const void* pointer);
+
+// The way from one device to another's memory.
+struct Link {
+  bool usable = false;
+  bool atomics = false;
+  uint32_t type = 0;  // an hsa_amd_link_info_type_t, which HIP passes on
+  uint32_t hops = 0;
+  uint32_t distance = 0;  // as in NUMA
+};
+Link link_between(const Device& from, const Device& to);
+
+// Starts a copy on an SDMA engine, which takes one from `done` at its end. Each agent is that of the memory's owner.
+Status start_engine_copy(uint64_t to, uint64_t to_agent, uint64_t from, uint64_t from_agent, size_t size, const Signal& done);
+
+// A new DMA-BUF descriptor of the driver's allocation that holds a range, and where in it the range starts.
+struct DmaBuf {
+  int descriptor = -1;
+  uint64_t offset = 0;
+};
+Result<DmaBuf> export_dma_buf(uint64_t address, size_t size);
+
+// Names a whole Buffer to other processes.
+using IpcName = std::array<uint32_t, 8>;
+Result<IpcName> export_buffer(void* data, size_t size);
+
+// Another process's Buffer.
+class AttachedBuffer {
+ public:
+  // For `device` alone, or for every device if it is null.
+  static Result<AttachedBuffer> attach(const IpcName& name, size_t size, const Device* device);
+  AttachedBuffer(AttachedBuffer&& other) noexcept : data_(std::exchange(other.data_, nullptr)) {}
+  ~AttachedBuffer();
+
+  void* data() const { return data_; }
+
+ private:
+  explicit AttachedBuffer(void* data) : data_(data) {}
+
+  void* data_;
+};
+
+}  // namespace coxa::hsa

@@ -1,0 +1,203 @@
+#include "memory/heap.h"
+
+#include <hip/hip_runtime_api.h>
+#include <sys/sysinfo.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "hsa/device_memory.h"
+#include "hsa/system.h"
+#include "hsa/virtual_memory.h"
+#include "memory/address_map.h"
+#include "memory/peers.h"
+
+namespace coxa {
+namespace {
+
+constexpr size_t kSlabBytes = 2 * kMiB;
+constexpr size_t kMaxCarvedBytes = kSlabBytes / 4;
+constexpr size_t kDeviceAlignment = 256;
+constexpr size_t kMaxIdleBytes = 256 * kMiB;
+
+// A device's heaps, by Grain. Without a pool for some grain, the nearest one serves.
+struct Heaps {
+  explicit Heaps(const Device& device) : own(of(device, false, device.pools)), host(of(device, true, device.host_pools)) {}
+
+  static std::array<Heap, 3> of(const Device& device, bool on_host, const MemoryPools& pools) {
+    const uint64_t fine = pools.fine ? pools.fine : on_host ? pools.uncached : 0;
+    return {Heap(device, on_host, pools.coarse ? pools.coarse : fine), Heap(device, on_host, fine),
+            Heap(device, on_host, pools.uncached ? pools.uncached : fine)};
+  }
+
+  std::array<Heap, 3> own, host;
+};
+
+struct Reclaimers {
+  std::mutex mutex;
+  std::vector<Reclaimer> all;
+};
+
+size_t host_memory_bytes() {
+  struct sysinfo info = {};
+  sysinfo(&info);
+  return info.totalram * info.mem_unit;
+}
+
+}  // namespace
+
+Chunk::Chunk(Heap& heap, hsa::Buffer buffer, size_t capacity)
+    : Backing(heap.on_host() ? kAllDevices : only(heap.device())),
+      heap_(heap),
+      buffer_(std::move(buffer)),
+      capacity_(capacity),
+      blocks_(buffer_.size() / capacity) {}
+
+void Chunk::take_back(const Allocation& allocation) { heap_.give_back(*this, allocation.address); }
+
+bool Chunk::grant(DeviceSet devices) {
+  const std::scoped_lock lock(grant_mutex_);
+  devices |= reached_by();
+  std::vector<uint64_t> agents;
+  for (const Device& device : hsa::devices()) {
+    if (!(devices & only(device))) continue;
+    if (!can_reach(device, heap_.device())) return false;
+    agents.push_back(device.agent);
+  }
+  if (!buffer_.grant(agents).ok()) return false;
+  reached_by_ = devices;
+  return true;
+}
+
+Heap& Heap::of_device(const Device& device, Grain grain) { return per_device<Heaps>(device).own[static_cast<int>(grain)]; }
+Heap& Heap::of_host(const Device& device, Grain grain) { return per_device<Heaps>(device).host[static_cast<int>(grain)]; }
+
+Heap::Heap(const Device& device, bool on_host, uint64_t pool)
+    : device_(device), on_host_(on_host), pool_(pool), max_idle_bytes_(std::min(kMaxIdleBytes, device.memory_bytes / 16)) {}
+
+// Four capacities to each doubling, until they are a slab apart.
+size_t Heap::capacity_for(size_t size) const {
+  const size_t step = std::clamp(std::bit_floor(size) / 4, on_host_ ? hsa::kPageBytes : kDeviceAlignment, kSlabBytes);
+  return size > SIZE_MAX - step ? SIZE_MAX : (size + step - 1) & ~(step - 1);
+}
+
+Block Heap::carve(Chunks& with_room) {
+  Chunk& chunk = *with_room.back();
+  Block block = {with_room.back(), address_of(chunk.buffer_.data()) + chunk.taken_ * chunk.capacity_};
+  if (!chunk.returned_.empty()) {
+    block.address = chunk.returned_.back();
+    chunk.returned_.pop_back();
+  }
+  if (chunk.taken_++ == 0) idle_bytes_.store(idle_bytes() - chunk.buffer_.size(), std::memory_order_relaxed);
+  if (chunk.taken_ == chunk.blocks_) with_room.pop_back();
+  return block;
+}
+
+Result<Block> Heap::try_take(size_t size) {
+  const size_t capacity = capacity_for(size);
+  {
+    const std::scoped_lock lock(lock_);
+    const auto found = with_room_.find(capacity);
+    if (found != with_room_.end() && !found->second.empty()) [[likely]] return carve(found->second);
+  }
+  if (!pool_) return fail(hipErrorNotSupported, "the device has no memory of that coherence");
+  if (size > (on_host_ ? host_memory_bytes() : device_.memory_bytes)) {
+    return fail(hipErrorOutOfMemory, "{} bytes are more than the {} has", size, on_host_ ? "host" : "device");
+  }
+  const size_t bytes = capacity <= kMaxCarvedBytes ? kSlabBytes : capacity;
+  hsa::Buffer buffer = TRY(on_host_ ? hsa::Buffer::allocate_shared(pool_, bytes) : hsa::Buffer::allocate(pool_, bytes));
+  Ref<Chunk> chunk = make_ref<Chunk>(*this, std::move(buffer), capacity);
+
+  const std::scoped_lock lock(lock_);
+  Chunks& with_room = with_room_[capacity];
+  with_room.push_back(std::move(chunk));
+  idle_bytes_.store(idle_bytes() + bytes, std::memory_order_relaxed);
+  return carve(with_room);
+}
+
+Result<Block> Heap::take(size_t size) {
+  return with_room_made(device_, size, [&] { return try_take(size); });
+}
+
+void Heap::give_back(Chunk& chunk, uint64_t address) {
+  Chunks evicted;
+  const std::scoped_lock lock(lock_);
+  const size_t bytes = chunk.buffer_.size();
+  if (bytes > max_idle_bytes_ && chunk.blocks_ == 1) return;  // it goes with the caller's reference
+  if (chunk.taken_-- == chunk.blocks_) with_room_[chunk.capacity_].emplace_back(&chunk);
+  if (chunk.taken_ != 0) return chunk.returned_.push_back(address);
+
+  chunk.returned_.clear();
+  idle_bytes_.store(idle_bytes() + bytes, std::memory_order_relaxed);
+  // The sizes that a program wants change, so the newest stays.
+  if (idle_bytes() > max_idle_bytes_) evict_idle(evicted, &chunk);
+}
+
+void Heap::evict_idle(Chunks& evicted, const Chunk* spared) {
+  for (auto& [capacity, chunks] : with_room_) {
+    std::erase_if(chunks, [&](const Ref<Chunk>& chunk) {
+      if (chunk->taken_ != 0 || chunk.get() == spared) return false;
+      evicted.push_back(chunk);
+      return true;
+    });
+  }
+  std::erase_if(with_room_, [](const auto& entry) { return entry.second.empty(); });
+  idle_bytes_.store(spared ? spared->buffer_.size() : 0, std::memory_order_relaxed);
+}
+
+void Heap::release_idle() {
+  Chunks evicted;
+  const std::scoped_lock lock(lock_);
+  evict_idle(evicted, nullptr);
+}
+
+Ref<Allocation> Heap::list(Block block, Placement placement) const {
+  const size_t capacity = block.chunk->capacity();
+  placement.address = block.address;
+  placement.on_host = on_host_;
+  placement.device = &device_;
+  placement.backing = std::move(block.chunk);
+  return AddressMap::insert(std::move(placement), capacity);
+}
+
+Result<Ref<Allocation>> Heap::allocate(size_t size, MemoryKind kind, unsigned flags) {
+  Ref<Allocation> allocation =
+      list(TRY(take(size)), {.size = size, .kind = kind, .managed = kind == MemoryKind::managed, .flags = flags});
+  if (!allocation) return stale_registration();
+  // Read after listing, so that a peer enabled meanwhile is seen here or sees this allocation.
+  if (!allocation->backing->open_to(peers_of(device_))) {
+    release(*allocation);
+    return fail(hipErrorOutOfMemory, "could not map new memory for the device's peers");
+  }
+  return allocation;
+}
+
+Result<size_t> free_memory(const Device& device) {
+  size_t bytes = TRY(hsa::available_memory(device));
+  for (const Heap& heap : per_device<Heaps>(device).own) bytes += heap.idle_bytes();
+  return std::min(bytes, device.memory_bytes);
+}
+
+void make_room(const Device& device, size_t wanted) {
+  std::vector<Reclaimer> reclaimers;
+  {
+    const std::scoped_lock lock(immortal<Reclaimers>().mutex);
+    reclaimers = immortal<Reclaimers>().all;
+  }
+  for (const Reclaimer reclaim : reclaimers) reclaim(device, wanted);
+  for (Heap& heap : per_device<Heaps>(device).own) heap.release_idle();
+  for (Heap& heap : per_device<Heaps>(device).host) heap.release_idle();
+}
+
+void add_reclaimer(Reclaimer reclaimer) {
+  const std::scoped_lock lock(immortal<Reclaimers>().mutex);
+  immortal<Reclaimers>().all.push_back(reclaimer);
+}
+
+bool release(Allocation& allocation) {
+  if (!AddressMap::erase(allocation)) return false;
+  allocation.backing->take_back(allocation);
+  return true;
+}
+
+}  // namespace coxa

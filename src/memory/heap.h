@@ -1,0 +1,109 @@
+// Blocks of one kind of memory: small ones carved from slabs, large ones by themselves, and freed ones cached.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <vector>
+
+#include "base/bits.h"
+#include "hsa/buffer.h"
+#include "memory/allocation.h"
+
+namespace coxa {
+
+class Heap;
+
+// One of ROCR's allocations, cut into blocks of one capacity.
+class Chunk : public Backing {
+ public:
+  Chunk(Heap& heap, hsa::Buffer buffer, size_t capacity);
+
+  const hsa::Buffer& buffer() const { return buffer_; }
+  size_t capacity() const { return capacity_; }
+  void take_back(const Allocation& allocation) override;
+
+ private:
+  friend class Heap;
+  bool grant(DeviceSet devices) override;
+
+  Heap& heap_;
+  const hsa::Buffer buffer_;
+  const size_t capacity_;
+  const uint32_t blocks_;
+  std::mutex grant_mutex_;
+
+  // Under the heap's lock.
+  uint32_t taken_ = 0;
+  std::vector<uint64_t> returned_;  // with none here, the blocks taken are the first ones
+};
+
+struct Block {
+  Ref<Chunk> chunk;
+  uint64_t address = 0;
+};
+
+// Any thread. The driver is never called under the lock.
+class Heap {
+ public:
+  enum class Grain { coarse, fine, uncached };
+  static Heap& of_device(const Device& device, Grain grain = Grain::coarse);
+  // Pinned, near that device, and open to all. Its blocks are whole pages.
+  static Heap& of_host(const Device& device, Grain grain = Grain::fine);
+
+  Heap(const Device& device, bool on_host, uint64_t pool);
+
+  const Device& device() const { return device_; }
+  bool on_host() const { return on_host_; }
+  // The size of the block that holds `size` bytes.
+  size_t capacity_for(size_t size) const;
+
+  // A block from the cache or the driver. The second also makes room, by all means, before it gives up.
+  Result<Block> try_take(size_t size);
+  Result<Block> take(size_t size);
+  void give_back(Chunk& chunk, uint64_t address);
+  // Lists a block in the address map. `placement` needs only its size, its kind and what the program said.
+  Ref<Allocation> list(Block block, Placement placement) const;
+  Result<Ref<Allocation>> allocate(size_t size, MemoryKind kind, unsigned flags = 0);
+
+  // The chunks that hold no block.
+  size_t idle_bytes() const { return idle_bytes_.load(std::memory_order_relaxed); }
+  void release_idle();
+
+ private:
+  using Chunks = std::vector<Ref<Chunk>>;
+
+  // These need the lock.
+  Block carve(Chunks& with_room);
+  void evict_idle(Chunks& evicted, const Chunk* spared);
+
+  const Device& device_;
+  const bool on_host_;
+  const uint64_t pool_;
+  const size_t max_idle_bytes_;
+
+  SpinLock lock_;
+  std::map<size_t, Chunks> with_room_;  // by capacity
+  std::atomic<size_t> idle_bytes_ = 0;
+};
+
+// What an allocation on the device could still get, our own caches included.
+Result<size_t> free_memory(const Device& device);
+
+// Gives cached memory back to the driver when an allocation of `wanted` bytes has failed.
+void make_room(const Device& device, size_t wanted);
+// A layer that caches memory adds its way to give that up. It may wait for work.
+using Reclaimer = void (*)(const Device& device, size_t wanted);
+void add_reclaimer(Reclaimer reclaimer);
+
+// Calls `allocate`, and once more after making room if memory ran out.
+template <class Allocate>
+auto with_room_made(const Device& device, size_t wanted, Allocate allocate) {
+  if (auto first = allocate(); first.ok()) [[likely]] return first;
+  make_room(device, wanted);
+  return allocate();
+}
+
+// Frees an allocation that no work uses. False if another thread has just done so.
+bool release(Allocation& allocation);
+
+}  // namespace coxa

@@ -1,0 +1,118 @@
+#include "memory/ipc.h"
+
+#include <hip/hip_runtime_api.h>
+
+#include <bit>
+#include <map>
+#include <random>
+
+#include "hsa/system.h"
+#include "hsa/virtual_memory.h"
+#include "memory/address_map.h"
+#include "memory/heap.h"
+#include "memory/peers.h"
+
+namespace coxa {
+namespace {
+
+static_assert(sizeof(ExportedMemory) == HIP_IPC_HANDLE_SIZE);
+
+using ExportKey = std::pair<uint32_t, uint64_t>;  // the process and its allocation
+
+struct Imports {
+  std::recursive_mutex mutex;
+  std::map<ExportKey, Ref<Allocation>> open;
+};
+
+class Attached : public Backing {
+ public:
+  Attached(DeviceSet devices, hsa::AttachedBuffer buffer, ExportKey key, const void* context)
+      : Backing(devices), buffer(std::move(buffer)), key(key), context(context) {}
+
+  void take_back(const Allocation&) override {
+    const std::scoped_lock lock(immortal<Imports>().mutex);
+    immortal<Imports>().open.erase(key);
+  }
+
+  const hsa::AttachedBuffer buffer;
+  const ExportKey key;
+  const void* const context;
+  size_t opened = 1;  // under the imports' lock
+};
+
+// FNV-1a. It keeps bytes that are no handle away from ROCR, which trusts them.
+uint32_t checksum_of(ExportedMemory exported) {
+  exported.checksum = 0;
+  uint32_t sum = 2166136261;
+  for (const uint8_t byte : std::bit_cast<std::array<uint8_t, sizeof(exported)>>(exported)) sum = (sum ^ byte) * 16777619;
+  return sum;
+}
+
+bool all_are_peers() {
+  for (const Device& from : hsa::devices()) {
+    for (const Device& owner : hsa::devices()) {
+      if (!can_reach(from, owner)) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+uint32_t process_token() {
+  static const uint32_t token = std::random_device()();
+  return token;
+}
+
+bool ExportedMemory::is_from_this_process() const { return process == process_token() && checksum == checksum_of(*this); }
+
+Result<ExportedMemory> export_memory(const Allocation& allocation) {
+  const hsa::Buffer& buffer = static_cast<const Chunk&>(*allocation.backing).buffer();
+  ExportedMemory exported = {
+      .chunk = TRY(hsa::export_buffer(buffer.data(), buffer.size())),
+      .size = allocation.size,
+      .allocation_id = allocation.id(),
+      .offset = static_cast<uint32_t>(allocation.address - address_of(buffer.data())),
+      .chunk_pages = static_cast<uint32_t>(buffer.size() / hsa::kPageBytes),
+      .process = process_token(),
+  };
+  exported.checksum = checksum_of(exported);
+  return exported;
+}
+
+Result<uint64_t> open_memory(const Device& device, const ExportedMemory& exported, const void* context, Ref<RefCounted> pool) {
+  if (exported.checksum != checksum_of(exported)) return fail(hipErrorInvalidValue, "not a handle of exported memory");
+  const ExportKey key = {exported.process, exported.allocation_id};
+  Imports& imports = immortal<Imports>();
+  const std::scoped_lock lock(imports.mutex);
+  if (const auto found = imports.open.find(key); found != imports.open.end()) {
+    auto& attached = static_cast<Attached&>(*found->second->backing);
+    if (attached.context != context && found->second->device == &device) {
+      return fail(hipErrorInvalidHandle, "another context of this device has the memory open");
+    }
+    ++attached.opened;
+    return found->second->address;
+  }
+
+  const bool for_all = all_are_peers();
+  hsa::AttachedBuffer buffer = TRY(
+      hsa::AttachedBuffer::attach(exported.chunk, exported.chunk_pages * hsa::kPageBytes, for_all ? nullptr : &device));
+  const uint64_t address = address_of(buffer.data()) + exported.offset;
+  Ref<Allocation> allocation =
+      AddressMap::insert({.address = address,
+                          .size = exported.size,
+                          .kind = MemoryKind::imported,
+                          .device = &device,
+                          .backing = make_ref<Attached>(for_all ? kAllDevices : only(device), std::move(buffer), key, context),
+                          .origin = std::move(pool)});
+  if (!allocation) return stale_registration();
+  imports.open[key] = std::move(allocation);
+  return address;
+}
+
+void close_memory(Allocation& allocation) {
+  const std::scoped_lock lock(immortal<Imports>().mutex);
+  if (--static_cast<Attached&>(*allocation.backing).opened == 0) release(allocation);
+}
+
+}  // namespace coxa

@@ -1,0 +1,266 @@
+#include "memory/pool.h"
+
+#include <algorithm>
+
+#include "memory/address_map.h"
+#include "memory/peers.h"
+
+namespace coxa {
+namespace {
+
+// A device's built-in and current pool of one kind.
+struct Choice {
+  std::once_flag made;
+  Ref<Pool> built_in;
+  std::atomic<bool> overridden = false;
+  SpinLock lock;
+  Ref<Pool> chosen;
+};
+
+struct Choices {
+  explicit Choices(const Device&) {}
+  std::array<Choice, 4> by_kind;
+};
+
+Choice& choice_for(const Device& device, hipMemLocationType location, hipMemAllocationType type) {
+  return per_device<Choices>(device).by_kind[2 * (location != hipMemLocationTypeDevice) + (type == hipMemAllocationTypeManaged)];
+}
+
+struct Tracked {
+  SpinLock lock;  // taken after a pool's
+  std::vector<Ref<Pool>> pools;
+};
+
+}  // namespace
+
+Pool::Pool(Heap& heap, const hipMemPoolProps& properties, Origin origin)
+    : properties(properties),
+      origin(origin),
+      heap_(heap),
+      readers_(heap.on_host() ? kAllDevices : only(heap.device())),
+      writers_(readers_.load()) {}
+
+Ref<Pool> Pool::create(const Device& device, const hipMemPoolProps& properties, Origin origin) {
+  const bool own = properties.location.type == hipMemLocationTypeDevice && properties.allocType != hipMemAllocationTypeManaged;
+  Ref pool(new Pool(own ? Heap::of_device(device) : Heap::of_host(device), properties, origin));
+  pool->handle = Handles<Pool>::insert(pool);
+  return pool;
+}
+
+Pool& Pool::built_in(const Device& device, hipMemLocationType location, hipMemAllocationType type) {
+  Choice& choice = choice_for(device, location, type);
+  std::call_once(choice.made, [&] {
+    choice.built_in = create(device, {.allocType = type, .location = {location, device.index}}, Origin::built_in);
+  });
+  return *choice.built_in;
+}
+
+Ref<Pool> Pool::current(const Device& device, hipMemLocationType location, hipMemAllocationType type) {
+  if (Choice& choice = choice_for(device, location, type); choice.overridden.load(std::memory_order_acquire)) {
+    const std::scoped_lock lock(choice.lock);
+    if (choice.chosen) return choice.chosen;
+  }
+  return Ref(&built_in(device, location, type));
+}
+
+void Pool::make_current() {
+  Choice& choice = choice_for(device(), properties.location.type, properties.allocType);
+  Ref<Pool> former(this);
+  const std::scoped_lock lock(choice.lock);
+  std::swap(choice.chosen, former);
+  choice.overridden = true;
+}
+
+void Pool::destroy() {
+  const Ref<Pool> self = Handles<Pool>::erase(handle);
+  release_threshold = 0;
+  trim(0);
+  Choice& choice = choice_for(device(), properties.location.type, properties.allocType);
+  const std::scoped_lock lock(choice.lock);
+  if (choice.chosen.get() == this) choice.chosen = nullptr;
+}
+
+std::vector<Ref<Pool>> Pool::with_free_blocks() {
+  Tracked& tracked = immortal<Tracked>();
+  const std::scoped_lock lock(tracked.lock);
+  return tracked.pools;
+}
+
+Status Pool::admit(size_t size) {
+  if (origin == Origin::imported) return fail(hipErrorInvalidValue, "an imported pool cannot allocate");
+  if (properties.maxSize == 0 || fits(usage().used, size, properties.maxSize)) [[likely]] return {};
+  return fail(hipErrorOutOfMemory, "{} more bytes would pass the pool's limit of {}", size, properties.maxSize);
+}
+
+void Pool::count_used(size_t size) {
+  usage_.used += size;
+  usage_.used_high = std::max(usage_.used_high, usage_.used);
+}
+
+Block Pool::take_from(Lane& lane, bool newest, size_t size) {
+  Block block = std::move((newest ? lane.blocks.back() : lane.blocks.front()).block);
+  newest ? lane.blocks.pop_back() : lane.blocks.pop_front();
+  free_bytes_ -= block.chunk->capacity();
+  count_used(size);
+  return block;
+}
+
+Ref<Allocation> Pool::list(Block block, size_t size) {
+  Ref<Allocation> allocation = heap_.list(std::move(block), {.size = size,
+                                                             .kind = MemoryKind::pooled,
+                                                             .managed = properties.allocType == hipMemAllocationTypeManaged,
+                                                             .origin = Ref(this)});
+  // Read after listing, so that access given meanwhile is seen here or sees this allocation.
+  if (allocation && !allocation->backing->open_to(readers_)) {
+    free(*allocation, nullptr, 0);
+    return nullptr;
+  }
+  return allocation;
+}
+
+Ref<Allocation> Pool::reuse_own(size_t size, const RefCounted& timeline) {
+  const size_t capacity = heap_.capacity_for(size);
+  for (std::unique_lock lock(lock_); const uintptr_t freed_on : {address_of(&timeline), uintptr_t{0}}) {
+    const auto lane = lanes_.find({capacity, freed_on});
+    if (lane == lanes_.end() || lane->second.blocks.empty()) continue;
+    Block block = take_from(lane->second, true, size);
+    lock.unlock();
+    return list(std::move(block), size);
+  }
+  return nullptr;
+}
+
+Pool::Reused Pool::reuse(size_t size, const Horizon& horizon) {
+  const size_t capacity = heap_.capacity_for(size);
+  std::unique_lock lock(lock_);
+  for (auto each = lanes_.lower_bound({capacity, 0}); each != lanes_.end() && each->first.first == capacity; ++each) {
+    Lane& lane = each->second;
+    if (lane.blocks.empty() || (lane.timeline && lane.blocks.front().position > horizon(*lane.timeline))) continue;
+    Block block = take_from(lane, false, size);
+    Ref<RefCounted> freed_on = lane.timeline;
+    lock.unlock();
+    return {list(std::move(block), size), std::move(freed_on)};
+  }
+  return {};
+}
+
+Result<Ref<Allocation>> Pool::grow(Block block, size_t size) {
+  {
+    const std::scoped_lock lock(lock_);
+    usage_.reserved += block.chunk->capacity();
+    usage_.reserved_high = std::max(usage_.reserved_high, usage_.reserved);
+    count_used(size);
+  }
+  if (Ref<Allocation> allocation = list(std::move(block), size)) return allocation;
+  return fail(hipErrorOutOfMemory, "could not map new memory for the devices that use the pool");
+}
+
+bool Pool::free(Allocation& allocation, RefCounted* timeline, uint64_t position) {
+  if (!AddressMap::erase(allocation)) return false;
+  auto* chunk = static_cast<Chunk*>(allocation.backing.get());
+  const std::scoped_lock lock(lock_);
+  Lane& lane = lanes_[{chunk->capacity(), address_of(timeline)}];
+  if (!lane.timeline) lane.timeline = Ref(timeline);
+  lane.blocks.push_back({{Ref(chunk), allocation.address}, position});
+  usage_.used -= allocation.size;
+  free_bytes_ += chunk->capacity();
+  if (!std::exchange(tracked_, true)) {
+    const std::scoped_lock tracking(immortal<Tracked>().lock);
+    immortal<Tracked>().pools.emplace_back(this);
+  }
+  if (!any_needs_settling()) set_needs_settling(true);
+  return true;
+}
+
+std::vector<Ref<RefCounted>> Pool::timelines(size_t size) {
+  std::vector<Ref<RefCounted>> found;
+  const std::scoped_lock lock(lock_);
+  for (const auto& [key, lane] : lanes_) {
+    if (!lane.timeline || lane.blocks.empty() || (size && key.first != heap_.capacity_for(size))) continue;
+    if (std::ranges::find(found, lane.timeline) == found.end()) found.push_back(lane.timeline);
+  }
+  return found;
+}
+
+bool Pool::settle(const Horizon& horizon) {
+  std::vector<Ref<RefCounted>> done_with;
+  bool waiting = false;
+  const std::scoped_lock lock(lock_);
+  for (auto each = lanes_.begin(); each != lanes_.end();) {
+    auto& [key, lane] = *each;
+    if (lane.timeline) {
+      for (const uint64_t passed = horizon(*lane.timeline); !lane.blocks.empty() && lane.blocks.front().position <= passed;) {
+        lanes_[{key.first, 0}].blocks.push_back(std::move(lane.blocks.front()));
+        lane.blocks.pop_front();
+      }
+      waiting |= !lane.blocks.empty();
+    }
+    if (lane.blocks.empty()) done_with.push_back(std::move(lane.timeline));
+    each = lane.blocks.empty() ? lanes_.erase(each) : std::next(each);
+  }
+  return waiting;
+}
+
+void Pool::trim(size_t keep) {
+  std::vector<Block> trimmed;
+  const Ref<Pool> self(this);
+  {
+    const std::scoped_lock lock(lock_);
+    for (auto each = lanes_.rbegin(); each != lanes_.rend(); ++each) {
+      for (Lane& lane = each->second; !lane.timeline && !lane.blocks.empty() && usage_.reserved > keep;) {
+        trimmed.push_back(take_from(lane, false, 0));
+        usage_.reserved -= each->first.first;
+      }
+    }
+    if (free_bytes_ == 0 && std::exchange(tracked_, false)) {
+      const std::scoped_lock tracking(immortal<Tracked>().lock);
+      std::erase(immortal<Tracked>().pools, self);
+    }
+  }
+  for (const Block& block : trimmed) heap_.give_back(*block.chunk, block.address);
+}
+
+size_t Pool::free_bytes() {
+  const std::scoped_lock lock(lock_);
+  return free_bytes_;
+}
+
+Pool::Usage Pool::usage() {
+  const std::scoped_lock lock(lock_);
+  return usage_;
+}
+
+void Pool::restart_reserved_high() {
+  const std::scoped_lock lock(lock_);
+  usage_.reserved_high = usage_.reserved;
+}
+
+void Pool::restart_used_high() {
+  const std::scoped_lock lock(lock_);
+  usage_.used_high = usage_.used;
+}
+
+hipMemAccessFlags Pool::access(const Device& device) const {
+  if (writers_ & only(device)) return hipMemAccessFlagsProtReadWrite;
+  return readers_ & only(device) ? hipMemAccessFlagsProtRead : hipMemAccessFlagsProtNone;
+}
+
+// ROCR maps such memory for reading and writing or not at all, and what is mapped stays so.
+Status Pool::set_access(const Device& device, hipMemAccessFlags flags) {
+  if (!heap_.on_host() && &device == &this->device() && flags != hipMemAccessFlagsProtReadWrite) {
+    return fail(hipErrorInvalidDevice, "a pool's own device always has full access");
+  }
+  if (flags != hipMemAccessFlagsProtNone && !heap_.on_host() && !can_reach(device, this->device())) {
+    return fail(hipErrorInvalidDevice, "device {} cannot reach the memory of device {}", device.index, this->device().index);
+  }
+  flags == hipMemAccessFlagsProtReadWrite ? writers_ |= only(device) : writers_ &= ~only(device);
+  flags == hipMemAccessFlagsProtNone ? readers_ &= ~only(device) : readers_ |= only(device);
+  for (const Ref<Allocation>& allocation : AddressMap::all()) {
+    if (allocation->origin.get() == this && !allocation->backing->open_to(readers_)) {
+      return fail(hipErrorOutOfMemory, "could not map the pool's memory on device {}", device.index);
+    }
+  }
+  return {};
+}
+
+}  // namespace coxa

@@ -1,0 +1,14 @@
+// Launches of the runtime's own kernels, which load on a device when first needed there.
+#pragma once
+
+#include "stream/kernels/arguments.h"
+#include "stream/transfer.h"
+
+namespace coxa {
+
+// The addresses are the device's, and the box is not empty.
+Result<BuiltinLaunch> copy_launch(const Device& device, const kernels::Rows& to, const kernels::Rows& from, Box box);
+Result<BuiltinLaunch> fill_launch(const Device& device, const kernels::Rows& to, Box box, uint32_t pattern);
+Result<BuiltinLaunch> word_launch(const Device& device, const kernels::Word& word);
+
+}  // namespace coxa

@@ -1,0 +1,34 @@
+// What the host passes to the built-in kernels. Device code includes this too, so it includes nothing.
+#pragma once
+
+namespace coxa::kernels {
+
+using U32 = __UINT32_TYPE__;
+using U64 = __UINT64_TYPE__;
+
+constexpr U32 kBlockThreads = 64;
+constexpr U32 kVectorBytes = 16;
+
+struct Rows {
+  U64 start, pitch, slice;
+};
+
+// Block (x, y, z) does tile x of a few rows of slice z. Each of those rows has 2^lane_bits threads.
+struct Transfer {
+  Rows to, from;
+  U64 width;
+  U32 height;
+  U32 tile_bytes;
+  U32 lane_bits;
+  U32 pattern;  // of a fill
+};
+
+enum class WordAction : U32 { wait_at_least, wait_equal, wait_and, wait_nor, write, add, subtract };
+
+struct Word {
+  U64 address, value, mask;
+  WordAction action;
+  U32 bytes;
+};
+
+}  // namespace coxa::kernels

@@ -1,0 +1,42 @@
+// One side of a copy or fill, once the address map has said what memory it is.
+#pragma once
+
+#include "stream/kernels/arguments.h"
+#include "stream/transfer.h"
+
+namespace coxa {
+
+struct Operand {
+  // Fails if the box wraps around, or starts in an allocation and runs past its end.
+  static Result<Operand> locate(const Place& place, Box box);
+
+  bool pageable() const { return !allocation; }
+  // Memory that stays on the host, so that the host's own loads and stores are the quickest way to it.
+  bool stays_on_host() const { return pageable() || (allocation->on_host && !allocation->managed); }
+  // Whether the device can now read all of it, or write all of it.
+  bool open_to(const Device& device, bool writing) const;
+  // `preferred` if that can reach it, or else any device that can.
+  Result<const Device*> reacher(const Device& preferred, bool writing) const;
+
+  kernels::Rows for_device() const { return {allocation->for_device(rows.start), rows.pitch, rows.slice}; }
+
+  kernels::Rows rows;  // by the program's addresses
+  size_t span = 0;     // from the first byte to past the last
+  Ref<Allocation> allocation;  // that of the first byte; only mappings may be followed by others
+};
+
+// A non-empty copy, in the fewest dimensions that describe it.
+struct LocatedCopy {
+  static Result<LocatedCopy> locate(const Copy& copy);
+
+  size_t bytes() const { return box.width * box.height * box.depth; }
+  bool contiguous() const { return box.height == 1 && box.depth == 1; }
+
+  Operand to, from;
+  Box box;
+};
+
+// Merges the rows, and then the slices, that are adjacent on both sides.
+Box flatten(Box box, kernels::Rows& one, kernels::Rows& other);
+
+}  // namespace coxa

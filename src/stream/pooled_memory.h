@@ -1,0 +1,20 @@
+// Allocating and freeing in stream order: when a pool's freed block may serve again.
+#pragma once
+
+#include "memory/pool.h"
+#include "stream/stream.h"
+
+namespace coxa {
+
+// `size` is not zero. Writes no packet, unless the block has to be waited for.
+Result<Ref<Allocation>> allocate_in_order(Pool& pool, Stream& stream, size_t size);
+// Of a pool's allocation.
+Status free_in_order(Allocation& allocation, Stream& stream);
+
+// Releases what finished frees allow, down to `keep` reserved bytes, and all the way to the driver.
+void trim_pool(Pool& pool, size_t keep);
+
+// Call after the program has waited for work: pools then release what they hold above their thresholds.
+void settle_pools();
+
+}  // namespace coxa
