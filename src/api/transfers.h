@@ -1,6 +1,8 @@
 // From the many ways that a program describes a copy or a fill to one checked value, and back.
 #pragma once
 
+#include "api/call.h"
+#include "memory/array.h"
 #include "stream/transfer.h"
 
 namespace coxa::api {
@@ -24,5 +26,16 @@ hipMemcpy3DParms to_3d_params(const Copy& copy);
 HIP_MEMCPY3D to_driver_params(const Copy& copy);
 // Of a fill with several slices, it describes the first.
 hipMemsetParams to_memset_params(const Fill& fill);
+
+Result<Ref<Array>> array_of(hipArray_const_t handle, hipError_t otherwise = hipErrorInvalidValue);
+// `origin.x` is in bytes.
+Place place_in(const Array& array, hipPos origin);
+
+// How a call that names no stream ends: it waits, unless all the memory is the device's own.
+Status run_now(Call call, const Result<Copy>& copy);
+Status run_now(Call call, const Result<Fill>& fill);
+// How a call that names a stream ends.
+Status run_on(Call call, hipStream_t stream, const Result<Copy>& copy);
+Status run_on(Call call, hipStream_t stream, const Result<Fill>& fill);
 
 }  // namespace coxa::api

@@ -52,6 +52,12 @@ void Timeline::wait_for(const Ref<Marker>& marker) {
   if (marker && marker->timeline != id_ && !marker->reached()) Writer(*this).wait_for(marker);
 }
 
+uint64_t Timeline::follows(const Timeline& other) {
+  const std::scoped_lock lock(mutex_);
+  const Followed& known = followed(other.id_);
+  return known.timeline == other.id_ ? known.position : 0;
+}
+
 void Timeline::advance() {
   while (!markers_.empty() && markers_.front()->reached()) {
     reached_.store(markers_.pop()->position, std::memory_order_release);
@@ -152,6 +158,7 @@ void Timeline::Writer::wait_for(const Ref<Marker>& marker) {
   if (!timeline_.queue_ && timeline_.held_.empty()) timeline_.held_behind_ = marker;
   write(hsa::BarrierPacket{.header = kWaitHeader, .awaited = {marker->signal().handle()}});
   retain(*marker);
+  if (marker->timeline) timeline_.followed(marker->timeline) = {marker->timeline, marker->position};
   may_stall();
 }
 

@@ -42,6 +42,10 @@ class Timeline : public RefCounted {
   Result<Ref<Marker>> mark_time();
   // Later packets wait for `marker`, which may be null.
   void wait_for(const Ref<Marker>& marker);
+  // Whether unfinished work waits for the host or for another timeline, as last learned.
+  bool waits_on_others() const { return stalls_until_.load(std::memory_order_relaxed) > reached(); }
+  // A position of `other` that later packets are known to come after. Only recent waits are remembered.
+  uint64_t follows(const Timeline& other);
 
   // Learns how far the device has got, and drops what the finished work retained.
   void retire();
@@ -58,7 +62,13 @@ class Timeline : public RefCounted {
     Ref<const RefCounted> object;
   };
 
+  struct Followed {
+    uint64_t timeline = 0;
+    uint64_t position = 0;
+  };
+
   // These need the lock.
+  Followed& followed(uint64_t timeline) { return followed_[timeline % followed_.size()]; }
   void append(const hsa::Packet& packet) {
     if (queue_ && held_.empty() && queue_->has_room(1)) [[likely]] {
       queue_->write(packet);
@@ -92,6 +102,7 @@ class Timeline : public RefCounted {
   Fifo<Ref<Marker>> markers_;
   Fifo<Retained> retained_;
   Ref<ArgumentChunk> chunk_;
+  std::array<Followed, 8> followed_;
 };
 
 // Holds the timeline's lock. When it ends, the doorbell rings; and if the device is very far behind, the caller waits.

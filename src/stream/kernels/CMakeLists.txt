@@ -1,6 +1,6 @@
 # Compiles the built-in kernels into one offload bundle, for every target from gfx900 on that this clang knows.
-execute_process(COMMAND "${CMAKE_CXX_COMPILER}" --target=amdgcn-amd-amdhsa --print-supported-cpus
-  OUTPUT_VARIABLE known ERROR_VARIABLE known)
+execute_process(COMMAND "${CMAKE_CXX_COMPILER}" --target=amdgcn-amd-amdhsa -nogpulib --print-supported-cpus
+  OUTPUT_VARIABLE known ERROR_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "gfx(9|1[0-9])[0-9][0-9a-f]" targets "${known}")
 list(TRANSFORM targets PREPEND --offload-arch=)
 
