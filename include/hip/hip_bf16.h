@@ -17,13 +17,21 @@ typedef struct __align__(4) {
 #include <hip/device_functions.h>
 #include <hip/hip_vector_types.h>
 
-struct __hip_bfloat16 {
+struct __hip_bfloat16 : __coxa::narrow::Operand<__hip_bfloat16> {
   __hip_bfloat16() = default;
   __COXA_ANYWHERE constexpr __hip_bfloat16(const __hip_bfloat16_raw& raw) : __x(raw.x) {}
   __COXA_ANYWHERE __hip_bfloat16(float x) : __x(__coxa::float_to_bfloat16(x)) {}
   __COXA_ANYWHERE __hip_bfloat16(double x) : __x(__coxa::round_to_16_bits<7>(x, __coxa::Rounding::nearest_even)) {}
   template <class T, __coxa::require<__hip_internal::is_integral<T>::value> = 0>
   __COXA_ANYWHERE __hip_bfloat16(T x) : __hip_bfloat16(__coxa::integer_to_double(x)) {}
+#ifdef __COXA_KERNEL_LANGUAGE
+  template <class T, __coxa::require<__hip_internal::is_same<T, __bf16>::value> = 0>
+  __COXA_ANYWHERE __hip_bfloat16(T x) : __x(__coxa::bit_cast<unsigned short>(x)) {}
+  template <class T, __coxa::require<__hip_internal::is_same<T, __bf16>::value> = 0>
+  __COXA_ANYWHERE operator T() const {
+    return __coxa::bit_cast<T>(__x);
+  }
+#endif
 
   __COXA_ANYWHERE operator __hip_bfloat16_raw() const { return {__x}; }
   __COXA_ANYWHERE operator __hip_bfloat16_raw() const volatile { return {__x}; }
@@ -43,7 +51,7 @@ struct __hip_bfloat16 {
   unsigned short __x;
 };
 
-struct __align__(4) __hip_bfloat162 {
+struct __align__(4) __hip_bfloat162 : __coxa::narrow::Operand<__hip_bfloat162> {
   __hip_bfloat16 x, y;
 
   __hip_bfloat162() = default;

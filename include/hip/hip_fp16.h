@@ -68,14 +68,15 @@ using HalfSource = typename __hip_internal::conditional<__hip_internal::is_float
 
 }  // namespace __coxa
 
-struct __half {
+struct __half : __coxa::narrow::Operand<__half> {
   __half() = default;
   __COXA_ANYWHERE constexpr __half(const __half_raw& raw) : __raw(raw) {}
   template <class T, __coxa::require_number<T> = 0>
   __COXA_ANYWHERE __COXA_HALF_CONVERSION __half(T x) : __raw(__coxa::to_half(static_cast<__coxa::HalfSource<T>>(x))) {}
 #ifdef __COXA_HAS_FLOAT16
   template <class T, __coxa::require<__hip_internal::is_same<T, _Float16>::value> = 0>
-  __COXA_ANYWHERE constexpr __half(T x) : __raw{{x}} {}
+  __COXA_ANYWHERE constexpr __half(T x) : __raw{
+                                              { x }} {}
   template <class T, __coxa::require<__hip_internal::is_same<T, _Float16>::value> = 0>
   __COXA_ANYWHERE operator T() const {
     return __raw.data;
@@ -102,7 +103,7 @@ struct __half {
   __half_raw __raw;
 };
 
-struct __align__(4) __half2 {
+struct __align__(4) __half2 : __coxa::narrow::Operand<__half2> {
 #ifdef __COXA_HAS_FLOAT16
   __extension__ union {
     __extension__ struct {

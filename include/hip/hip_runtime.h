@@ -3,6 +3,10 @@
 
 // Programs rely on these standard headers coming with this one.
 #ifndef __HIPCC_RTC__
+#include <assert.h>
+#include <stdio.h>
+#include <string.h>
+
 #ifdef __cplusplus
 #include <array>
 #include <climits>
@@ -12,6 +16,7 @@
 #include <cstdlib>
 #include <limits>
 #include <tuple>
+#include <utility>
 #else
 #include <math.h>
 #include <stddef.h>

@@ -29,9 +29,14 @@ constexpr OptionalHeader kOptionalHeaders[] = {
     {"hip_bf16.h", "bfloat16 BF16"},
     {"hip_bfloat16.h", "bfloat16"},
     {"hip_fp8.h", "fp8 FP8 __HIP_E __hip_saturation"},
+    {"hip_fp6.h", "_fp6 __HIP_E"},
+    {"hip_fp4.h", "_fp4 __HIP_E"},
     {"hip_complex.h", "Complex hipC"},
     {"hip_cooperative_groups.h", "cooperative_groups"},
     {"hip_math_constants.h", "HIP_"},
+    // Programs may define these headers' names for themselves.
+    {"cooperative_groups/hip_scan.h", "::reduce( ::inclusive_scan( ::exclusive_scan(", true},
+    {"cooperative_groups/memcpy_async.h", "::memcpy_async(", true},
     // This one brings <stdint.h>, whose names programs may define for themselves.
     {"texture_types.h", "hipTextureType hipAddressMode hipFilterMode hipReadMode hipBoundaryMode hipChannel", true},
 };

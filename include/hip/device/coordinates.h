@@ -1,11 +1,7 @@
 // Where a thread is: threadIdx, blockIdx, blockDim, gridDim, its lane and its compute unit.
 #pragma once
 
-#include <hip/device/base.h>
-
-// The sizes come from hidden kernel arguments, whose place depends on the code object's version.
-extern "C" __device__ __attribute__((const)) size_t __ockl_get_local_size(unsigned dimension);
-extern "C" __device__ __attribute__((const)) size_t __ockl_get_num_groups(unsigned dimension);
+#include <hip/device/ockl.h>
 
 #define __COXA_COORDINATE(axis, value)                    \
   __declspec(property(get = __get_##axis)) unsigned axis; \
@@ -25,6 +21,7 @@ __COXA_COORDINATES(threadIdx, __builtin_amdgcn_workitem_id_x(), __builtin_amdgcn
                    __builtin_amdgcn_workitem_id_z())
 __COXA_COORDINATES(blockIdx, __builtin_amdgcn_workgroup_id_x(), __builtin_amdgcn_workgroup_id_y(),
                    __builtin_amdgcn_workgroup_id_z())
+// The sizes come from hidden kernel arguments, whose place depends on the code object's version.
 __COXA_COORDINATES(blockDim, __ockl_get_local_size(0), __ockl_get_local_size(1), __ockl_get_local_size(2))
 __COXA_COORDINATES(gridDim, __ockl_get_num_groups(0), __ockl_get_num_groups(1), __ockl_get_num_groups(2))
 

@@ -62,7 +62,13 @@ class thread_block : public thread_group {
   static __COXA_DEVICE dim3 group_dim() { return blockDim; }
   static __COXA_DEVICE dim3 dim_threads() { return blockDim; }
   static __COXA_DEVICE bool is_valid() { return true; }
+  static __COXA_DEVICE unsigned block_rank() { return internal::flatten(blockIdx, gridDim); }
   static __COXA_DEVICE void sync() { __syncthreads(); }
+
+  // The hardware's barrier has no two halves, so the wait does all the work.
+  struct arrival_token {};
+  static __COXA_DEVICE arrival_token barrier_arrive() { return {}; }
+  static __COXA_DEVICE void barrier_wait(arrival_token&&) { sync(); }
 
  private:
   friend __device__ thread_block this_thread_block();
@@ -72,11 +78,17 @@ class thread_block : public thread_group {
 class grid_group : public thread_group {
  public:
   static __COXA_DEVICE unsigned num_blocks() { return internal::volume(gridDim); }
-  static __COXA_DEVICE unsigned block_rank() { return internal::flatten(blockIdx, gridDim); }
+  static __COXA_DEVICE unsigned block_rank() { return thread_block::block_rank(); }
   static __COXA_DEVICE dim3 block_index() { return blockIdx; }
   static __COXA_DEVICE dim3 dim_blocks() { return gridDim; }
   static __COXA_DEVICE dim3 group_dim() { return gridDim; }
   static __COXA_DEVICE void sync() { __coxa::sync_grid(); }
+
+  struct arrival_token {
+    unsigned ticket;
+  };
+  static __COXA_DEVICE arrival_token barrier_arrive() { return {__coxa::arrive_in_grid()}; }
+  static __COXA_DEVICE void barrier_wait(arrival_token&& token) { __coxa::wait_in_grid(token.ticket); }
 
  private:
   friend __device__ grid_group this_grid();

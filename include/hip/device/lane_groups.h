@@ -155,23 +155,4 @@ __COXA_DEVICE coalesced_group binary_partition(const internal::LaneGroup& parent
   return labeled_partition(parent, side);
 }
 
-// Combines every member's value, in order of rank, and gives all of them the result.
-template <class T, class Combine>
-__COXA_DEVICE T reduce(const internal::LaneGroup& group, T value, Combine combine) {
-  return __coxa::reduce_lanes(__coxa::members(group.__membership().lanes), value, combine);
-}
-
-#define __COXA_COMBINER(name, result)                                                           \
-  template <class T>                                                                            \
-  struct name {                                                                                 \
-    __COXA_DEVICE T operator()(const T& a, const T& b) const { return static_cast<T>(result); } \
-  };
-__COXA_COMBINER(plus, a + b)
-__COXA_COMBINER(less, b < a ? b : a)
-__COXA_COMBINER(greater, a < b ? b : a)
-__COXA_COMBINER(bit_and, (a & b))
-__COXA_COMBINER(bit_or, a | b)
-__COXA_COMBINER(bit_xor, a ^ b)
-#undef __COXA_COMBINER
-
 }  // namespace cooperative_groups

@@ -11,5 +11,10 @@
     kernel<<<(grid), (block), (shared_bytes), (stream)>>>(__VA_ARGS__);            \
   } while (0)
 
+// Left over in sources ported from CUDA.
+#if defined(__HIP__) && !defined(CUDA_SUCCESS)
+#define CUDA_SUCCESS hipSuccess
+#endif
+
 // The first parameter of kernels written for the earliest HIP.
 typedef int hipLaunchParm;

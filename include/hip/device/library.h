@@ -1,7 +1,7 @@
 // The part of the C library that kernels can call. Clang's own headers supply malloc, free and the mathematics.
 #pragma once
 
-#include <hip/device/base.h>
+#include <hip/device/ockl.h>
 
 #ifndef __HIPCC_RTC__
 #include <assert.h>
@@ -13,11 +13,6 @@ extern "C" {
 
 // The compiler expands each call in place.
 __device__ int printf(const char* format, ...);
-
-__device__ ullong __ockl_fprintf_stderr_begin();
-__device__ ullong __ockl_fprintf_append_string_n(ullong message, const char* text, ullong size, unsigned is_last);
-__device__ ullong __ockl_fprintf_append_args(ullong message, unsigned count, ullong, ullong, ullong, ullong, ullong,
-                                             ullong, ullong, unsigned is_last);
 
 __device__ inline __attribute__((noreturn)) void abort() { __builtin_trap(); }
 

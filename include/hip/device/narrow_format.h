@@ -13,6 +13,13 @@ using require_number =
 
 __COXA_ANYWHERE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 
+// The operators of half and bfloat16 live in this namespace, where only operands derived from Operand find them. At
+// global scope they would make arithmetic ambiguous for any class that converts to both half and float.
+namespace narrow {
+template <class Derived>
+struct Operand {};
+}  // namespace narrow
+
 enum class Rounding { nearest_even, down, up, toward_zero };
 
 // A "magnitude" is a number's code without its sign bit. Magnitudes rise with the values that they stand for.

@@ -185,8 +185,12 @@ __COXA_BINARY(__hmin_nan, __hmin2_nan, return __hisnan(a) ? a : __hisnan(b) ? b 
   __COXA_ANYWHERE bool operator<=(const T& a, const T& b) { return __h##both##le##two(a, b); }  \
   __COXA_ANYWHERE bool operator>(const T& a, const T& b) { return __h##both##gt##two(a, b); }   \
   __COXA_ANYWHERE bool operator>=(const T& a, const T& b) { return __h##both##ge##two(a, b); }
+namespace __coxa {
+namespace narrow {
 __COXA_OPERATORS(__COXA_ONE, , , __hdiv, __COXA_ONE(1.0f))
 __COXA_OPERATORS(__COXA_TWO, 2, b, __h2div, __COXA_NAMED(__float2, 2_rn)(1.0f))
+}  // namespace narrow
+}  // namespace __coxa
 #endif
 
 #ifdef __COXA_KERNEL_LANGUAGE
@@ -211,13 +215,18 @@ __COXA_MATH(sqrt, sqrtf)
 __COXA_MATH(rsqrt, rsqrtf)
 __COXA_MATH(rcp, __frcp_rn)
 
-#define __COXA_MEMORY_FUNCTIONS(T, Bits, add)                                            \
-  __COXA_SHUFFLES(T)                                                                     \
-  __COXA_DEVICE T __ldcg(const T* address) { return *address; }                          \
-  __COXA_DEVICE T __ldca(const T* address) { return *address; }                          \
-  __COXA_DEVICE T __ldcs(const T* address) { return *address; }                          \
-  __COXA_DEVICE T unsafeAtomicAdd(T* address, T value) {                                 \
-    return __coxa::atomic_update<Bits>(address, [=](T old) { return add(old, value); }); \
+#define __COXA_MEMORY_FUNCTIONS(T, Bits, add)                                                  \
+  __COXA_SHUFFLES(T)                                                                           \
+  __COXA_DEVICE T __ldcg(const T* address) { return *address; }                                \
+  __COXA_DEVICE T __ldca(const T* address) { return *address; }                                \
+  __COXA_DEVICE T __ldcs(const T* address) { return *address; }                                \
+  __COXA_DEVICE T unsafeAtomicAdd(T* address, T value) {                                       \
+    return __coxa::atomic_update<Bits>(address, [=](T old) { return add(old, value); });       \
+  }                                                                                            \
+  /* A template, so that it yields to the definition that programs written for HIP 6 bring. */ \
+  template <class = void>                                                                      \
+  __COXA_DEVICE T atomicAdd(T* address, T value) {                                             \
+    return unsafeAtomicAdd(address, value);                                                    \
   }
 __COXA_MEMORY_FUNCTIONS(__COXA_ONE, unsigned short, __hadd)
 __COXA_MEMORY_FUNCTIONS(__COXA_TWO, unsigned, __hadd2)

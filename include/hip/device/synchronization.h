@@ -31,8 +31,6 @@ __COXA_DEVICE int __syncthreads_count(int predicate) {
 __COXA_DEVICE int __syncthreads_or(int predicate) { return __syncthreads_count(predicate) != 0; }
 __COXA_DEVICE int __syncthreads_and(int predicate) { return __syncthreads_count(!predicate) == 0; }
 
-extern "C" __device__ ullong __ockl_steadyctr_u64();
-
 // Shader cycles.
 __COXA_DEVICE long long clock64() { return static_cast<long long>(__builtin_readcyclecounter()); }
 __COXA_DEVICE long long clock() { return clock64(); }

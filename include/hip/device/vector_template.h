@@ -40,8 +40,10 @@ struct HIP_vector_type : HIP_vector_base<T, n> {
   __COXA_ANYWHERE explicit constexpr HIP_vector_type(U first) noexcept : HIP_vector_base<T, n>{static_cast<T>(first)} {}
 #pragma GCC diagnostic pop
 
-  template <class... Us, __coxa::require<(n > 1 && sizeof...(Us) == n)> = 0>
-  __COXA_ANYWHERE constexpr HIP_vector_type(Us... values) noexcept : HIP_vector_base<T, n>{static_cast<T>(values)...} {}
+  // With a pack alone this would count as a default constructor, and the class would not be trivial.
+  template <class U, class... Us, __coxa::require<(n > 1 && sizeof...(Us) == n - 1)> = 0>
+  __COXA_ANYWHERE constexpr HIP_vector_type(U first, Us... rest) noexcept
+      : HIP_vector_base<T, n>{static_cast<T>(first), static_cast<T>(rest)...} {}
 
   __COXA_ANYWHERE T& operator[](__SIZE_TYPE__ index) noexcept { return reinterpret_cast<T*>(this)[index]; }
   __COXA_ANYWHERE const T& operator[](__SIZE_TYPE__ index) const noexcept {
