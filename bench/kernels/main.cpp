@@ -1,0 +1,133 @@
+// Times ten kernels beside the same work in native C++, and optionally in OpenCL, and compares the results.
+#include <time.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <optional>
+#include <string_view>
+
+#include "device.h"
+
+namespace bench {
+namespace {
+
+struct Options {
+  int runs = 5;  // after the first
+  const char* opencl = nullptr;
+  std::vector<Problem> problems;
+};
+
+std::optional<Options> parse(std::span<char*> words) {
+  Options options;
+  for (size_t i = 0; i < words.size(); ++i) {
+    const std::string_view word = words[i];
+    const auto problem = std::ranges::find(problems(), word, &Problem::name);
+    if (problem != problems().end()) {
+      options.problems.push_back(*problem);
+    } else if (word == "--runs" && i + 1 < words.size()) {
+      options.runs = std::atoi(words[++i]);
+    } else if (word == "--opencl" && i + 1 < words.size()) {
+      options.opencl = words[++i];
+    } else {
+      return std::nullopt;
+    }
+  }
+  if (options.problems.empty()) options.problems.assign(problems().begin(), problems().end());
+  return options;
+}
+
+double milliseconds() {
+  timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return 1e3 * now.tv_sec + 1e-6 * now.tv_nsec;
+}
+
+struct Measurement {
+  double first = 0;  // which includes any compiling
+  double best = INFINITY;
+  Bytes output;
+};
+
+Measurement measure(Device& device, const char* kernel, const Workload& work, int runs) {
+  Measurement measured;
+  device.load(kernel, work);
+  for (int run = 0; run <= runs; ++run) {
+    device.clear_output();
+    const double start = milliseconds();
+    device.run();
+    const double time = milliseconds() - start;
+    if (run == 0) measured.first = time;
+    measured.best = std::min(measured.best, time);
+  }
+  measured.output = device.output();
+  return measured;
+}
+
+// `tolerance` is a fraction of the largest expected magnitude.
+template <class T>
+bool agree(const Bytes& expected_bytes, const Bytes& found_bytes, double tolerance) {
+  const std::span expected(reinterpret_cast<const T*>(expected_bytes.data()), expected_bytes.size() / sizeof(T));
+  const std::span found(reinterpret_cast<const T*>(found_bytes.data()), expected.size());
+  double largest = 0;
+  for (const double value : expected) largest = std::max(largest, std::abs(value));
+  return std::ranges::equal(expected, found,
+                            [&](double a, double b) { return std::abs(a - b) <= tolerance * largest; });
+}
+
+bool agree(Workload::Number number, const Bytes& expected, const Bytes& found) {
+  if (number == Workload::Number::f32) return agree<float>(expected, found, 1e-5);
+  return number == Workload::Number::f64 ? agree<double>(expected, found, 1e-13) : expected == found;
+}
+
+struct Contender {
+  const char* label;
+  std::unique_ptr<Device> device;
+  double log_ratios = 0;
+};
+
+// False if any result differs from the native one.
+bool report(const Options& options) {
+  const std::unique_ptr<Device> native = open_native();
+  std::vector<Contender> contenders;
+  contenders.push_back({"HIP", open_hip()});
+  if (options.opencl) contenders.push_back({"OpenCL", open_opencl(options.opencl)});
+
+  std::printf("native: %s\n", native->name().c_str());
+  for (const Contender& contender : contenders)
+    std::printf("%s: %s\n", contender.label, contender.device->name().c_str());
+  std::printf("\n%-14s %9s", "ms", "native");
+  for (const Contender& contender : contenders) std::printf(" | %9s %9s %7s", contender.label, "first run", "ratio");
+
+  bool all_agree = true;
+  for (const Problem& problem : options.problems) {
+    const Workload work = problem.make();
+    const Measurement reference = measure(*native, problem.name, work, options.runs);
+    std::printf("\n%-14s %9.2f", problem.name, reference.best);
+    for (Contender& contender : contenders) {
+      const Measurement measured = measure(*contender.device, problem.name, work, options.runs);
+      const bool agrees = agree(work.output, reference.output, measured.output);
+      all_agree &= agrees;
+      contender.log_ratios += std::log(measured.best / reference.best);
+      std::printf(" | %9.2f %9.2f %7.2f%s", measured.best, measured.first, measured.best / reference.best,
+                  agrees ? "" : " WRONG RESULT");
+    }
+  }
+  std::printf("\n%-24s", "geometric mean");
+  for (const Contender& contender : contenders)
+    std::printf(" | %27.2f", std::exp(contender.log_ratios / options.problems.size()));
+  std::printf("\n");
+  return all_agree;
+}
+
+}  // namespace
+}  // namespace bench
+
+int main(int argc, char** argv) {
+  if (const auto options = bench::parse({argv + 1, argv + argc})) return bench::report(*options) ? 0 : 1;
+  std::fputs("usage: bench_kernels [--runs N] [--opencl LIBRARY] [KERNEL...]\nkernels:", stderr);
+  for (const bench::Problem& problem : bench::problems()) std::fprintf(stderr, " %s", problem.name);
+  std::fputs("\n", stderr);
+  return 2;
+}
