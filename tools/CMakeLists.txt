@@ -14,3 +14,19 @@ foreach(tool hipcc hipconfig rocm_agent_enumerator)
   target_link_libraries(${tool} PRIVATE coxa_tools)
   coxa_ship(${tool})
 endforeach()
+
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+add_library(coxa-redirect MODULE coxa/redirect.c)
+target_link_libraries(coxa-redirect PRIVATE ${CMAKE_DL_LIBS})
+coxa_ship(coxa-redirect)
+
+file(GLOB sources CONFIGURE_DEPENDS coxa/*.cpp)
+add_executable(coxa ${sources})
+target_compile_definitions(coxa PRIVATE "COXA_VERSION=\"${PROJECT_VERSION}\"")
+# Its time goes in the libraries that it calls, and CLI11's and JSON's templates are slow to optimise.
+target_compile_options(coxa PRIVATE -O0)
+target_link_libraries(coxa PRIVATE amdhip64 coxa_images coxa_tools CLI11::CLI11 nlohmann_json::nlohmann_json)
+add_dependencies(coxa coxa-redirect)
+coxa_ship(coxa)

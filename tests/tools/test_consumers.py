@@ -1,0 +1,80 @@
+"""Each way in which another project can use Coxa."""
+
+import os
+import shlex
+import shutil
+import sys
+import unittest
+from pathlib import Path
+
+from harness import CMAKE, HERE, HIPCC, PREFIX, PROGRAMS, UserTest
+
+CTYPES = """
+import ctypes, sys
+count = ctypes.c_int()
+print(ctypes.CDLL(sys.argv[1]).hipGetDeviceCount(ctypes.byref(count)), count.value)
+"""
+
+
+def needs(*programs: str) -> None:
+    for program in programs:
+        if not shutil.which(program, path=os.defpath):
+            raise unittest.SkipTest(f"the machine has no {program}")
+
+
+class CMakeProjects(UserTest):
+    def configure(self, flavour: str, *options: str, prefix: Path = PREFIX) -> None:
+        generator = [f"-G{os.environ['TEST_GENERATOR']}", f"-DCMAKE_MAKE_PROGRAM={os.environ['TEST_MAKE']}"]
+        project = ["-S", str(PROGRAMS), "-B", flavour, f"-DFLAVOUR={flavour}", f"-DCMAKE_PREFIX_PATH={prefix}"]
+        self.output(CMAKE, *generator, *project, *options, PATH=f"{prefix}/bin:{os.defpath}")
+
+    def test_the_hip_language_beside_the_machines_compiler(self) -> None:
+        needs("g++")
+        self.configure("language", "-DCMAKE_CXX_COMPILER=g++")
+        self.output(CMAKE, "--build", "language")
+        self.assertEqual(self.output("language/sum"), "2080\n")
+        self.assertEqual(self.output("language/host_only"), "hello\n")
+        self.assertEqual(self.output("language/compile"), "HIPRTC_SUCCESS\n")
+
+    def test_hip_device_with_hipcc_as_the_compiler(self) -> None:
+        self.configure("device", f"-DCMAKE_CXX_COMPILER={HIPCC}", "-DGPU_TARGETS=gfx90a")
+        self.output(CMAKE, "--build", "device", "--target", "sum")
+        self.assertEqual(self.output("device/sum", COXA_GPU="gfx90a"), "2080\n")
+
+    def test_fetch_content_gives_the_targets(self) -> None:
+        # Building would compile the whole product a second time.
+        options = [f"-DCOXA_SOURCE={HERE.parents[1]}", f"-DCMAKE_CXX_COMPILER={os.environ['TEST_CLANG']}"]
+        self.configure("fetch", *options, prefix=Path(os.environ["TEST_DEPS"]).resolve())
+        plan = self.output(CMAKE, "--build", "fetch", "--target", "help")
+        self.assertIn("amdhip64", plan)
+        self.assertNotIn("tools_test", plan)
+
+
+class HostCompilers(UserTest):
+    def test_pkg_config(self) -> None:
+        needs("gcc", "g++", "pkg-config")
+        flags = self.output("pkg-config", "--cflags", "--libs", "hip", PKG_CONFIG_PATH=f"{PREFIX}/lib/pkgconfig")
+        for compiler, standard in [("gcc", "-std=c99"), ("g++", "-std=c++11")]:
+            with self.subTest(compiler):
+                source = PROGRAMS / "host_only.c"
+                self.output(compiler, standard, "-Wall", "-Wextra", "-Werror", source, *shlex.split(flags))
+                self.assertEqual(self.output("./a.out"), "hello\n")
+
+    def test_ctypes(self) -> None:
+        python = shutil.which("python3", path=os.defpath) or sys.executable
+        printed = self.output(python, "-c", CTYPES, PREFIX / "lib/libamdhip64.so", COXA_GPU="gfx942,gfx1100")
+        self.assertEqual(printed, "0 2\n")
+
+
+class Archive(UserTest):
+    def test_it_works_where_it_is_unpacked(self) -> None:
+        config = Path(os.environ["TEST_BUILD"]) / "CPackConfig.cmake"
+        self.output(CMAKE.with_name("cpack"), "--config", config, "-B", self.work)
+        (archive,) = self.work.glob("coxa-*.tar.gz")
+        self.output(CMAKE, "-E", "tar", "xf", archive)
+        self.output(self.work / archive.name.removesuffix(".tar.gz") / "bin/hipcc", PROGRAMS / "sum.hip")
+        self.assertEqual(self.output("./a.out"), "2080\n")
+
+
+if __name__ == "__main__":
+    unittest.main()

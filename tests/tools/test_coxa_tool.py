@@ -1,0 +1,124 @@
+"""The coxa tool."""
+
+import json
+import os
+import random
+import unittest
+from typing import Any
+
+from harness import HIPCC, PREFIX, PROGRAMS, UserTest
+
+COXA = PREFIX / "bin/coxa"
+CLANG = PREFIX / "llvm/bin/clang"
+HAS_AMD_DRIVER = os.path.exists("/dev/kfd")
+
+
+class Run(UserTest):
+    def test_a_run_path_to_another_runtime_is_overridden(self) -> None:
+        other = "int hipMalloc() { return 1; } int hipMemcpy() { return 1; } int hipFree() { return 1; }"
+        (self.work / "other.c").write_text(other)
+        self.output(CLANG, "-shared", "other.c", "-o", "libamdhip64.so.6", "-Wl,-soname,libamdhip64.so.6")
+        self.output(CLANG, PROGRAMS / "host_only.c", "libamdhip64.so.6", "-Wl,--disable-new-dtags,-rpath,$ORIGIN")
+        self.assertEqual(self.attempt("./a.out").returncode, 1)
+        self.assertEqual(self.output(COXA, "run", "--", "./a.out"), "hello\n")
+        self.assertEqual(self.output(COXA, "run", "sh", "-c", "./a.out"), "hello\n")
+
+    def test_arguments_settings_and_status_pass_through(self) -> None:
+        script = 'printf "%s|" "$COXA_GPU" "$@"; exit 7'
+        for dashes in [["--"], []]:
+            result = self.attempt(
+                COXA, "run", "--gpu", "gfx90a", *dashes, "sh", "-c", script, "sh", "--help", "--", "[a,b]", ""
+            )
+            self.assertEqual((result.returncode, result.stdout), (7, "gfx90a|--help|--|[a,b]||"))
+
+    def test_mistakes_are_explained(self) -> None:
+        for arguments, status, hint in [
+            (["run"], 2, "PROGRAM"),
+            (["run", "--gpu", "gfx1", "--", "true"], 2, "gfx942"),
+            (["run", "--", "./missing"], 127, "./missing"),
+            (["fly"], 2, "--help"),
+        ]:
+            result = self.attempt(COXA, *arguments)
+            self.assertEqual(result.returncode, status)
+            self.assertIn(hint, result.stderr)
+
+    def test_help_lists_the_settings(self) -> None:
+        for command in [[], ["run"]]:
+            text = self.output(COXA, *command, "--help")
+            for name in [
+                "COXA_GPU",
+                "COXA_GPU_MEMORY",
+                "COXA_ENGINE",
+                "COXA_STRICT",
+                "COXA_LOG",
+                "HIP_VISIBLE_DEVICES",
+            ]:
+                self.assertIn(name, text)
+
+
+class Info(UserTest):
+    def test_devices(self) -> None:
+        report = json.loads(self.output(COXA, "info", "--json", "--gpu", "gfx942,gfx1100", COXA_GPU_MEMORY="1G"))
+        seen = [(gpu["target"].split(":")[0], gpu["wave_size"], gpu["memory_bytes"]) for gpu in report["devices"]]
+        self.assertEqual(seen, [("gfx942", 64, 1 << 30), ("gfx1100", 32, 1 << 30)])
+        self.assertIn("target: gfx942", self.output(COXA, "info"))
+
+    @unittest.skipIf(HAS_AMD_DRIVER, "the machine has an AMD driver")
+    def test_why_there_is_no_gpu(self) -> None:
+        result = self.attempt(COXA, "info", "--json", COXA_GPU="hardware")
+        report = json.loads(result.stdout)
+        self.assertEqual((result.returncode, report["devices"]), (1, []))
+        self.assertIn("no AMD driver", report["error"])
+
+
+class Inspect(UserTest):
+    @classmethod
+    def setUpClass(cls) -> None:
+        super().setUpClass()
+        (cls.work / "idle.hip").write_text(
+            '#include <hip/hip_runtime.h>\nextern "C" __global__ void idle(int*, char) {}'
+        )
+        cls.output(HIPCC, "--genco", "--no-gpu-bundle-output", "idle.hip", "-o", "idle.co")
+        cls.output(HIPCC, "-c", "--offload-arch=gfx942,gfx1100", "--offload-compress", "idle.hip")
+        cls.output(HIPCC, PROGRAMS / "sum.hip", "idle.o", "-o", "program")
+
+    def inspect(self, *arguments: str) -> Any:
+        return json.loads(self.output(COXA, "inspect", "--json", *arguments))
+
+    def test_a_program_of_two_translation_units(self) -> None:
+        report = self.inspect("program")
+        first, *others = report["code_objects"]
+        self.assertEqual(sorted(code["target"] for code in others), ["gfx1100", "gfx942"])
+        (kernel,) = first["kernels"]
+        self.assertEqual(
+            (kernel["name"], kernel["shared_bytes"], kernel["occupancy_percent"]), ("add_terms()", 256, 100)
+        )
+        self.assertIn({"name": "total", "bytes": 4, "managed": True}, first["variables"])
+        self.assertTrue(report["devices"][0]["runs"])
+
+    def test_a_wrong_target_is_explained(self) -> None:
+        report = self.inspect("--gpu", "gfx1100,gfx942", "idle.co")
+        self.assertEqual([device["runs"] for device in report["devices"]], [False, True])
+        self.assertIn("--offload-arch=gfx1100", report["devices"][0]["reason"])
+        self.assertEqual(report["code_objects"][0]["kernels"][0]["parameter_bytes"], 9)
+
+    def test_other_files_are_refused(self) -> None:
+        (self.work / "empty").touch()
+        os.mkfifo(self.work / "pipe")
+        for name in ["missing", "empty", "pipe", ".", "idle.hip", "/bin/sh"]:
+            result = self.attempt(COXA, "inspect", name)
+            self.assertEqual((result.returncode, result.stdout), (1, ""))
+            self.assertIn(f'cannot inspect "{name}"', result.stderr)
+
+    def test_damaged_files_never_crash(self) -> None:
+        generator = random.Random(1)
+        for round_number in range(24):
+            data = bytearray((self.work / ["idle.o", "idle.co"][round_number % 2]).read_bytes())
+            for _ in range(40):
+                data[generator.randrange(-1000, 1000)] = generator.randrange(256)
+            (self.work / "damaged").write_bytes(data)
+            self.assertIn(self.attempt(COXA, "inspect", "--json", "damaged").returncode, [0, 1])
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,111 @@
+"""hipcc, hipconfig and rocm_agent_enumerator."""
+
+import shlex
+import shutil
+import unittest
+from pathlib import Path
+
+from harness import HIPCC, PREFIX, PROGRAMS, UserTest
+
+
+class Building(UserTest):
+    def test_relocatable_device_code_links_and_runs(self) -> None:
+        shutil.copy(PROGRAMS / "sum.hip", self.work / "the sum.cu")
+        shutil.copy(PROGRAMS / "term.hip", self.work / "term.cc")
+        self.output(
+            HIPCC, "-Werror", "-fgpu-rdc", "-c", "the sum.cu", "term.cc", HIPCC_COMPILE_FLAGS_APPEND="-DELSEWHERE"
+        )
+        self.output(HIPCC, "-Werror", "-fgpu-rdc", "the sum.o", "term.o", "-o", "sum")
+        self.assertEqual(self.output("./sum"), "2080\n")
+
+    def test_a_c_file_is_c(self) -> None:
+        self.output(HIPCC, "-Werror", "-std=c11", PROGRAMS / "host_only.c", "-o", "host_only")
+        self.assertEqual(self.output("./host_only"), "hello\n")
+
+    def test_a_compile_error_is_passed_on(self) -> None:
+        (self.work / "bad.c").write_text("int x = undeclared;")
+        result = self.attempt(HIPCC, "-c", "bad.c")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("undeclared", result.stderr)
+
+
+class CommandLine(UserTest):
+    """What reaches clang, seen by putting a script in its place."""
+
+    def clang_gets(self, *arguments: str, driver: Path = HIPCC, **settings: str) -> list[str]:
+        script = self.work / "clang++"
+        script.write_text('#!/bin/sh\nprintf "%s\\n" "$@"\n')
+        script.chmod(0o755)
+        return self.output(driver, *arguments, HIP_CLANG_PATH=str(self.work), **settings).splitlines()
+
+    def targets(self, *arguments: str, **settings: str) -> list[str]:
+        words = self.clang_gets("a.hip", *arguments, driver=HIPCC, **settings)
+        return [word.split("=")[1] for word in words if word.startswith("--offload-arch=")]
+
+    def test_targets(self) -> None:
+        self.assertEqual(self.targets(COXA_GPU="GFX1100, gfx90a"), ["gfx1100,gfx90a"])
+        self.assertEqual(self.targets("--offload-arch=native", COXA_GPU="gfx1100"), ["gfx1100"])
+        self.assertEqual(self.targets(HCC_AMDGPU_TARGET="gfx908"), ["gfx908"])
+        self.assertEqual(self.targets("--amdgpu-target=gfx906"), ["gfx906"])
+        self.assertEqual(self.targets("--offload-arch=gfx906 --offload-arch=gfx908 "), ["gfx906", "gfx908"])
+
+    def test_a_mistyped_gpu_is_named(self) -> None:
+        result = self.attempt(HIPCC, "a.hip", COXA_GPU="gfx9000")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("gfx942", result.stderr)
+
+    def test_each_input_gets_its_language(self) -> None:
+        line = " ".join(self.clang_gets("a.cpp", "b.cu", "c.o", "d.c", "-o", "e.cpp", "-x", "c++", "f.cc"))
+        self.assertIn("-x hip a.cpp b.cu -x none c.o -x c d.c -o e.cpp -x c++ f.cc", line)
+        self.assertIn("-x c++ a.cpp", " ".join(self.clang_gets("a.cpp", HIP_COMPILE_CXX_AS_HIP="0")))
+
+    def test_the_default_optimisation_gives_way(self) -> None:
+        self.assertIn("-O3", self.clang_gets("a.hip"))
+        self.assertNotIn("-O3", self.clang_gets("a.hip", "-O1"))
+
+    def test_appended_flags_apply_to_their_stage(self) -> None:
+        flags = {"HIPCC_COMPILE_FLAGS_APPEND": "'-DA=b c'", "HIPCC_LINK_FLAGS_APPEND": "-lextra"}
+        for arguments, expected in [("-c a.cc", {"-DA=b c"}), ("a.o", {"-lextra"}), ("a.cc", {"-DA=b c", "-lextra"})]:
+            words = self.clang_gets(*arguments.split(), driver=HIPCC, **flags)
+            self.assertEqual({"-DA=b c", "-lextra"} & set(words), expected)
+
+    def test_response_files_are_read_once(self) -> None:
+        (self.work / "flags").write_text('-c "a b.cpp" @flags')
+        words = self.clang_gets("@flags")
+        self.assertEqual(words[-7:], ["-c", "-x", "hip", "a b.cpp", "-x", "none", "@flags"])
+
+    def test_amds_own_options_are_taken(self) -> None:
+        options = ["--genco", "-parallel-jobs=4", "-Xclang", "-fallow-half-arguments-and-returns"]
+        self.assertEqual(self.clang_gets(*options, "a.hip"), self.clang_gets("--cuda-device-only", "a.hip"))
+
+    def test_arguments_stay_text(self) -> None:
+        self.assertIn("-DA=$(echo b); `c`", self.clang_gets("a.hip", "-DA=$(echo b); `c`"))
+
+    def test_as_clang_it_leaves_cxx_alone(self) -> None:
+        words = self.clang_gets("a.cpp", driver=PREFIX / "llvm/bin/clang++")
+        self.assertFalse({"-x", "-O3", "--hip-link"} & set(words))
+
+    def test_the_prefixes_own_clang_is_not_run_for_ever(self) -> None:
+        self.assertIn("clang version", self.output(HIPCC, "--version", HIP_CLANG_PATH=str(PREFIX / "llvm/bin")))
+
+
+class Queries(UserTest):
+    def test_hipconfig(self) -> None:
+        hipconfig = PREFIX / "bin/hipconfig"
+        self.assertRegex(self.output(hipconfig, "--version"), r"^7\.2\.\d+-\w+$")
+        self.assertEqual(self.output(hipconfig, "--rocmpath"), str(PREFIX.resolve()))
+        self.assertEqual(self.output(hipconfig, "-P", "-n"), "amd\n")
+        self.assertEqual(self.attempt(hipconfig, "--colour").returncode, 2)
+
+    def test_printed_flags_are_quoted(self) -> None:
+        self.assertIn(f"-L{PREFIX.resolve()}/lib", shlex.split(self.output(HIPCC, "--ldflags")))
+
+    def test_rocm_agent_enumerator(self) -> None:
+        enumerator = PREFIX / "bin/rocm_agent_enumerator"
+        self.assertEqual(self.output(enumerator, "-t", "GPU", COXA_GPU="gfx90a,gfx1100"), "gfx90a\ngfx1100\n")
+        self.assertEqual(self.output(enumerator, "-t", "ALL"), "gfx000\ngfx942\n")
+        self.assertEqual(self.attempt(enumerator, "-t").returncode, 2)
+
+
+if __name__ == "__main__":
+    unittest.main()

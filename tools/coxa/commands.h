@@ -1,0 +1,18 @@
+// The subcommands of the coxa tool. Each returns the exit status.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace coxa::tools {
+
+// Becomes the program, so its status and signals are its own.
+int run_program(const std::vector<std::string>& command);
+
+// 0 if there is a GPU; otherwise 1.
+int show_info(bool json);
+
+// 0 if the file's device code could be read, whether or not it runs here; otherwise 1.
+int inspect_file(const std::string& path, bool json);
+
+}  // namespace coxa::tools

@@ -1,0 +1,42 @@
+// coxa info.
+#include "common/prefix.h"
+#include "coxa/commands.h"
+#include "coxa/devices.h"
+#include "coxa/output.h"
+
+namespace coxa::tools {
+namespace {
+
+Report describe(const hipDeviceProp_t& device, size_t index) {
+  return {
+      {"index", index},
+      {"name", device.name},
+      {"target", device.gcnArchName},
+      {"compute_units", device.multiProcessorCount},
+      {"wave_size", device.warpSize},
+      {"max_block_threads", device.maxThreadsPerBlock},
+      {"memory_bytes", device.totalGlobalMem},
+      {"shared_memory_bytes", device.sharedMemPerBlock},
+      {"pci", format("{:04x}:{:02x}:{:02x}.0", device.pciDomainID, device.pciBusID, device.pciDeviceID)},
+  };
+}
+
+}  // namespace
+
+int show_info(bool json) {
+  Report report = {
+      {"coxa_version", COXA_VERSION},       {"hip_version", hip_version()}, {"prefix", prefix()},
+      {"clang", clang_folder() + "/clang"}, {"devices", Report::array()},
+  };
+  const Result<std::vector<hipDeviceProp_t>> devices = find_devices();
+  if (devices.ok()) {
+    for (size_t index = 0; index < devices->size(); ++index)
+      report["devices"].push_back(describe((*devices)[index], index));
+  } else {
+    report["error"] = devices.status().message();
+  }
+  print_report(report, json);
+  return devices.ok() ? 0 : 1;
+}
+
+}  // namespace coxa::tools

@@ -1,0 +1,70 @@
+// coxa: runs programs on this runtime, and reports on devices and device code. This file is its command line.
+#include <CLI/CLI.hpp>
+
+#include "base/log.h"
+#include "base/settings.h"
+#include "common/prefix.h"
+#include "coxa/commands.h"
+
+namespace coxa::tools {
+namespace {
+
+constexpr int kUsageError = 2;
+
+std::string settings_help() {
+  std::string text = "Settings, as environment variables:\n";
+  for (const auto& [name, meaning, valid] : setting_descriptions())
+    text += format("  {:<22}{}\n{:24}{}\n", name, meaning, "", valid);
+  return text +
+         "  HIP_VISIBLE_DEVICES   The GPUs that HIP shows, by number, separated by commas\n"
+         "  ROCR_VISIBLE_DEVICES  The same for ROCR, which applies it first\n";
+}
+
+// Prints what CLI11 has to say. The settings follow its help unwrapped, to keep their columns.
+int explain(const CLI::App& app, const CLI::ParseError& error) {
+  if (app.exit(error) != 0) return kUsageError;
+  if (dynamic_cast<const CLI::CallForHelp*>(&error)) std::cout << '\n' << settings_help();
+  return 0;
+}
+
+int dispatch(int argc, char** argv) {
+  std::string gpus, file;
+  bool json = false;
+  CLI::App app("Coxa: a HIP runtime that brings its own GPU where there is none.", "coxa");
+  app.set_version_flag("--version", format("Coxa {} (HIP {})", COXA_VERSION, hip_version()));
+  app.require_subcommand(1);
+
+  CLI::App* run = app.add_subcommand("run", "Run a HIP program on this runtime, whichever it was built for");
+  run->usage("coxa run [--gpu LIST] -- PROGRAM [ARGUMENT...]")->prefix_command();
+  CLI::App* info = app.add_subcommand("info", "Show the versions and the GPUs, or why there are none");
+  CLI::App* inspect = app.add_subcommand("inspect", "Show the device code in a file, and whether it runs here");
+  inspect->add_option("FILE", file, "A program, library, object file, bundle or code object")->required();
+  for (CLI::App* command : {run, info, inspect}) command->add_option("--gpu", gpus, "Sets COXA_GPU")->type_name("LIST");
+  for (CLI::App* command : {info, inspect}) command->add_flag("--json", json, "Print JSON");
+
+  // A program's own arguments never reach the parser.
+  const bool takes_program = argc > 1 && argv[1] == run->get_name();
+  char** const end = argv + argc;
+  char** const dashes = takes_program ? std::find(argv, end, std::string_view("--")) : end;
+  try {
+    app.parse(static_cast<int>(dashes - argv), argv);
+  } catch (const CLI::ParseError& error) {
+    return explain(app, error);
+  }
+  if (!gpus.empty()) setenv("COXA_GPU", gpus.c_str(), 1);
+  if (*info) return show_info(json);
+  if (*inspect) return inspect_file(file, json);
+
+  std::vector<std::string> command = run->remaining();
+  command.insert(command.end(), command.empty() && dashes != end ? dashes + 1 : dashes, end);
+  if (command.empty() || !settings().error.empty()) {
+    report("{}", command.empty() ? "name a program: coxa run -- PROGRAM" : settings().error);
+    return kUsageError;
+  }
+  return run_program(command);
+}
+
+}  // namespace
+}  // namespace coxa::tools
+
+int main(int argc, char** argv) { return coxa::tools::dispatch(argc, argv); }
