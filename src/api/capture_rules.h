@@ -14,6 +14,7 @@ Status wait_for_event(Stream& stream, Event& event, unsigned flags);
 // For what cannot be captured, such as waiting for a stream or an event. A failure spoils the capture.
 Status check_not_captured(Stream& stream);
 Status check_not_captured(Thread& thread, Event& event);
+Status check_not_captured(const Device& device);
 // For the calls that functions.tsv marks unsafe.
 Status check_unsafe_call(Thread& thread);
 

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdio>
 
+#include "api/capture_rules.h"
 #include "api/context.h"
 #include "api/process.h"
 #include "library/registry.h"
@@ -203,7 +204,11 @@ Status hipDeviceSetSharedMemConfig(Call call, hipSharedMemConfig config) {
   return {};
 }
 
-Status hipDeviceSynchronize(Call call) { return synchronize_device(call.device()); }
+Status hipDeviceSynchronize(Call call) {
+  TRY(check_not_captured(call.device()));
+  return synchronize_device(call.device());
+}
+
 Status hipDeviceReset(Call call) { return reset_device(call.device()); }
 
 // Other PCIe devices' writes, like the host's, reach device memory through the host data path, which has a cache.

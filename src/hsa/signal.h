@@ -30,6 +30,8 @@ class Signal {
   void store(int64_t value) const;
   // For a signal that nothing is waiting on.
   void reset(int64_t to) const { value().store(to, std::memory_order_relaxed); }
+  // Adds one, for another packet to take away. A device that may be lowering it meanwhile needs host atomics.
+  void raise() const { value().fetch_add(1, std::memory_order_relaxed); }
 
   // Returns once the value is zero, or with the failure if a GPU faults. Spins for `spin`, then sleeps.
   Status wait(std::chrono::nanoseconds spin) const;

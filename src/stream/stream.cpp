@@ -193,10 +193,30 @@ Ref<Recorder> Stream::recorder() const {
   return recorder_;
 }
 
-void Stream::set_recorder(Ref<Recorder> recorder) {
+bool Stream::begin_recording(Ref<Recorder> recorder) {
   const std::scoped_lock lock(recorder_lock_);
-  std::swap(recorder_, recorder);
-  recording_.store(static_cast<bool>(recorder_), std::memory_order_release);
+  if (recorder_) return false;
+  recorder_ = std::move(recorder);
+  recording_.store(true, std::memory_order_release);
+  return true;
+}
+
+void Stream::end_recording() {
+  Ref<Recorder> ended;  // outlives the lock
+  const std::scoped_lock lock(recorder_lock_);
+  std::swap(recorder_, ended);
+  recording_.store(false, std::memory_order_release);
+}
+
+Stream& Stream::branch(const Device& on, size_t number) {
+  const std::scoped_lock lock(branches_lock_);
+  for (const Branch& known : branches_) {
+    if (known.number == number && &known.stream->device() == &on) return *known.stream;
+  }
+  hsa::QueueOptions options = timeline_->options();
+  if (&on != &device()) options.cu_mask.clear();
+  branches_.push_back({number, make_ref<Stream>(on, Kind::non_blocking, std::move(options))});
+  return *branches_.back().stream;
 }
 
 Status synchronize_device(const Device& device) {

@@ -66,7 +66,14 @@ class Stream : public RefCounted {
 
   // Null unless the stream is being captured.
   Ref<Recorder> recorder() const;
-  void set_recorder(Ref<Recorder> recorder);
+  // False if it is being captured already.
+  bool begin_recording(Ref<Recorder> recorder);
+  void end_recording();
+
+  // A non-blocking stream that lasts as long as this one and has its priority, for a branch of a graph launched here.
+  // One device and number always give one stream.
+  Stream& branch(const Device& on, size_t number);
+  std::mutex graph_mutex;  // held while a graph is queued, so that the parts of two never mix
 
   Handle handle = nullptr;  // null for the null stream
   std::atomic<hipSynchronizationPolicy> synchronization_policy = hipSyncPolicyAuto;
@@ -75,6 +82,11 @@ class Stream : public RefCounted {
   struct HostTask {
     Ref<Marker> after;
     std::function<void()> run;
+  };
+
+  struct Branch {
+    size_t number;
+    Ref<Stream> stream;
   };
 
   Status dispatch_cooperative(const Launch& launch);
@@ -89,6 +101,9 @@ class Stream : public RefCounted {
   std::atomic<bool> recording_ = false;
   mutable SpinLock recorder_lock_;
   Ref<Recorder> recorder_;
+
+  SpinLock branches_lock_;
+  std::vector<Branch> branches_;
 
   std::mutex host_mutex_;  // taken before the timeline's, so that tasks line up as their markers do
   Fifo<HostTask> host_tasks_;

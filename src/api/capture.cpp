@@ -1,0 +1,105 @@
+// Beginning, ending and asking about stream captures.
+#include "graph/capture.h"
+
+#include "api/graph_nodes.h"
+
+namespace coxa::api {
+namespace {
+
+using graph::Capture;
+using graph::CapturedStream;
+
+Status check_mode(hipStreamCaptureMode mode) {
+  if (std::bit_cast<unsigned>(mode) <= hipStreamCaptureModeRelaxed) return {};
+  return fail(hipErrorInvalidValue, "unknown capture mode {}", std::bit_cast<int>(mode));
+}
+
+Status begin(Call call, hipStream_t stream, hipStreamCaptureMode mode, Ref<graph::Graph> graph,
+             graph::Nodes dependencies) {
+  const Ref<Stream> origin = TRY(call.stream(stream));
+  if (origin->kind() == Stream::Kind::null)
+    return fail(hipErrorStreamCaptureUnsupported, "the null stream cannot be captured");
+  TRY(check_mode(mode));
+  return Capture::begin(*origin, mode, std::move(graph), dependencies);
+}
+
+Result<Ref<CapturedStream>> captured(const Stream& stream) {
+  if (Ref<CapturedStream> part = CapturedStream::of(stream)) return part;
+  return fail(hipErrorIllegalState, "the stream is not being captured");
+}
+
+// Unlike work on the null stream, a question about it spoils no capture.
+Status check_may_ask(const Stream& stream) {
+  if (stream.kind() != Stream::Kind::null || !Capture::any_in_progress()) return {};
+  for (const Ref<Capture>& capture : Capture::all_in_progress()) {
+    if (capture->holds_up(stream)) return Status(hipErrorStreamCaptureImplicit);
+  }
+  return {};
+}
+
+}  // namespace
+
+Status hipStreamBeginCapture(Call call, hipStream_t stream, hipStreamCaptureMode mode) {
+  return begin(call, stream, mode, nullptr, {});
+}
+
+Status hipStreamBeginCaptureToGraph(Call call, hipStream_t stream, hipGraph_t graph, const hipGraphNode_t* dependencies,
+                                    const hipGraphEdgeData* edgeData, size_t dependencyCount,
+                                    hipStreamCaptureMode mode) {
+  const graph::Nodes nodes = TRY(node_list(dependencies, dependencyCount));
+  for (const hipGraphEdgeData& edge : std::span(edgeData, edgeData ? dependencyCount : 0)) {
+    if (std::bit_cast<uint64_t>(edge) != 0) return fail(hipErrorNotSupported, "only ordinary edges are supported");
+  }
+  return begin(call, stream, mode, TRY(graph_of(graph)), nodes);
+}
+
+Status hipStreamEndCapture(Call call, hipStream_t stream, hipGraph_t* graph) {
+  const Ref<Stream> origin = TRY(call.stream(stream));
+  const Ref<Capture> capture = TRY(captured(*origin))->capture;
+  // The caller has the graph already if it was captured into, and then keeps it whatever happens.
+  if (capture->owns_graph) TRY(give(graph, nullptr));
+  const hipGraph_t built = TRY(capture->end(*origin));
+  if (graph) *graph = built;
+  return {};
+}
+
+Status hipThreadExchangeStreamCaptureMode(Call call, hipStreamCaptureMode* mode) {
+  TRY(require(mode));
+  TRY(check_mode(*mode));
+  std::swap(call.thread.capture_mode, *mode);
+  return {};
+}
+
+Status hipStreamIsCapturing(Call call, hipStream_t stream, hipStreamCaptureStatus* status) {
+  return hipStreamGetCaptureInfo(call, stream, status, nullptr);
+}
+
+Status hipStreamGetCaptureInfo(Call call, hipStream_t stream, hipStreamCaptureStatus* status, unsigned long long* id) {
+  return hipStreamGetCaptureInfo_v2(call, stream, status, id, nullptr, nullptr, nullptr);
+}
+
+Status hipStreamGetCaptureInfo_v2(Call call, hipStream_t stream, hipStreamCaptureStatus* status, unsigned long long* id,
+                                  hipGraph_t* graph, const hipGraphNode_t** dependencies, size_t* dependencyCount) {
+  TRY(require(status));
+  const Ref<Stream> asked = TRY(call.stream(stream));
+  TRY(check_may_ask(*asked));
+  const Ref<CapturedStream> part = CapturedStream::of(*asked);
+  *status = part ? part->capture->status() : hipStreamCaptureStatusNone;
+  if (*status != hipStreamCaptureStatusActive) return {};
+  const graph::Nodes nodes = part->dependencies();
+  if (id) *id = part->capture->id;
+  if (graph) *graph = part->capture->graph->handle();
+  if (dependencies) *dependencies = nodes.data();
+  if (dependencyCount) *dependencyCount = nodes.size();
+  return {};
+}
+
+Status hipStreamUpdateCaptureDependencies(Call call, hipStream_t stream, hipGraphNode_t* dependencies,
+                                          size_t dependencyCount, unsigned int flags) {
+  const Ref<CapturedStream> part = TRY(captured(*TRY(call.stream(stream))));
+  TRY(check_flags(flags, hipStreamSetCaptureDependencies));
+  return part->update_dependencies(TRY(node_list(dependencies, dependencyCount)),
+                                   flags == hipStreamSetCaptureDependencies);
+}
+
+}  // namespace coxa::api

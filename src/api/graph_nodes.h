@@ -1,0 +1,54 @@
+// What the graph entry points share: handles, and the three things that can be done with a node's parameters.
+#pragma once
+
+#include "api/call.h"
+#include "graph/executable.h"
+
+namespace coxa::api {
+
+using graph::Work;
+using graph::WorkResult;
+
+// In this area, HIP reports every bad handle as a bad value.
+inline Result<Ref<graph::Graph>> graph_of(hipGraph_t handle) {
+  return resolve<graph::Graph>(handle, "graph", hipErrorInvalidValue);
+}
+inline Result<Ref<graph::Executable>> executable_of(hipGraphExec_t handle) {
+  return resolve<graph::Executable>(handle, "executable graph", hipErrorInvalidValue);
+}
+Result<Ref<graph::Graph>> graph_holding(hipGraphNode_t node);
+Result<graph::Nodes> node_list(const hipGraphNode_t* nodes, size_t count);
+
+// The checked arguments that all hipGraphAdd calls start with.
+struct NewNode {
+  static Result<NewNode> at(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* dependencies, size_t count);
+  Status add(WorkResult work) const;
+
+  hipGraphNode_t* output;
+  Ref<graph::Graph> graph;
+  graph::Nodes dependencies;
+};
+
+// A live node, in its graph or in an executable, and its present work there.
+struct NodeTarget {
+  static Result<NodeTarget> at(hipGraphNode_t node, hipGraphNodeType type);
+  static Result<NodeTarget> at(hipGraphExec_t exec, hipGraphNode_t node, hipGraphNodeType type);
+  Status set(WorkResult replacement) const;
+
+  hipGraphNode_t node;
+  Ref<graph::Graph> graph;
+  Ref<graph::Executable> executable;  // null for the graph's own node
+  Ref<const Work> work;
+};
+
+template <class T>
+Result<Ref<const T>> work_of(hipGraphNode_t node) {
+  return Ref(TRY(NodeTarget::at(node, T::kType)).work->template as<T>());
+}
+
+// The work of each kind of node, from HIP's parameters, which may be null. `old` is the work that it will replace.
+WorkResult kernel_work(Call call, const hipKernelNodeParams* params, const Work* old = nullptr);
+WorkResult copy_work(Call call, const hipMemcpy3DParms* params);
+WorkResult fill_work(Call call, const hipMemsetParams* params);
+
+}  // namespace coxa::api

@@ -1,0 +1,229 @@
+#include "graph/capture.h"
+
+#include <algorithm>
+
+namespace coxa::graph {
+namespace {
+
+struct InProgress {
+  std::mutex mutex;  // taken after a capture's
+  std::vector<Ref<Capture>> captures;
+};
+
+constinit std::atomic<uint64_t> captures_begun = 0;
+
+}  // namespace
+
+Capture::Capture(hipStreamCaptureMode mode, bool owns_graph, Ref<Graph> graph)
+    : id(++captures_begun), mode(mode), owns_graph(owns_graph), graph(std::move(graph)) {}
+
+Status Capture::begin(Stream& origin, hipStreamCaptureMode mode, Ref<Graph> graph, Nodes dependencies) {
+  const bool owns_graph = !graph;
+  if (owns_graph) graph = TRY(Graph::create());
+  TRY(graph->check(dependencies));
+  const Ref capture(new Capture(mode, owns_graph, std::move(graph)));
+
+  const std::scoped_lock lock(capture->mutex_);
+  ++capture->graph->captures;
+  {
+    InProgress& all = immortal<InProgress>();
+    const std::scoped_lock list_lock(all.mutex);
+    all.captures.push_back(capture);
+    ++in_progress_;
+  }
+  Status enrolled = capture->enrol(origin, dependencies);
+  if (!enrolled.ok()) capture->dissolve(false);
+  return enrolled;
+}
+
+Result<hipGraph_t> Capture::end(const Stream& stream) {
+  const std::scoped_lock lock(mutex_);
+  if (streams_.empty()) return fail(hipErrorIllegalState, "the stream is not being captured");
+  if (streams_.front()->stream_.get() != &stream) {
+    invalidate();
+    return fail(hipErrorStreamCaptureUnmatched, "the capture began on another stream");
+  }
+  if (mode != hipStreamCaptureModeRelaxed && thread != std::this_thread::get_id()) {
+    return fail(hipErrorStreamCaptureWrongThread, "only a relaxed capture can be ended by another thread");
+  }
+  Status status = check_active();
+  if (status.ok()) status = check_joined();
+  dissolve(status.ok());
+  if (!status.ok()) return status;
+  return graph->handle();
+}
+
+std::vector<Ref<Capture>> Capture::all_in_progress() {
+  InProgress& all = immortal<InProgress>();
+  const std::scoped_lock lock(all.mutex);
+  return all.captures;
+}
+
+void Capture::invalidate() {
+  hipStreamCaptureStatus expected = hipStreamCaptureStatusActive;
+  status_.compare_exchange_strong(expected, hipStreamCaptureStatusInvalidated);
+}
+
+bool Capture::includes(const std::function<bool(const Stream&)>& matches) const {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(streams_,
+                             [&](const Ref<CapturedStream>& each) { return each->stream_ && matches(*each->stream_); });
+}
+
+bool Capture::holds_up(const Stream& null_stream) const {
+  return includes([&](const Stream& each) {
+    return each.kind() == Stream::Kind::blocking && &each.device() == &null_stream.device();
+  });
+}
+
+bool Capture::forbids_unsafe_calls(hipStreamCaptureMode thread_mode) const {
+  if (mode == hipStreamCaptureModeRelaxed || thread_mode == hipStreamCaptureModeRelaxed) return false;
+  return thread == std::this_thread::get_id() ||
+         (mode == hipStreamCaptureModeGlobal && thread_mode == hipStreamCaptureModeGlobal);
+}
+
+Status Capture::check_active() const {
+  if (status_ == hipStreamCaptureStatusActive) return {};
+  return fail(hipErrorStreamCaptureInvalidated, "an earlier call spoiled the capture");
+}
+
+Status Capture::enrol(Stream& stream, Nodes dependencies) {
+  Ref<CapturedStream> part = make_ref<CapturedStream>(*this, stream);
+  part->depend_on(dependencies);
+  if (!stream.begin_recording(part)) return fail(hipErrorIllegalState, "the stream is being captured already");
+  streams_.push_back(std::move(part));
+  return {};
+}
+
+Status Capture::check_joined() const {
+  std::vector<hipGraphNode_t> forked, joined = set_aside_;
+  for (const Ref<CapturedStream>& each : streams_) {
+    std::vector<hipGraphNode_t>& list = each == streams_.front() ? joined : forked;
+    list.insert(list.end(), each->dependencies_.begin(), each->dependencies_.end());
+  }
+  if (graph->precede(forked, joined)) return {};
+  return fail(hipErrorStreamCaptureUnjoined, "a forked stream has work that the first stream did not wait for");
+}
+
+// The caller has a reference to the capture.
+void Capture::dissolve(bool succeeded) {
+  status_ = hipStreamCaptureStatusNone;
+  for (const Ref<CapturedStream>& each : std::exchange(streams_, {})) {
+    if (const Ref<Stream> stream = std::move(each->stream_)) stream->end_recording();
+  }
+  --graph->captures;
+  if (owns_graph && !succeeded) graph->close();
+  InProgress& all = immortal<InProgress>();
+  const std::scoped_lock lock(all.mutex);
+  std::erase(all.captures, Ref(this));
+  --in_progress_;
+}
+
+Ref<CapturedPlace> CapturedPlace::of(const Event& event) {
+  if (!Capture::any_in_progress()) [[likely]]
+    return nullptr;
+  Ref place(static_cast<CapturedPlace*>(event.captured().get()));
+  return place && place->capture->status() != hipStreamCaptureStatusNone ? place : nullptr;
+}
+
+Status CapturedPlace::fork(Stream& stream) const {
+  const std::scoped_lock lock(capture->mutex_);
+  TRY(capture->check_active());
+  if (stream.kind() != Stream::Kind::null) return capture->enrol(stream, nodes);
+  capture->invalidate();
+  return fail(hipErrorStreamCaptureImplicit, "the null stream cannot join a capture");
+}
+
+Ref<CapturedStream> CapturedStream::of(const Stream& stream) {
+  return Ref<CapturedStream>::adopt(static_cast<CapturedStream*>(stream.recorder().release()));
+}
+
+template <class AddNode>
+Status CapturedStream::advance(AddNode add_node) {
+  const std::scoped_lock lock(capture->mutex_);
+  TRY(capture->check_active());
+  Result<hipGraphNode_t> node = add_node(*capture->graph);
+  if (!node.ok()) {
+    capture->invalidate();
+    return std::move(node).status();
+  }
+  dependencies_.assign(1, *node);
+  return {};
+}
+
+Status CapturedStream::record(Stream& stream, const Operation& operation) {
+  return add(make_work(stream.device(), operation));
+}
+
+Status CapturedStream::add(WorkResult work) {
+  return advance(
+      [&](Graph& graph) -> Result<hipGraphNode_t> { return graph.add(dependencies_, TRY(std::move(work))); });
+}
+
+Result<void*> CapturedStream::allocate(const AllocationRequest& request) {
+  void* address = nullptr;
+  TRY(advance([&](Graph& graph) { return graph.add_allocation(dependencies_, request, &address); }));
+  return address;
+}
+
+Status CapturedStream::free(void* address) {
+  TRY(Block::at(address));  // a wrong pointer is the caller's error, and no harm to the capture
+  return advance([&](Graph& graph) { return graph.add_free(dependencies_, address); });
+}
+
+Status CapturedStream::record_event(Event& event) {
+  Ref<CapturedPlace> place = make_ref<CapturedPlace>();
+  place->capture = capture;
+  {
+    const std::scoped_lock lock(capture->mutex_);
+    TRY(capture->check_active());
+    place->nodes = dependencies_;
+  }
+  event.set_captured(std::move(place));
+  return {};
+}
+
+Status CapturedStream::wait_for(const CapturedPlace& place) {
+  if (place.capture != capture) {
+    capture->invalidate();
+    place.capture->invalidate();
+    return fail(hipErrorStreamCaptureMerge, "the event was recorded in another capture");
+  }
+  return update_dependencies(place.nodes, false);
+}
+
+Nodes CapturedStream::dependencies() const {
+  const std::scoped_lock lock(capture->mutex_);
+  return dependencies_;
+}
+
+Status CapturedStream::update_dependencies(Nodes nodes, bool replace) {
+  // The program may be passing back the very array that dependencies() gave it.
+  const std::vector copy(nodes.begin(), nodes.end());
+  const std::scoped_lock lock(capture->mutex_);
+  TRY(capture->check_active());
+  TRY(capture->graph->check(copy));
+  if (replace) {
+    std::vector<hipGraphNode_t>& set_aside = capture->set_aside_;
+    if (capture->streams_.front().get() == this)
+      set_aside.insert(set_aside.end(), dependencies_.begin(), dependencies_.end());
+    dependencies_.clear();
+  }
+  depend_on(copy);
+  return {};
+}
+
+void CapturedStream::depend_on(Nodes nodes) {
+  for (const hipGraphNode_t node : nodes) {
+    if (std::ranges::find(dependencies_, node) == dependencies_.end()) dependencies_.push_back(node);
+  }
+}
+
+void CapturedStream::abandon() {
+  const std::scoped_lock lock(capture->mutex_);
+  if (!stream_) return;
+  if (capture->streams_.front().get() == this) return capture->dissolve(false);
+  std::exchange(stream_, nullptr)->end_recording();
+}
+
+}  // namespace coxa::graph

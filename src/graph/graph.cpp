@@ -1,0 +1,402 @@
+#include "graph/graph.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "base/fifo.h"
+
+namespace coxa::graph {
+namespace {
+
+// The live graphs, by the numbers in their nodes' handles.
+struct Directory {
+  std::mutex mutex;
+  std::unordered_map<uint32_t, hipGraph_t> graphs;
+  uint32_t last = 0;
+};
+
+// How many ancestors an allocation looks through for memory to reuse, which keeps building linear.
+constexpr size_t kReuseHorizon = 1024;
+
+bool has_duplicates(Nodes nodes) {
+  constexpr size_t kFew = 16;
+  if (nodes.size() <= kFew) {
+    for (size_t index = 1; index < nodes.size(); ++index) {
+      if (std::ranges::count(nodes.first(index), nodes[index]) != 0) return true;
+    }
+    return false;
+  }
+  std::vector sorted(nodes.begin(), nodes.end());
+  if (!std::ranges::is_sorted(sorted)) std::ranges::sort(sorted);
+  return std::ranges::adjacent_find(sorted) != sorted.end();
+}
+
+Status check_body_count(hipGraphConditionalNodeType kind, unsigned count) {
+  constexpr unsigned kMaxCases = 65536;
+  if (kind != hipGraphCondTypeIf && kind != hipGraphCondTypeWhile && kind != hipGraphCondTypeSwitch) {
+    return fail(hipErrorInvalidValue, "{} is no kind of conditional node", static_cast<int>(kind));
+  }
+  const unsigned most = kind == hipGraphCondTypeSwitch ? kMaxCases : kind == hipGraphCondTypeIf ? 2 : 1;
+  if (count >= 1 && count <= most) return {};
+  return fail(hipErrorInvalidValue, "this kind of conditional node takes from 1 to {} bodies, not {}", most, count);
+}
+
+}  // namespace
+
+Result<Ref<Condition>> Condition::create(const Device& device, uint32_t initial, bool resets) {
+  ArgumentBlock word = TRY(ArgumentBlock::allocate(device, sizeof(uint32_t), alignof(uint32_t)));
+  Ref condition(new Condition(std::move(word), initial, resets));
+  condition->value() = initial;
+  return condition;
+}
+
+NestedWork::~NestedWork() {
+  for (const Ref<Graph>& body : bodies) body->close();
+}
+
+WorkResult ChildWork::make(const Graph& parent, const Graph& child) {
+  Ref<ChildWork> work = make_ref<ChildWork>();
+  work->bodies.push_back(TRY(child.clone(&parent)));
+  return work;
+}
+
+WorkResult ConditionalWork::make(const Graph& parent, const hipConditionalNodeParams& params) {
+  TRY(check_body_count(params.type, params.size));
+  Ref<ConditionalWork> work = make_ref<ConditionalWork>();
+  work->kind = params.type;
+  work->condition = parent.find_condition(params.handle);
+  if (!work->condition) return fail(hipErrorInvalidValue, "the conditional handle was not created for this graph");
+  for (unsigned index = 0; index < params.size; ++index) {
+    work->body_handles.push_back(work->bodies.emplace_back(TRY(Graph::create(&parent)))->handle());
+  }
+  return work;
+}
+
+Result<Ref<Graph>> Graph::create(const Graph* parent) {
+  Ref graph(new Graph);
+  if (parent) {
+    if (parent->nesting_ == kMaxNesting) return fail(hipErrorNotSupported, "graphs nest at most {} deep", kMaxNesting);
+    graph->parent_ = parent->handle_;
+    graph->nesting_ = parent->nesting_ + 1;
+  }
+  graph->handle_ = Handles<Graph>::insert(graph);
+  Directory& directory = immortal<Directory>();
+  const std::scoped_lock lock(directory.mutex);
+  do {
+    graph->id_ = ++directory.last;
+  } while (graph->id_ == 0 || !directory.graphs.emplace(graph->id_, graph->handle_).second);
+  return graph;
+}
+
+Result<Ref<Graph>> Graph::clone(const Graph* parent) const {
+  Contents contents = read([](const Contents& original) { return original; });
+  if (contents.claim) {
+    return fail(hipErrorNotSupported, "a graph with memory or conditional nodes cannot be cloned or be a child");
+  }
+  Ref<Graph> copy = TRY(create(parent));
+  for (Ref<const Work>& work : contents.works) {
+    if (!work || work->type != ChildWork::kType) continue;
+    WorkResult child = ChildWork::make(*copy, *work->as<ChildWork>()->bodies.front());
+    if (!child.ok()) {
+      copy->close();
+      return std::move(child).status();
+    }
+    work = *std::move(child);
+  }
+  copy->original_ = id_;
+  copy->cloned_nodes_ = contents.works.size();
+  copy->contents_ = std::move(contents);
+  return copy;
+}
+
+void Graph::close() {
+  const Ref<Graph> self = Handles<Graph>::erase(handle_);
+  if (!self) return;
+  // A captured event may refer to the graph for long after, and must not keep what its nodes hold.
+  Contents dropped;
+  {
+    const std::scoped_lock lock(mutex_);
+    std::swap(contents_, dropped);
+    blocks_.clear();
+  }
+  Directory& directory = immortal<Directory>();
+  const std::scoped_lock lock(directory.mutex);
+  directory.graphs.erase(id_);
+}
+
+Ref<Graph> Graph::of(hipGraphNode_t node) {
+  Directory& directory = immortal<Directory>();
+  const std::scoped_lock lock(directory.mutex);
+  const auto found = directory.graphs.find(NodeName::of(node).graph);
+  return found == directory.graphs.end() ? nullptr : Handles<Graph>::find(found->second);
+}
+
+Result<uint32_t> Graph::index_of(hipGraphNode_t node) const {
+  const auto [graph, index] = NodeName::of(node);
+  if (graph == id_ && index < contents_.works.size() && contents_.works[index]) [[likely]]
+    return index;
+  return fail(hipErrorInvalidValue, "a node is destroyed, or is not one of this graph's");
+}
+
+Status Graph::check_dependencies(Nodes dependencies) const {
+  for (const hipGraphNode_t dependency : dependencies) TRY(index_of(dependency));
+  if (has_duplicates(dependencies)) return fail(hipErrorInvalidValue, "a dependency is listed twice");
+  return {};
+}
+
+Result<hipGraphNode_t> Graph::append(Nodes dependencies, Ref<const Work> work) {
+  const size_t index = contents_.works.size();
+  if (index == kMaxNodes) return fail(hipErrorOutOfMemory, "at most {} nodes can be added to a graph", kMaxNodes);
+  const hipGraphNodeType type = work->type;
+  if (!contents_.claim &&
+      (type == AllocationWork::kType || type == FreeWork::kType || type == ConditionalWork::kType)) {
+    contents_.claim = make_ref<Claim>();
+  }
+  contents_.topology.add_node();
+  contents_.works.push_back(std::move(work));
+  for (const hipGraphNode_t dependency : dependencies)
+    contents_.topology.add_edge(NodeName::of(dependency).index, index);
+  return node(index);
+}
+
+Result<hipGraphNode_t> Graph::add(Nodes dependencies, Ref<const Work> work) {
+  const std::scoped_lock lock(mutex_);
+  TRY(check_dependencies(dependencies));
+  return append(dependencies, std::move(work));
+}
+
+// Allocations share addresses on the strength of the edges between them.
+Status Graph::check_removable() const {
+  if (blocks_.empty()) return {};
+  return fail(hipErrorNotSupported, "nothing can be removed from a graph with memory nodes");
+}
+
+Status Graph::remove(hipGraphNode_t node) {
+  Ref<const Work> removed;  // it may run a user object's destructor, so it outlives the lock
+  const std::scoped_lock lock(mutex_);
+  const uint32_t index = TRY(index_of(node));
+  TRY(check_removable());
+  contents_.topology.isolate(index);
+  removed = std::move(contents_.works[index]);
+  getter_spaces_.erase(index);
+  return {};
+}
+
+WorkResult Graph::work(hipGraphNode_t node) const {
+  const std::scoped_lock lock(mutex_);
+  return contents_.works[TRY(index_of(node))];
+}
+
+Status Graph::set_work(hipGraphNode_t node, Ref<const Work> work) {
+  const std::scoped_lock lock(mutex_);
+  std::swap(contents_.works[TRY(index_of(node))], work);
+  return {};
+}
+
+Status Graph::check(Nodes nodes) const {
+  const std::scoped_lock lock(mutex_);
+  for (const hipGraphNode_t each : nodes) TRY(index_of(each));
+  return {};
+}
+
+Result<hipGraphNode_t> Graph::counterpart(hipGraphNode_t original) const {
+  const auto [graph, index] = NodeName::of(original);
+  if (graph != original_ || index >= cloned_nodes_)
+    return fail(hipErrorInvalidValue, "the graph has no clone of that node");
+  TRY(work(node(index)));
+  return node(index);
+}
+
+Result<std::vector<std::array<uint32_t, 2>>> Graph::distinct_edges(Nodes from, Nodes to) const {
+  std::vector<std::array<uint32_t, 2>> edges;
+  for (size_t at = 0; at < from.size(); ++at) edges.push_back({TRY(index_of(from[at])), TRY(index_of(to[at]))});
+  if (edges.size() > 1) {
+    std::vector sorted = edges;
+    std::ranges::sort(sorted);
+    if (std::ranges::adjacent_find(sorted) != sorted.end())
+      return fail(hipErrorInvalidValue, "an edge is listed twice");
+  }
+  return edges;
+}
+
+Status Graph::add_edges(Nodes from, Nodes to) {
+  const std::scoped_lock lock(mutex_);
+  const std::vector edges = TRY(distinct_edges(from, to));
+  for (const auto [source, target] : edges) {
+    if (source == target) return fail(hipErrorInvalidValue, "a node cannot depend on itself");
+    if (contents_.topology.has_edge(source, target)) return fail(hipErrorInvalidValue, "the edge exists already");
+  }
+  for (const auto [source, target] : edges) contents_.topology.add_edge(source, target);
+  return {};
+}
+
+Status Graph::remove_edges(Nodes from, Nodes to) {
+  const std::scoped_lock lock(mutex_);
+  const std::vector edges = TRY(distinct_edges(from, to));
+  for (const auto [source, target] : edges) {
+    if (!contents_.topology.has_edge(source, target)) return fail(hipErrorInvalidValue, "there is no such edge");
+    TRY(check_removable());
+  }
+  for (const auto [source, target] : edges) contents_.topology.remove_edge(source, target);
+  return {};
+}
+
+std::vector<hipGraphNode_t> Graph::nodes() const {
+  std::vector<hipGraphNode_t> live;
+  const std::scoped_lock lock(mutex_);
+  for (uint32_t index = 0; index < contents_.works.size(); ++index) {
+    if (contents_.works[index]) live.push_back(node(index));
+  }
+  return live;
+}
+
+std::vector<hipGraphNode_t> Graph::roots() const {
+  std::vector<hipGraphNode_t> found;
+  const std::scoped_lock lock(mutex_);
+  for (uint32_t index = 0; index < contents_.works.size(); ++index) {
+    if (contents_.works[index] && contents_.topology.degree(index, Topology::incoming) == 0)
+      found.push_back(node(index));
+  }
+  return found;
+}
+
+std::array<std::vector<hipGraphNode_t>, 2> Graph::edges() const {
+  std::array<std::vector<hipGraphNode_t>, 2> ends;
+  const std::scoped_lock lock(mutex_);
+  contents_.topology.for_each_edge([&](uint32_t from, uint32_t to) {
+    ends[0].push_back(node(from));
+    ends[1].push_back(node(to));
+  });
+  return ends;
+}
+
+Result<std::vector<hipGraphNode_t>> Graph::neighbours(hipGraphNode_t of, Topology::Direction direction) const {
+  std::vector<hipGraphNode_t> found;
+  const std::scoped_lock lock(mutex_);
+  contents_.topology.for_each_neighbour(TRY(index_of(of)), direction,
+                                        [&](uint32_t each) { found.push_back(node(each)); });
+  std::ranges::reverse(found);
+  return found;
+}
+
+template <class Visit>
+void Graph::walk_back(Nodes nodes, Visit visit) const {
+  std::unordered_set<uint32_t> seen;
+  Fifo<uint32_t> waiting;
+  const auto reach = [&](uint32_t index) {
+    if (seen.insert(index).second) waiting.push(index);
+  };
+  for (const hipGraphNode_t each : nodes) {
+    if (const Result<uint32_t> index = index_of(each); index.ok()) reach(*index);
+  }
+  while (!waiting.empty()) {
+    const uint32_t index = waiting.pop();
+    if (!visit(index)) return;
+    contents_.topology.for_each_neighbour(index, Topology::incoming, reach);
+  }
+}
+
+bool Graph::precede(Nodes earlier, Nodes later) const {
+  const std::scoped_lock lock(mutex_);
+  std::unordered_set<uint32_t> sought;
+  for (const hipGraphNode_t each : earlier) {
+    if (const Result<uint32_t> index = index_of(each); index.ok()) sought.insert(*index);
+  }
+  walk_back(later, [&](uint32_t index) {
+    sought.erase(index);
+    return !sought.empty();
+  });
+  return sought.empty();
+}
+
+Status Graph::check_may_hold_memory(Nodes dependencies) const {
+  if (is_nested()) return fail(hipErrorNotSupported, "a child graph or a conditional body cannot have memory nodes");
+  return check_dependencies(dependencies);
+}
+
+Ref<Block> Graph::reusable_block(Nodes dependencies, const AllocationRequest& request) const {
+  Ref<Block> best;
+  if (blocks_.empty()) return best;
+  size_t visited = 0;
+  walk_back(dependencies, [&](uint32_t index) {
+    if (const auto* free = contents_.works[index]->as<FreeWork>()) {
+      const Ref<Block>& block = free->block();
+      const BlockState& state = blocks_.at(block.get());
+      const bool available = state.allocated_here && state.freed_by == index && block->suits(request);
+      if (available && (!best || block->size() < best->size())) best = block;
+    }
+    const bool perfect = best && best->size() / 2 < request.params.bytesize;
+    return !perfect && ++visited < kReuseHorizon;
+  });
+  return best;
+}
+
+Result<hipGraphNode_t> Graph::add_allocation(Nodes dependencies, const AllocationRequest& request, void** address) {
+  const std::scoped_lock lock(mutex_);
+  TRY(check_may_hold_memory(dependencies));
+  Ref<Block> block = reusable_block(dependencies, request);
+  if (!block) block = TRY(Block::create(request));
+  const hipGraphNode_t added = TRY(append(dependencies, make_ref<AllocationWork>(block, request)));
+  blocks_[block.get()] = {.allocated_here = true};
+  *address = block->address();
+  return added;
+}
+
+Result<hipGraphNode_t> Graph::add_free(Nodes dependencies, void* address) {
+  const std::scoped_lock lock(mutex_);
+  TRY(check_may_hold_memory(dependencies));
+  const Ref<Block> block = TRY(Block::at(address));
+  if (const auto known = blocks_.find(block.get()); known != blocks_.end() && known->second.freed_by) {
+    return fail(hipErrorInvalidValue, "the graph frees {} already", address);
+  }
+  const hipGraphNode_t added = TRY(append(dependencies, make_ref<FreeWork>(block)));
+  blocks_[block.get()].freed_by = NodeName::of(added).index;
+  return added;
+}
+
+void Graph::add_condition(Ref<Condition> condition) {
+  const std::scoped_lock lock(mutex_);
+  contents_.conditions.push_back(std::move(condition));
+}
+
+Ref<Condition> Graph::find_condition(hipGraphConditionalHandle handle) const {
+  for (Ref<const Graph> graph(this); graph; graph = Handles<Graph>::find(graph->parent_)) {
+    const std::scoped_lock lock(graph->mutex_);
+    // Programs mostly use the handle that they made last.
+    const std::vector<Ref<Condition>>& known = graph->contents_.conditions;
+    const auto found = std::find_if(known.rbegin(), known.rend(), [&](auto& each) { return each->handle() == handle; });
+    if (found != known.rend()) return *found;
+  }
+  return nullptr;
+}
+
+void Graph::retain(UserObject& object, unsigned count) {
+  const std::scoped_lock lock(mutex_);
+  for (HeldObject& held : contents_.objects) {
+    if (held.hold->object.get() != &object) continue;
+    held.references += count;
+    return;
+  }
+  contents_.objects.push_back({make_ref<UserObject::Hold>(object), count});
+}
+
+void Graph::release(const UserObject& object, unsigned count) {
+  Ref<UserObject::Hold> dropped;  // it may run the destructor, so it outlives the lock
+  const std::scoped_lock lock(mutex_);
+  std::vector<HeldObject>& objects = contents_.objects;
+  const auto held = std::ranges::find(objects, &object, [](const HeldObject& each) { return each.hold->object.get(); });
+  if (held == objects.end() || held->references < count) return;
+  held->references -= count;
+  if (held->references > 0) return;
+  dropped = std::move(held->hold);
+  objects.erase(held);
+}
+
+std::byte* Graph::getter_space(hipGraphNode_t node, size_t size) {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::byte>& space = getter_spaces_[NodeName::of(node).index];
+  space.resize(size);
+  return space.data();
+}
+
+}  // namespace coxa::graph

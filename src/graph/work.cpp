@@ -1,0 +1,141 @@
+#include "graph/work.h"
+
+#include "hsa/fault.h"
+#include "memory/address_map.h"
+#include "stream/services/services.h"
+
+namespace coxa::graph {
+namespace {
+
+// The device that owns the memory at a place, or null for the host's.
+const Device* owner_of(const Place& place) {
+  const Ref<Allocation> allocation = AddressMap::find(place.start());
+  return allocation && !allocation->on_host ? allocation->device : nullptr;
+}
+
+const Device& device_for(const Device& near, const Copy& copy) {
+  const Device *from = owner_of(copy.from), *to = owner_of(copy.to);
+  if (from) return *from;
+  return to ? *to : near;
+}
+
+hipGraphExecUpdateResult parameters_if(bool compatible) {
+  return compatible ? hipGraphExecUpdateSuccess : hipGraphExecUpdateErrorParametersChanged;
+}
+
+WorkResult work_of(const Device&, const Launch& launch) {
+  return KernelWork::make(launch, {.cooperative = launch.cooperative});
+}
+WorkResult work_of(const Device& device, const Copy& copy) { return CopyWork::make(device, copy); }
+WorkResult work_of(const Device& device, const Fill& fill) { return FillWork::make(device, fill); }
+WorkResult work_of(const Device&, const HostCall& call) { return make_ref<HostWork>(call); }
+WorkResult work_of(const Device& device, const MemoryWord& word) { return WordsWork::make(device, {word}); }
+
+}  // namespace
+
+const Ref<const Work>& Work::empty() {
+  [[clang::no_destroy]] static const Ref<const Work> instance = make_ref<Work>(hipGraphNodeTypeEmpty);
+  return instance;
+}
+
+Status PacketWork::encode(const Launch& launch) {
+  device = &launch.function->device;
+  arguments = TRY(ArgumentBlock::allocate(*device, launch.encoded_bytes(), launch.encoded_alignment()));
+  packet = TRY(launch.encode(arguments.data()));
+  manner = Manner::packet;
+  return {};
+}
+
+Status BuiltinWork::encode(const BuiltinLaunch& builtin) {
+  touched_ = builtin.touched;
+  return PacketWork::encode(builtin.launch());
+}
+
+WorkResult KernelWork::make(Launch launch, const KernelAttributes& attributes) {
+  Ref work(new KernelWork(std::move(launch), attributes));
+  Launch& own = work->launch;
+  own.cooperative = own.any_order = false;
+  TRY(work->encode(own));
+  own.arguments = nullptr;
+  own.packed_arguments = {work->arguments.data(), own.function->info.parameter_bytes};
+  own.cooperative = attributes.cooperative != 0;
+  if (runs_alone(own)) {
+    // Each launch needs a grid barrier of its own, and its turn among the launches that have the device to themselves.
+    work->manner = Manner::submitted;
+    TRY(own.validate());
+  }
+  return work;
+}
+
+hipGraphExecUpdateResult KernelWork::may_replace(const Work& old) const {
+  return device == old.device ? hipGraphExecUpdateSuccess : hipGraphExecUpdateErrorUnsupportedFunctionChange;
+}
+
+WorkResult CopyWork::make(const Device& near, const Copy& copy, std::optional<hipMemcpy3DParms> as_given) {
+  Ref work(new CopyWork(device_for(near, copy), copy, as_given));
+  if (copy.box.empty()) return work;
+  if (const std::optional<BuiltinLaunch> lowered = TRY(lower(*work->device, copy))) {
+    TRY(work->encode(*lowered));
+  } else {
+    work->manner = Manner::submitted;
+  }
+  return work;
+}
+
+// Unlike a stream's copy, it reads and writes pageable memory when its turn comes, not when it is submitted.
+Status CopyWork::submit(Stream& stream) const {
+  return stream.call_on_host([this] {
+    if (!hsa::health().ok()) return;
+    if (const Status copied = copy_blocking(*device, copy); !copied.ok()) hsa::report_fault(copied);
+  });
+}
+
+hipGraphExecUpdateResult CopyWork::may_replace(const Work& old) const {
+  return parameters_if(device == old.device && copy.kind == old.as<CopyWork>()->copy.kind);
+}
+
+WorkResult FillWork::make(const Device& near, const Fill& fill) {
+  const Device* owner = owner_of(fill.to);
+  Ref work(new FillWork(owner ? *owner : near, fill));
+  if (!fill.box.empty()) TRY(work->encode(TRY(lower(*work->device, fill))));
+  return work;
+}
+
+// HIP lets a fill of several rows change its address and its value only.
+hipGraphExecUpdateResult FillWork::may_replace(const Work& old) const {
+  const Fill& before = old.as<FillWork>()->fill;
+  const bool both_linear = fill.box.height == 1 && before.box.height == 1;
+  const bool same_shape = fill.box == before.box && fill.element_bytes == before.element_bytes;
+  return parameters_if(device == old.device && (both_linear || same_shape));
+}
+
+WorkResult WordsWork::make(const Device& device, std::vector<MemoryWord> words, Given given) {
+  Ref work(new WordsWork(device, std::move(words), std::move(given)));
+  for (const MemoryWord& word : work->words) {
+    const Ref<BuiltinWork>& launch = work->launches_.emplace_back(make_ref<BuiltinWork>(kType));
+    TRY(launch->encode(TRY(lower(device, word))));
+    if (word.action < MemoryWord::Action::write) work->manner = Manner::waits;
+  }
+  return work;
+}
+
+Status WordsWork::submit(Stream& stream) const {
+  Timeline::Writer writer(stream.timeline());
+  // Whoever sees a word that is written here must also see what earlier nodes wrote.
+  TRY(writer.mark_if_busy());
+  for (const Ref<BuiltinWork>& launch : launches_) writer.write(launch->packet);
+  if (manner == Manner::waits) writer.may_stall();
+  return {};
+}
+
+Status HostWork::submit(Stream& stream) const {
+  return stream.call_on_host([call = call] {
+    if (hsa::health().ok()) call.function(call.data);
+  });
+}
+
+WorkResult make_work(const Device& device, const Operation& operation) {
+  return std::visit([&](const auto& each) { return work_of(device, each); }, operation);
+}
+
+}  // namespace coxa::graph
