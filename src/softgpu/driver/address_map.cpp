@@ -7,57 +7,80 @@
 namespace coxa::softgpu {
 namespace {
 
-struct Translation {
+struct Recent {
   const AddressMap* map;
   uint64_t generation;
-  isa::Region region;
+  Translation translation;
 };
 
-constexpr int kCacheBits = 6;
-thread_local std::array<Translation, 1 << kCacheBits> cache;
+constexpr int kRecentBits = 6;
+thread_local std::array<Recent, 1 << kRecentBits> recents;
 
-Translation& cache_entry(uint64_t address) {
-  return cache[address / kfd::kPageSize * 0x9e37'79b9'7f4a'7c15 >> (64 - kCacheBits)];
+Recent& recent_for(uint64_t address) {
+  return recents[address / kfd::kPageSize * 0x9e37'79b9'7f4a'7c15 >> (64 - kRecentBits)];
 }
 
 }  // namespace
 
-AddressMap::AddressMap(uint32_t gpu_index, const SvmRanges& svm) : gpu_index_(gpu_index), svm_(svm) {}
+AddressMap::AddressMap(const GpuModel& gpu, const SvmRanges& svm) : gpu_index_(gpu.index), svm_(svm) {
+  if (gpu.strict_seed) kernel_cache_.emplace([this](uint64_t address) { return translate(address); });
+}
 
-isa::Region AddressMap::look_up(uint64_t address) const {
+Translation AddressMap::look_up(uint64_t address) const {
   {
     const std::shared_lock lock(mutex_);
     const auto found = regions_.upper_bound(address);
-    if (found != regions_.end() && found->second.begin <= address) return found->second;
+    if (found != regions_.end() && found->second.region.begin <= address) return found->second;
   }
-  return svm_.find(gpu_index_, address);
+  return {svm_.find(gpu_index_, address)};
+}
+
+Translation AddressMap::translate(uint64_t address) const {
+  Recent& recent = recent_for(address);
+  const isa::Region& region = recent.translation.region;
+  const uint64_t current = generation;
+  if (recent.map != this || recent.generation != current || address < region.begin || address >= region.end) {
+    recent = {this, current, look_up(address)};
+  }
+  return recent.translation;
 }
 
 isa::Region AddressMap::find(uint64_t address) const {
-  Translation& entry = cache_entry(address);
-  const uint64_t current = generation;
-  if (entry.map != this || entry.generation != current || address < entry.region.begin || address >= entry.region.end) {
-    entry = {this, current, look_up(address)};
-  }
-  return entry.region;
+  return kernel_cache_ ? kernel_cache_->find(address) : translate(address).region;
 }
 
-bool AddressMap::insert(const isa::Region& region) {
+bool AddressMap::insert(const Translation& translation) {
   const std::scoped_lock lock(mutex_);
-  const auto next = regions_.upper_bound(region.begin);
-  if (next != regions_.end() && next->second.begin < region.end) return false;
-  regions_.emplace_hint(next, region.end, region);
+  const auto next = regions_.upper_bound(translation.region.begin);
+  if (next != regions_.end() && next->second.region.begin < translation.region.end) return false;
+  regions_.emplace_hint(next, translation.region.end, translation);
   return true;
 }
 
 void AddressMap::erase(uint64_t begin) {
-  const std::scoped_lock lock(mutex_);
-  regions_.erase(regions_.upper_bound(begin));
+  std::unique_lock lock(mutex_);
+  const isa::Region region = regions_.extract(regions_.upper_bound(begin)).mapped().region;
+  lock.unlock();
+  drop_translations();
+  if (kernel_cache_) kernel_cache_->discard(region);
+}
+
+void AddressMap::acquire() {
+  if (!kernel_cache_) return;
+  kernel_cache_->acquire();
   drop_translations();
 }
 
+void AddressMap::release() {
+  if (kernel_cache_) kernel_cache_->release();
+}
+
+void AddressMap::trim_cache() {
+  if (kernel_cache_ && kernel_cache_->trim()) drop_translations();
+}
+
 std::span<std::byte> AddressMap::reach(uint64_t address, uint64_t size, Access access) const {
-  const isa::Region region = find(address);
+  const isa::Region region = translate(address).region;
   if (region.begin == region.end || (access == Access::write && !region.writable)) throw MemoryFault{address, access};
   return {pointer_to<std::byte>(address + region.host_offset), std::min(size, region.end - address)};
 }

@@ -3,11 +3,13 @@
 
 #include <cstring>
 #include <map>
+#include <optional>
 #include <shared_mutex>
 #include <span>
 
 #include "base/bits.h"
 #include "softgpu/driver/host_faults.h"
+#include "softgpu/driver/kernel_cache.h"
 #include "softgpu/driver/svm.h"
 #include "softgpu/isa/execution.h"
 
@@ -24,15 +26,22 @@ struct MemoryFault {
 // Any thread may call. Most lookups are answered from a small cache of the calling thread's, with no lock.
 class AddressMap final : public isa::Memory {
  public:
-  AddressMap(uint32_t gpu_index, const SvmRanges& svm);
+  AddressMap(const GpuModel& gpu, const SvmRanges& svm);
 
+  // What kernels reach, which in strict mode may be a copy; and what everything else does.
   isa::Region find(uint64_t address) const override;
+  Translation translate(uint64_t address) const;
 
   // False if it overlaps another.
-  bool insert(const isa::Region& region);
+  bool insert(const Translation& translation);
   // Old translations stay in use until the next grace period ends.
   void erase(uint64_t begin);
   void drop_translations() { ++generation; }
+
+  // Fences of system scope, and upkeep, for the kernels' cache if there is one. No kernel may be running then.
+  void acquire();
+  void release();
+  void trim_cache();
 
   // The host's bytes from `address` to the end of its region, or `size` of them if that is fewer.
   std::span<std::byte> reach(uint64_t address, uint64_t size, Access access) const;
@@ -65,12 +74,13 @@ class AddressMap final : public isa::Memory {
   }
 
  private:
-  isa::Region look_up(uint64_t address) const;
+  Translation look_up(uint64_t address) const;
 
   const uint32_t gpu_index_;
   const SvmRanges& svm_;
   mutable std::shared_mutex mutex_;
-  std::map<uint64_t, isa::Region> regions_;  // by end
+  std::map<uint64_t, Translation> regions_;  // by end
+  mutable std::optional<KernelCache> kernel_cache_;
 };
 
 }  // namespace coxa::softgpu

@@ -22,6 +22,14 @@ Result<int> open_exported_file(const kfd::IpcName& name) {
   return fd;
 }
 
+// The middle of a very large buffer is left alone, so that it stays uncommitted.
+void scribble(uint64_t address, uint64_t size, uint64_t seed) {
+  const uint64_t length = std::min(size, 4 * kMiB);
+  for (const uint64_t start : {address, address + size - length}) {
+    for (uint64_t& word : std::span(pointer_to<uint64_t>(start), length / sizeof(uint64_t))) word = scramble(++seed);
+  }
+}
+
 }  // namespace
 
 // The first handles are kept back for the doorbells' mmap offsets.
@@ -56,7 +64,11 @@ Status Buffers::allocate(kfd::AllocateMemory& args) {
   Gpu* gpu = TRY(gpus_.find(args.gpu_id));
   const uint64_t size = align_up(args.size, kfd::kPageSize);
   if (size == 0 || args.address % kfd::kPageSize != 0) return fail(EINVAL, "a buffer must be whole pages");
-  Buffer buffer = {.gpu = gpu, .address = args.address, .size = size, .writable = (args.flags & kfd::kWritable) != 0};
+  Buffer buffer = {.gpu = gpu,
+                   .address = args.address,
+                   .size = size,
+                   .writable = (args.flags & kfd::kWritable) != 0,
+                   .cached = !(args.flags & kfd::kAnyCoherence)};
   if (args.flags & kfd::kUserPointer) {
     buffer.host = args.mmap_offset;
     if (msync(pointer_to(buffer.host), size, MS_ASYNC) != 0) {
@@ -67,6 +79,8 @@ Status Buffers::allocate(kfd::AllocateMemory& args) {
     buffer.pages = TRY(make_pages(args, *gpu));
     buffer.host = buffer.pages->home();
   }
+  const bool fresh_host_pages = args.flags & kfd::kUserPointer && buffer.host == args.address;
+  if (gpu->dice && (args.flags & kfd::kVram || fresh_host_pages)) scribble(buffer.host, size, gpu->dice->next());
   const std::scoped_lock lock(mutex_);
   args.handle = add(std::move(buffer));
   args.mmap_offset = mmap_offset(args.handle);
@@ -89,7 +103,7 @@ Status Buffers::free(uint64_t handle) {
 Status Buffers::add_mapping(Buffer& buffer, Gpu& gpu, const isa::Region& region) {
   const Mapping mapping = {&gpu, region.begin, region.begin != region.end};
   if (std::ranges::find(buffer.mappings, mapping) != buffer.mappings.end()) return {};
-  if (mapping.reachable && !gpu.memory.insert(region)) {
+  if (mapping.reachable && !gpu.memory.insert({region, buffer.cached})) {
     return fail(EINVAL, "another buffer is mapped at {:#x}", region.begin);
   }
   buffer.mappings.push_back(mapping);
@@ -225,6 +239,7 @@ Result<uint64_t> Buffers::import(const Label& label, int fd, uint32_t gpu_id, ui
               .size = pages->label().size,
               .host = pages->view(),
               .writable = (label.flags & kfd::kWritable) != 0,
+              .cached = false,
               .pages = pages});
 }
 

@@ -56,6 +56,7 @@ class Buffers {
     uint64_t size;
     uint64_t host;
     bool writable;
+    bool cached;                   // coarse-grained, and not an import, which a GPU might reach at two addresses
     std::shared_ptr<Pages> pages;  // null for the process's own memory
     std::vector<Mapping> mappings;
   };

@@ -62,7 +62,8 @@ Result<Driver*> Driver::open() {
 
 Driver::Driver(const std::vector<GpuModel>& models)
     : topology_(describe_topology(models)),
-      grace_(host_cores()),
+      // The kernels' cache needs its fences to fall between their turns, so strict mode has one thread run them all.
+      grace_(settings().strict_seed ? 1 : host_cores()),
       svm_(models),
       buffers_(gpus_, grace_),
       scheduler_(grace_) {}
@@ -75,6 +76,7 @@ Status Driver::start(const std::vector<GpuModel>& models) {
   fd_ = memfd_create("coxa-kfd", MFD_CLOEXEC);
   if (fd_ < 0) return fail(errno, "cannot open a descriptor: {}", std::strerror(errno));
   catch_host_faults();
+  if (settings().log_gpu && settings().strict_seed) report("strict={}", *settings().strict_seed);
   return {};
 }
 
@@ -138,9 +140,21 @@ Status Driver::control_svm(kfd::Svm& args) {
   return {};
 }
 
+Status Driver::inject_failure(kfd::Request request) {
+  // In the order of InjectedFailures::Call.
+  constexpr kfd::Request kRequests[] = {kfd::Request::allocate_memory, kfd::Request::map_memory,
+                                        kfd::Request::create_queue, kfd::Request::create_event};
+  const InjectedFailures& chosen = *settings().inject;
+  if (request != kRequests[static_cast<int>(chosen.call)]) return {};
+  const uint64_t count = ++injectable_calls_;
+  if (count < chosen.first || count > chosen.last) return {};
+  return fail(ENOMEM, "injected failure of call {}", count).loud();
+}
+
 Status Driver::ioctl(kfd::Request request, void* pointer) {
   using enum kfd::Request;
   const Argument argument{pointer};
+  if (settings().inject) TRY(inject_failure(request));
   switch (request) {
     case get_version:
       argument.as<kfd::Version>() = {kfd::kMajorVersion, kfd::kMinorVersion};

@@ -41,8 +41,10 @@ class Driver {
   Status allocate_memory(kfd::AllocateMemory& args);
   Status control_svm(kfd::Svm& args);
   void drop_translations();
+  Status inject_failure(kfd::Request request);
 
   int fd_ = -1;
+  std::atomic<uint64_t> injectable_calls_ = 0;
   const TopologyFiles topology_;
   GracePeriod grace_;
   Events events_;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "softgpu/driver/address_map.h"
+#include "softgpu/driver/dice.h"
 #include "softgpu/driver/events.h"
 #include "softgpu/driver/pages.h"
 #include "softgpu/driver/topology.h"
@@ -32,11 +33,13 @@ class Gpu final : public isa::Services {
 
   Gpu(const GpuModel& model, const SvmRanges& svm, Events& events, std::shared_ptr<Pages> doorbells)
       : model(model),
-        memory(model.index, svm),
+        memory(model, svm),
         vram(model.memory_bytes),
         events(events),
         doorbells(std::move(doorbells)),
-        engine(isa::make_engine(model.target, memory, *this)) {}
+        engine(isa::make_engine(model.target, memory, *this)) {
+    if (model.strict_seed) dice.emplace(scramble(*model.strict_seed) + model.index);
+  }
 
   void interrupt(uint32_t payload) override { events.raise_by_low_byte(payload); }
   uint64_t clock() const override { return gpu_ticks(system_nanoseconds()); }
@@ -65,6 +68,7 @@ class Gpu final : public isa::Services {
   Events& events;
   const std::shared_ptr<Pages> doorbells;
   const std::unique_ptr<isa::Engine> engine;
+  std::optional<Dice> dice;  // in strict mode
 
  private:
   std::mutex spares_mutex_;

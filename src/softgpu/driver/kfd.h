@@ -160,7 +160,7 @@ constexpr uint32_t kGtt = 1u << 1;
 constexpr uint32_t kUserPointer = 1u << 2;
 constexpr uint32_t kDoorbell = 1u << 3;
 constexpr uint32_t kMmio = 1u << 4;
-constexpr uint32_t kCoherent = 1u << 26;
+constexpr uint32_t kAnyCoherence = 0b111u << 24;  // extended, uncached or plain
 constexpr uint32_t kPublic = 1u << 29;
 constexpr uint32_t kWritable = 1u << 31;
 

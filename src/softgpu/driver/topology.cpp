@@ -33,6 +33,7 @@ constexpr uint32_t kQueueExceptions = 1u << 29;
 
 constexpr uint32_t kSystemHeap = 0;
 constexpr uint32_t kLargeBarHeap = 1;
+constexpr uint32_t kSmallBarHeap = 2;
 constexpr uint32_t kGpuDataCache = 0b1001;
 
 struct Link {
@@ -115,7 +116,7 @@ void add_gpu(TopologyFiles& files, const GpuModel& gpu, size_t gpu_count) {
   const std::string node = coxa::format("nodes/{}/", node_of(gpu));
   files[node + "gpu_id"] = coxa::format("{}\n", gpu.id());
   files[node + "properties"] = gpu_properties(gpu, chip, simd_base, gpu_count);
-  files[node + "mem_banks/0/properties"] = properties({{"heap_type", kLargeBarHeap},
+  files[node + "mem_banks/0/properties"] = properties({{"heap_type", gpu.strict_seed ? kSmallBarHeap : kLargeBarHeap},
                                                        {"size_in_bytes", gpu.memory_bytes},
                                                        {"width", chip.bus_width},
                                                        {"mem_clk_max", 1000}});
@@ -147,7 +148,8 @@ std::vector<GpuModel> configured_gpus() {
     gpus.push_back({.index = static_cast<uint32_t>(gpus.size()),
                     .target = static_cast<isa::Target>(info - isa::kTargets),
                     .compute_units = compute_units,
-                    .memory_bytes = align_down(settings().gpu_memory, 2 * kMiB)});
+                    .memory_bytes = align_down(settings().gpu_memory, 2 * kMiB),
+                    .strict_seed = settings().strict_seed});
   }
   return gpus;
 }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ struct GpuModel {
   isa::Target target;
   uint32_t compute_units;
   uint64_t memory_bytes;
+  std::optional<uint64_t> strict_seed;
 
   // Every process numbers its GPUs alike, so an id keeps its meaning in an exported buffer.
   uint32_t id() const { return 0xc0a0 + index; }

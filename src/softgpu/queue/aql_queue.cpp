@@ -2,7 +2,6 @@
 
 #include <hsa/amd_hsa_queue.h>
 #include <hsa/amd_hsa_signal.h>
-#include <hsa/hsa_ext_amd.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -10,6 +9,7 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "softgpu/queue/aql_packet.h"
 #include "softgpu/queue/kernel_code.h"
 
 namespace coxa::softgpu {
@@ -31,45 +31,6 @@ constexpr int64_t kReleaseScratch = 0x200;
 constexpr uint8_t kPm4Format = 1;
 constexpr uint32_t kPm4Nop = 0x10;
 constexpr uint32_t kPm4AcquireMemory = 0x58;
-
-// A vendor packet that runs a buffer of PM4 commands.
-struct Pm4Packet {
-  uint32_t header;
-  uint32_t jump, buffer_low, buffer_high, control;
-};
-
-union Packet {
-  uint16_t header;
-  hsa_kernel_dispatch_packet_t dispatch;
-  hsa_barrier_and_packet_t barrier;  // barrier-OR has the same layout
-  hsa_amd_barrier_value_packet_t barrier_value;
-  Pm4Packet pm4;
-
-  uint32_t type() const { return header & 0xff; }
-  bool barrier_bit() const { return header >> HSA_PACKET_HEADER_BARRIER & 1; }
-  uint8_t vendor_format() const { return barrier_value.header.AmdFormat; }
-  hsa_signal_t completion_signal() const { return dispatch.completion_signal; }  // every type has it there
-};
-static_assert(sizeof(Packet) == 64);
-
-// Thrown for a packet that hardware would refuse.
-struct BadPacket {
-  QueueException exception;
-  std::string reason;
-};
-
-void check_dispatch(const hsa_kernel_dispatch_packet_t& packet) {
-  const uint64_t size = uint64_t{packet.workgroup_size_x} * packet.workgroup_size_y * packet.workgroup_size_z;
-  if (packet.setup % 4 == 0) throw BadPacket{QueueException::bad_dimensions, "its grid has no dimensions"};
-  if (size == 0 || size > kMaxWorkgroupSize) {
-    throw BadPacket{QueueException::bad_workgroup_size, coxa::format("its workgroups have {} work-items", size)};
-  }
-  if (packet.group_segment_size > kLdsBytes) {
-    throw BadPacket{QueueException::bad_group_segment,
-                    coxa::format("it needs {} bytes of LDS, of {}", packet.group_segment_size, kLdsBytes)};
-  }
-  if (packet.kernel_object == 0) throw BadPacket{QueueException::bad_code, "it names no kernel"};
-}
 
 bool satisfies(int64_t value, uint32_t condition, int64_t wanted) {
   switch (condition) {
@@ -108,6 +69,7 @@ class AqlQueue final : public Queue {
     uint64_t index;
     uint64_t start_time;
     std::shared_ptr<Job> job;
+    uint64_t held_until = 0;  // in strict mode; zero once the workers have it
   };
 
   Packet& slot(uint64_t index) const { return ring_[index & (ring_.size() - 1)]; }
@@ -121,11 +83,13 @@ class AqlQueue final : public Queue {
     if (doorbell_rang) announced_ = __atomic_load_n(&descriptor_.write_dispatch_id, __ATOMIC_ACQUIRE);
     bool moved = retire_dispatches();
     try {
-      for (int count = 0; count < kPacketsPerPoll && !halted() && start_next_packet(); ++count) moved = true;
+      for (uint64_t steps = stride(kPacketsPerPoll); steps > 0 && !halted() && start_next_packet(); --steps)
+        moved = true;
     } catch (const BadPacket& bad) {
       raise(bad.exception, coxa::format("{} is not valid: {}", current_work(), bad.reason));
     }
     if (halted()) cancel_dispatches();
+    release_held_dispatches();
     return {.moved = moved, .unfinished = next_ < announced_ || !running_.empty()};
   }
 
@@ -138,11 +102,17 @@ class AqlQueue final : public Queue {
     if (running_.size() >= (packet.barrier_bit() ? 1 : kOverlappingDispatches)) return false;
 
     in_hand_ = next_;
+    if (gpu().dice) check_strictly(gpu(), packet);
     if (start_time_ == 0 && profiling()) start_time_ = gpu().clock();
-    if (packet.type() == HSA_PACKET_TYPE_KERNEL_DISPATCH) return start_dispatch(packet.dispatch);
+    if (packet.type() == HSA_PACKET_TYPE_KERNEL_DISPATCH) return start_dispatch(packet);
     if (!process(packet)) return false;
+    acquire(packet);
     complete(next_++, std::exchange(start_time_, 0));
     return true;
+  }
+
+  void acquire(const Packet& packet) {
+    if (packet.acquire_scope() == HSA_FENCE_SCOPE_SYSTEM) gpu().memory.acquire();
   }
 
   bool process(const Packet& packet) {
@@ -199,6 +169,7 @@ class AqlQueue final : public Queue {
       const auto header = gpu().memory.read<uint32_t>(buffer + word * sizeof(uint32_t));
       const uint32_t opcode = header >> 8 & 0xff;
       if (opcode == kPm4AcquireMemory) {
+        gpu().memory.acquire();
         gpu().engine->invalidate_code();
       } else if (opcode != kPm4Nop) {
         throw BadPacket{QueueException::bad_vendor_packet, coxa::format("PM4 command {:#x} is not modelled", opcode)};
@@ -207,32 +178,53 @@ class AqlQueue final : public Queue {
     }
   }
 
-  bool start_dispatch(const hsa_kernel_dispatch_packet_t& packet) {
+  bool start_dispatch(const Packet& aql) {
+    const hsa_kernel_dispatch_packet_t& packet = aql.dispatch;
     check_dispatch(packet);
     if (packet.private_segment_size != 0 && !acquire_scratch(packet)) return false;
-    std::shared_ptr<Job> job;
-    if (!ends_at_once(gpu(), packet.kernel_object)) {
-      const uint64_t packet_address = ring_address_ + (&slot(next_) - ring_.data()) * sizeof(Packet);
-      job = std::make_shared<Job>(gpu(), isa::Dispatch{packet, packet_address, descriptor_address_, next_});
-    }
-    if (settings().log_gpu) log_dispatch(packet, job.get());
-    if (job) job->run(system_nanoseconds() + kFirstTurnNanoseconds);
+    acquire(aql);
+    const uint64_t packet_address = ring_address_ + (&slot(next_) - ring_.data()) * sizeof(Packet);
+    const isa::Dispatch launch = {packet, packet_address, descriptor_address_, next_};
+    auto job = ends_at_once(gpu(), packet.kernel_object) ? nullptr : std::make_shared<Job>(gpu(), launch);
+    if (settings().log_gpu) log_dispatch(launch, job.get());
 
     Running dispatch = {next_++, std::exchange(start_time_, 0), std::move(job)};
-    if (!dispatch.job || dispatch.job->ended()) {
-      finish_dispatch(dispatch);
-    } else {
-      workers_.add(dispatch.job);
+    if (dispatch.job && still_runs_after_first_turn(dispatch)) {
       running_.push_back(std::move(dispatch));
+    } else {
+      finish_dispatch(dispatch);
     }
     return true;
   }
 
-  void log_dispatch(const hsa_kernel_dispatch_packet_t& packet, const Job* job) const {
-    report("gpu={} queue={} kernel {} grid={}x{}x{} workgroup={}x{}x{} lds={} scratch={} engine={}", gpu().model.index,
-           id(), describe_kernel(gpu(), packet.kernel_object), packet.grid_size_x, packet.grid_size_y,
-           packet.grid_size_z, packet.workgroup_size_x, packet.workgroup_size_y, packet.workgroup_size_z,
-           packet.group_segment_size, packet.private_segment_size, job ? "interpreter" : "none");
+  // In strict mode that turn comes late, so that later packets can overtake.
+  bool still_runs_after_first_turn(Running& dispatch) {
+    if (gpu().dice) {
+      dispatch.held_until = system_nanoseconds() + gpu().dice->delay();
+      return true;
+    }
+    dispatch.job->run(system_nanoseconds() + kFirstTurnNanoseconds);
+    if (dispatch.job->ended()) return false;
+    workers_.add(dispatch.job);
+    return true;
+  }
+
+  void release_held_dispatches() {
+    for (Running& dispatch : running_) {
+      if (dispatch.held_until == 0 || system_nanoseconds() < dispatch.held_until) continue;
+      dispatch.held_until = 0;
+      workers_.add(dispatch.job);
+    }
+  }
+
+  void log_dispatch(const isa::Dispatch& dispatch, const Job* job) const {
+    const hsa_kernel_dispatch_packet_t& packet = dispatch.packet;
+    const std::string engine = job ? job->launch().engine() : gpu().engine->prepare(dispatch)->engine();
+    report("gpu={} queue={} kernel {} grid={}x{}x{} workgroup={}x{}x{} lds={} scratch={} engine={}{}",
+           gpu().model.index, id(), describe_kernel(gpu(), packet.kernel_object), packet.grid_size_x,
+           packet.grid_size_y, packet.grid_size_z, packet.workgroup_size_x, packet.workgroup_size_y,
+           packet.workgroup_size_z, packet.group_segment_size, packet.private_segment_size, engine,
+           job ? "" : " (empty, so skipped)");
   }
 
   // The engine has private memory of its own, but the queue asks ROCR as hardware does, so that scratch counts against
@@ -292,6 +284,7 @@ class AqlQueue final : public Queue {
   // The slot is released first, so that whoever sees the signal also finds room in the ring.
   void complete(uint64_t index, uint64_t start_time) {
     const hsa_signal_t completion = slot(index).completion_signal();
+    if (slot(index).release_scope() == HSA_FENCE_SCOPE_SYSTEM) gpu().memory.release();
     __atomic_store_n(&slot(index).header, HSA_PACKET_TYPE_INVALID, __ATOMIC_RELAXED);
     __atomic_store_n(&descriptor_.read_dispatch_id, oldest(), __ATOMIC_RELEASE);
     if (completion.handle == 0) return;

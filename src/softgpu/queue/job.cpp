@@ -61,7 +61,10 @@ std::unique_ptr<isa::Workgroup> Job::take_turn() {
 // Short workgroups follow one another in the same slot, with no lock taken.
 State Job::run_in_place(isa::Workgroup& workgroup, uint64_t deadline, uint64_t& finished) {
   for (;;) {
-    const State state = workgroup.run(kSliceInstructions);
+    // In strict mode workgroups overtake one another, and are interrupted anywhere.
+    std::optional<Dice>& dice = gpu_.dice;
+    if (dice && dice->one_in(3)) return State::preempted;
+    const State state = workgroup.run(dice ? kSliceInstructions >> dice->below(10) : kSliceInstructions);
     if (state != State::done) return state;
     ++finished;
     if (next_.load(std::memory_order_relaxed) >= count_ || ended() || system_nanoseconds() >= deadline) return state;
@@ -75,7 +78,7 @@ void Job::end_turn(std::unique_ptr<isa::Workgroup> workgroup, State state, uint6
   if (state == State::faulted && !ended()) fault_ = workgroup->fault();
   if (state == State::faulted || finished_ == count_) ended_.store(true, std::memory_order_release);
   if (state == State::preempted || state == State::waiting) {
-    parked_.push_back(std::move(workgroup));
+    parked_.insert(gpu_.dice && gpu_.dice->one_in(2) ? parked_.begin() : parked_.end(), std::move(workgroup));
   } else {
     --resident_;
     gpu_.return_workgroup(std::move(workgroup));

@@ -20,7 +20,7 @@ constexpr size_t kLongestName = 4096;
 class LoadedCodeObject {
  public:
   static std::optional<LoadedCodeObject> around(const AddressMap& memory, uint64_t address) {
-    const uint64_t lowest = std::max(memory.find(address).begin, kfd::kPageSize);
+    const uint64_t lowest = std::max(memory.translate(address).region.begin, kfd::kPageSize);
     for (uint64_t page = align_down(address, kfd::kPageSize); page >= lowest; page -= kfd::kPageSize) {
       const auto header = memory.read<Elf64_Ehdr>(page);
       if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_machine == EM_AMDGPU) {
@@ -81,6 +81,10 @@ std::string descriptor_symbol(const AddressMap& memory, uint64_t descriptor) {
 }
 
 }  // namespace
+
+SegmentSizes fixed_segment_sizes(const Gpu& gpu, uint64_t descriptor) {
+  return gpu.memory.read<SegmentSizes>(descriptor);
+}
 
 bool uses_wave32(const Gpu& gpu, uint64_t descriptor) {
   return gpu.model.rdna() && gpu.memory.read<uint16_t>(descriptor + kPropertiesField) & kWave32Property;

@@ -7,7 +7,12 @@
 
 namespace coxa::softgpu {
 
-// Each takes the address of the kernel's descriptor. The first two may throw MemoryFault.
+// Each takes the address of the kernel's descriptor. All but the last may throw MemoryFault.
+
+struct SegmentSizes {
+  uint32_t group, per_work_item;
+};
+SegmentSizes fixed_segment_sizes(const Gpu& gpu, uint64_t descriptor);
 
 bool uses_wave32(const Gpu& gpu, uint64_t descriptor);
 

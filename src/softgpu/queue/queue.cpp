@@ -10,11 +10,22 @@ void Queue::assign(uint32_t id) {
   __atomic_store_n(doorbell_, kAnswered, __ATOMIC_RELAXED);
 }
 
+// In strict mode each step of a queue may come late.
+bool Queue::held_back() {
+  if (!gpu_.dice) return false;
+  const uint64_t now = system_nanoseconds();
+  if (held_until_ == 0) held_until_ = now + gpu_.dice->delay();
+  return now < held_until_;
+}
+
 bool Queue::poll() {
+  gpu_.memory.trim_cache();
+  if (held_back()) return false;
   const bool rang = rung() && __atomic_exchange_n(doorbell_, kAnswered, __ATOMIC_SEQ_CST) != kAnswered;
   try {
     const Progress progress = advance(rang);
     unfinished_ = progress.unfinished;
+    if (progress.moved) held_until_ = 0;
     return progress.moved;
   } catch (const MemoryFault& fault) {
     halt_at_memory_fault(current_work(), fault.access == Access::write ? "write" : "read", fault);
@@ -35,7 +46,7 @@ void Queue::halt_with_memory_event(std::string_view explanation, const kfd::Memo
 }
 
 void Queue::halt_at_memory_fault(std::string_view work, std::string_view access, const MemoryFault& fault) {
-  const isa::Region region = gpu_.memory.find(fault.address);
+  const isa::Region region = gpu_.memory.translate(fault.address).region;
   const bool mapped = region.begin != region.end;
   const bool read_only = mapped && fault.access == Access::write && !region.writable;
   const char* reason = read_only ? "is read-only"

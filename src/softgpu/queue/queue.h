@@ -47,6 +47,9 @@ class Queue {
   void halt_with_memory_event(std::string_view explanation, const kfd::MemoryException& exception);
   void halt_at_memory_fault(std::string_view work, std::string_view access, const MemoryFault& fault);
 
+  // How many steps one poll may take: `most`, or in strict mode a few.
+  uint64_t stride(uint64_t most) const { return gpu_.dice ? 1 + gpu_.dice->below(8) : most; }
+
   bool halted() const { return halted_; }
   bool cooperative() const { return cooperative_; }
 
@@ -59,11 +62,14 @@ class Queue {
   }
 
  private:
+  bool held_back();
+
   // A ring is a plain store, perhaps of the same value as the last. So the queue leaves this value, which none writes.
   static constexpr uint64_t kAnswered = 0xa55e'7ed0'a55e'7ed0;
 
   Gpu& gpu_;
   uint64_t* doorbell_ = nullptr;
+  uint64_t held_until_ = 0;
   uint32_t id_ = 0;
   bool unfinished_ = false;
   bool halted_ = false;

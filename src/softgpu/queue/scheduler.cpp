@@ -2,6 +2,9 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cfenv>
@@ -14,8 +17,15 @@ namespace {
 // spent idle, so that a late doorbell is noticed proportionally soon.
 constexpr uint64_t kEagerPolling = 400'000;
 constexpr uint64_t kIdleTimePerSleep = 8;
-constexpr uint64_t kLongestSleep = 3'000'000;
+constexpr uint64_t kLongestSleep = 4'000'000;
+constexpr uint64_t kLongerSleepPerQueue = 20'000;  // keeps the idle cost level however many there are
 constexpr uint64_t kLongestAssist = 100'000;
+
+// A yield that takes this long shows that other threads want the core. They keep it for whole time slices, whereas a
+// thread that wakes from a nap gets it back at once. So for a while polling naps instead.
+constexpr uint64_t kSlowYield = 300'000;
+constexpr uint64_t kNap = 15'000;
+constexpr uint64_t kNappingSpell = 100'000'000;
 
 // Running a kernel may mean compiling it.
 constexpr uint64_t kStackToAssist = kMiB;
@@ -39,6 +49,22 @@ bool thread_can_run_kernels() {
   }();
   const uint64_t room = address_of(__builtin_frame_address(0)) - address_of(stack.base);
   return room >= kStackToAssist && room < stack.size;
+}
+
+// Asks for exact timers, and for the short time slice with which Linux 6.12 and later let a waking thread go first.
+// Both are only hints.
+void ask_for_prompt_wakeups() {
+  struct {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t slice, deadline, period;
+  } attributes = {};
+  prctl(PR_SET_TIMERSLACK, 1000);
+  if (syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
+  attributes.slice = 100'000;
+  if (attributes.policy == SCHED_OTHER) syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
 }  // namespace
@@ -68,6 +94,7 @@ Result<uint32_t> Scheduler::add(std::unique_ptr<Queue> queue) {
   if (id - first >= Gpu::kDoorbells) return fail(ENOMEM, "a GPU has at most {} queues", Gpu::kDoorbells);
   queue->assign(id);
   queues_.insert(place, std::move(queue));
+  ++queue_count_;
   last_work_ = system_nanoseconds();
   wake();
   return id;
@@ -82,6 +109,7 @@ Status Scheduler::update(uint32_t id, const std::function<void(Queue&)>& change)
 Status Scheduler::remove(uint32_t id) {
   auto lock = lock_between_rounds();
   queues_.erase(TRY(find(id)));
+  --queue_count_;
   lock.unlock();
   grace_.wait();
   return {};
@@ -118,14 +146,19 @@ void Scheduler::sleep(uint64_t nanoseconds) {
 }
 
 void Scheduler::poll_forever() {
+  ask_for_prompt_wakeups();
+  uint64_t napping_until = 0;
   for (;;) {
     if (try_round() == Job::Turn::worked) continue;
     const uint64_t last_work = last_work_.load(std::memory_order_relaxed);
-    const uint64_t idle = system_nanoseconds() - last_work;
-    if (idle < kEagerPolling) {
-      sched_yield();
+    const uint64_t now = system_nanoseconds();
+    if (now - last_work >= kEagerPolling) {
+      sleep(std::min((now - last_work) / kIdleTimePerSleep, kLongestSleep + queue_count_ * kLongerSleepPerQueue));
+    } else if (now < napping_until) {
+      sleep(kNap);
     } else {
-      sleep(std::min(idle / kIdleTimePerSleep, kLongestSleep));
+      sched_yield();
+      if (system_nanoseconds() - now > kSlowYield) napping_until = now + kNappingSpell;
     }
   }
 }

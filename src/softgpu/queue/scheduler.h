@@ -50,6 +50,7 @@ class Scheduler {
   WorkerPool workers_;
   std::atomic<bool> host_faults_expected_ = false;
   std::atomic<uint64_t> last_work_ = 0;  // in system nanoseconds
+  std::atomic<size_t> queue_count_ = 0;
 
   std::mutex round_mutex_;
   std::atomic<uint32_t> contenders_ = 0;  // rounds follow one another so closely that they must stand back for these

@@ -9,6 +9,7 @@ namespace {
 // How much one poll moves before other queues get their turn. A small command counts as kBytesPerCommand.
 constexpr uint64_t kBytesPerPoll = 4 * kMiB;
 constexpr uint64_t kBytesPerCommand = 256;
+constexpr uint64_t kStreamingFrom = 3 * kMiB;
 
 // The low half of a command's first word: the operation, with its variant above it.
 enum Opcode : uint16_t {
@@ -35,6 +36,25 @@ bool compare(uint32_t function, uint32_t value, uint32_t reference) {
   constexpr std::array<uint32_t, 8> kAccepted = {
       kLess | kEqual | kGreater, kLess, kLess | kEqual, kEqual, kLess | kGreater, kEqual | kGreater, kGreater};
   return kAccepted[function] & (value < reference ? kLess : value == reference ? kEqual : kGreater);
+}
+
+// memmove, but large pieces bypass the cache. The C library does that only for sizes beyond one command's.
+void move_bytes(std::byte* to, const std::byte* from, size_t size) {
+  using Block = uint64_t __attribute__((vector_size(64)));
+  const bool overlap = address_of(to) - address_of(from) + size < 2 * size;
+  if (size < kStreamingFrom || overlap) {
+    std::memmove(to, from, size);
+    return;
+  }
+  size_t offset = -address_of(to) % sizeof(Block);
+  std::memcpy(to, from, offset);
+  for (; size - offset >= sizeof(Block); offset += sizeof(Block)) {
+    Block block;
+    std::memcpy(&block, from + offset, sizeof block);
+    __builtin_nontemporal_store(block, reinterpret_cast<Block*>(to + offset));
+  }
+  std::memcpy(to + offset, from + offset, size - offset);
+  std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 
 // One side of a rectangular copy, in bytes.
@@ -64,7 +84,7 @@ class SdmaQueue final : public Queue {
   Progress advance(bool doorbell_rang) override {
     if (doorbell_rang) announced_ = __atomic_load_n(&write_pointer_, __ATOMIC_ACQUIRE);
     spent_ = 0;
-    while (position_ < announced_ && spent_ < kBytesPerPoll) {
+    for (uint64_t steps = stride(UINT64_MAX); steps > 0 && position_ < announced_ && spent_ < kBytesPerPoll; --steps) {
       const uint32_t words = run_command();
       if (words == kUnfinished) break;
       done_ = 0;
@@ -125,7 +145,7 @@ class SdmaQueue final : public Queue {
     for (uint64_t offset = 0; offset < size;) {
       const std::span<std::byte> source = gpu().memory.reach(from + offset, size - offset, Access::read);
       const std::span<std::byte> target = gpu().memory.reach(to + offset, source.size(), Access::write);
-      if (const auto fault = run_guarded([&] { std::memmove(target.data(), source.data(), target.size()); })) {
+      if (const auto fault = run_guarded([&] { move_bytes(target.data(), source.data(), target.size()); })) {
         const uint64_t in_target = *fault - address_of(target.data());
         if (in_target < target.size()) throw MemoryFault{to + offset + in_target, Access::write};
         throw MemoryFault{from + offset + (*fault - address_of(source.data())), Access::read};

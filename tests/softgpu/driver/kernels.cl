@@ -12,6 +12,8 @@ KERNEL(add) { out[global_item()] = in[global_item()] + n; }
 
 KERNEL(increment) { *out += 1; }
 
+KERNEL(scatter) { out[global_item() * n] = global_item(); }
+
 // Work-item n alone stores. The name is that of store(int*, int*, int).
 KERNEL(store) __asm__("_Z5storePiS_i");
 KERNEL(store) {

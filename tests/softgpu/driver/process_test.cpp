@@ -118,6 +118,16 @@ TEST_CASE("a child forked later gets errors, exits, and leaves its parent alone"
   CHECK(host[1] == 7);
 }
 
+TEST_CASE("an injected failure refuses the chosen calls and no others") {
+  // ROCR makes a queue of its own along with the first of ours.
+  setenv("COXA_INJECT", "queue:3-4", 1);
+  const Machine machine;
+  CHECK_NOTHROW(Queue(machine.gpu()));
+  CHECK(capture_stderr([&] { CHECK_THROWS(Queue(machine.gpu())); }).ends_with("injected failure of call 3\n"));
+  CHECK_THROWS(Queue(machine.gpu()));
+  CHECK_NOTHROW(Queue(machine.gpu()));
+}
+
 TEST_CASE("the program's own faults reach its own handler") {
   const bool installed_first = GENERATE(false, true);
   CHECK(in_child([&] {

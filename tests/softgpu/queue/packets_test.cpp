@@ -184,7 +184,8 @@ TEST_CASE("the log names each dispatch and its engine") {
   });
   INFO(log);
   CHECK(log.find("\"increment\" grid=1x1x1 workgroup=64x1x1 lds=0 scratch=0 engine=interpreter\n") != log.npos);
-  CHECK(log.find("\"nothing\" grid=1073741824x1x1 workgroup=64x1x1 lds=0 scratch=0 engine=none\n") != log.npos);
+  CHECK(log.find("\"nothing\" grid=1073741824x1x1 workgroup=64x1x1 lds=0 scratch=0 engine=interpreter (empty") !=
+        log.npos);
 }
 
 // Forward progress
