@@ -117,12 +117,8 @@ Status Elf::read_symbols(const Elf64_Shdr& table) {
     const std::string_view name = TRY(string_at(table.sh_link, symbol.st_name));
     const bool is_object = ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT;
     const bool exported = table.sh_type == SHT_DYNSYM;
-    if (symbol.st_shndx == SHN_UNDEF) {
-      if (exported && !name.empty()) {
-        return fail(hipErrorSharedObjectSymbolNotFound, "the code object uses {} but does not define it", quoted(name));
-      }
-      continue;
-    }
+    // Harmless unless a relocation needs it. HIP 5's compiler leaves one for each __shared__ variable.
+    if (symbol.st_shndx == SHN_UNDEF) continue;
     if (symbol.st_shndx == SHN_ABS && !(is_object && exported)) continue;
     if (symbol.st_shndx >= sections_.size()) return damaged("symbol");
     if (!is_object || !exported) continue;
@@ -140,11 +136,16 @@ Status Elf::check_relocations(const Elf64_Shdr& table) const {
   if ((symbols.sh_type != SHT_DYNSYM && symbols.sh_type != SHT_SYMTAB) || table.sh_info >= sections_.size()) {
     return damaged("relocation table");
   }
+  const std::vector<Elf64_Sym> entries = TRY(read_table<Elf64_Sym>(file_, symbols, "symbol table"));
   for (const Elf64_Rela& relocation : TRY(read_table<Elf64_Rela>(file_, table, "relocation table"))) {
     const bool applied = table.sh_info == 0;  // the others belong to debug information
-    if (ELF64_R_SYM(relocation.r_info) >= symbols.sh_size / sizeof(Elf64_Sym) ||
-        (applied && !segment_holding(relocation.r_offset, sizeof(uint64_t)))) {
+    const size_t index = ELF64_R_SYM(relocation.r_info);
+    if (index >= entries.size() || (applied && !segment_holding(relocation.r_offset, sizeof(uint64_t)))) {
       return damaged("relocation");
+    }
+    if (applied && index != STN_UNDEF && entries[index].st_shndx == SHN_UNDEF) {
+      return fail(hipErrorSharedObjectSymbolNotFound, "the code object uses {} but does not define it",
+                  quoted(TRY(string_at(symbols.sh_link, entries[index].st_name))));
     }
   }
   return {};

@@ -31,6 +31,15 @@ Result<Input> classify(std::string bytes, size_t number) {
   return fail(HIPRTC_ERROR_INVALID_INPUT, "the input is not LLVM bitcode, a bundle of it or an archive of bundles");
 }
 
+// comgr takes a damaged bundle, or one for other targets, as an empty module, which names no architecture.
+Result<Input> unbundle(Toolchain& tools, const Input& input, const std::string& target) {
+  if (input.kind == AMD_COMGR_DATA_KIND_BC) return input;
+  std::string bitcode = TRY(tools.link_bitcode({input}));
+  if (bitcode.find("amdgcn") == std::string::npos)
+    return fail(HIPRTC_ERROR_LINKING, "{} holds no bitcode for {}", input.name, target);
+  return Input{AMD_COMGR_DATA_KIND_BC, input.name + ".bc", std::move(bitcode)};
+}
+
 }  // namespace
 
 void Linker::LogBuffer::set(std::string_view message) const {
@@ -100,7 +109,9 @@ Status Linker::link(std::string& log) {
   const Options options = TRY(Options::parse(given));
 
   Toolchain tools(options.target, HIPRTC_ERROR_LINKING, log);
-  const std::string bitcode = TRY(tools.link_bitcode(inputs_));
+  std::vector<Input> modules;
+  for (const Input& input : inputs_) modules.push_back(TRY(unbundle(tools, input, options.target)));
+  const std::string bitcode = TRY(tools.link_bitcode(modules));
   code_object_ = TRY(tools.link_code_object(TRY(tools.generate_object(bitcode, options.clang))));
   return {};
 }

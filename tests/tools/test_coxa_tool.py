@@ -23,6 +23,16 @@ class Run(UserTest):
         self.assertEqual(self.output(COXA, "run", "--", "./a.out"), "hello\n")
         self.assertEqual(self.output(COXA, "run", "sh", "-c", "./a.out"), "hello\n")
 
+    def test_libraries_built_for_different_versions_share_the_runtime(self) -> None:
+        (self.work / "old.c").write_text("int hipFree(void* memory) { return 1; }")
+        (self.work / "old.map").write_text("hip_4.2 { hipFree; };")
+        (self.work / "user.c").write_text("int hipFree(void*); int use(void) { return hipFree(0); }")
+        old = "libamdhip64.so.5"
+        self.output(CLANG, "-shared", "old.c", "-o", old, f"-Wl,-soname,{old},--version-script=old.map")
+        self.output(CLANG, "-shared", "-fPIC", "user.c", old, "-o", "libuser.so", "-Wl,-rpath,$ORIGIN")
+        self.output(CLANG, PROGRAMS / "host_only.c", PREFIX / "lib/libamdhip64.so", "./libuser.so")
+        self.assertEqual(self.output(COXA, "run", "--", "./a.out"), "hello\n")
+
     def test_arguments_settings_and_status_pass_through(self) -> None:
         script = 'printf "%s|" "$COXA_GPU" "$@"; exit 7'
         for dashes in [["--"], []]:
