@@ -8,6 +8,7 @@ from pathlib import Path
 
 PER_THREAD = "_spt"
 DECLARATION = re.compile(r"HIP_PUBLIC_API\s+([^;(#]+?)\s*\b(\w+)\(([^;]*)\);")
+HIPRTC_DECLARATION = re.compile(r"^(hiprtcResult|const char\*) (hiprtc\w+)\(([^;]*)\);", re.MULTILINE)
 DEFINITION = re.compile(r"^(?:\[\[.*\]\] )?\w[\w ]*[ *]+(\w+)\(\s*Call\b", re.MULTILINE)
 
 
@@ -58,6 +59,26 @@ def read_functions(root: Path) -> list[Function]:
     return functions
 
 
+def read_hiprtc_functions(root: Path) -> list[Function]:
+    declared = HIPRTC_DECLARATION.findall((root / "include/hip/hiprtc.h").read_text())
+    return [
+        Function("hiprtc", name, "hip_5.3" if "Bitcode" in name else "hip_4.2", [], result, tuple(listed.split(",")))
+        for result, name, listed in declared
+    ]
+
+
+def hiprtc_forwarder(function: Function) -> str:
+    """HIP 5 and 6 had HIPRTC in libamdhip64 too. With no default version, only what was linked then sees it there."""
+    name = function.name
+    failure = "HIPRTC_ERROR_INTERNAL_ERROR" if function.result == "hiprtcResult" else '"libhiprtc is missing"'
+    return f"""extern "C" HIP_PUBLIC_API {function.result} forward_{name}({",".join(function.parameters)}) {{
+  auto* const target = reinterpret_cast<decltype(&{name})>(api::find_in_hiprtc("{name}"));
+  return target ? target({", ".join(function.arguments)}) : {failure};
+}}
+asm(".symver forward_{name}, {name}@{function.version}");
+"""
+
+
 def verb_signature(function: Function) -> str:
     result = "Status" if function.returns_code else function.result
     return f"{result} {function.verb}({', '.join(['Call call', *function.parameters])})"
@@ -99,13 +120,15 @@ def unsupported(function: Function) -> str:
     return f"{verb_signature(function)} {{ {body} }}\n"
 
 
-def entries(functions: list[Function]) -> str:
+def entries(functions: list[Function], hiprtc: list[Function]) -> str:
     flags = {function.name: function.flags for function in functions}
     missing = "".join(unsupported(each) for each in functions if each.name == each.verb and not each.defined)
     points = "".join(entry_point(index, each, flags[each.verb]) for index, each in enumerate(functions))
     table = "".join(f'  {{"{each.name}", reinterpret_cast<void*>(&::{each.name})}},\n' for each in functions)
     return f"""#include <hip/hip_gl_interop.h>
+#include <hip/hiprtc.h>
 #include "api/entry.h"
+#include "api/hiprtc_library.h"
 #pragma clang diagnostic ignored "-Wunused-parameter"
 namespace coxa::api {{
 {missing}}}
@@ -118,7 +141,7 @@ static const Export table[] = {{
 {table}}};
 return table;
 }}
-"""
+{"".join(map(hiprtc_forwarder, hiprtc))}"""
 
 
 def version_script(functions: list[Function]) -> str:
@@ -150,11 +173,12 @@ def coverage(functions: list[Function]) -> str:
 
 def main(root: Path, output: Path) -> None:
     functions = read_functions(root)
+    hiprtc = read_hiprtc_functions(root)
     output.mkdir(parents=True, exist_ok=True)
     for name, text in (
         ("functions.h", declarations(functions)),
-        ("entries.cpp", entries(functions)),
-        ("exports.map", version_script(functions)),
+        ("entries.cpp", entries(functions, hiprtc)),
+        ("exports.map", version_script(functions + hiprtc)),
         ("api-coverage.md", coverage(functions)),
     ):
         # An unchanged file keeps its time, so that nothing is rebuilt.

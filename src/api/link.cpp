@@ -1,9 +1,8 @@
 // Linking device code at run time. libhiprtc does the work, and is loaded at the first use.
-#include <dlfcn.h>
 #include <hip/hiprtc.h>
 
 #include "api/call.h"
-#include "base/sibling.h"
+#include "api/hiprtc_library.h"
 
 namespace coxa::api {
 namespace {
@@ -24,10 +23,8 @@ hipError_t to_hip(hiprtcResult result) {
 
 template <class Signature, class... Args>
 Status call_hiprtc(const char* name, Args... args) {
-  static void* const library = open_sibling_library(coxa::format("libhiprtc.so.{}", HIP_VERSION_MAJOR));
-  auto* function = reinterpret_cast<Signature*>(library ? dlsym(library, name) : nullptr);
-  if (!function)
-    return fail(hipErrorSharedObjectInitFailed, "linking needs libhiprtc, which could not be loaded").loud();
+  auto* function = reinterpret_cast<Signature*>(find_in_hiprtc(name));
+  if (!function) return fail(hipErrorSharedObjectInitFailed, "libhiprtc is missing");
   return to_hip(function(args...));
 }
 

@@ -1,4 +1,5 @@
 // libhiprtc, judged by running what it compiles.
+#include <dlfcn.h>
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h>
 
@@ -215,6 +216,17 @@ TEST_CASE("null arguments and dead handles are refused") {
   CHECK(hiprtcDestroyProgram(&stale) == HIPRTC_ERROR_INVALID_PROGRAM);
   CHECK(hiprtcLinkDestroy(reinterpret_cast<hiprtcLinkState>(&size)) == HIPRTC_ERROR_INVALID_INPUT);
   CHECK(hiprtcGetErrorString(HIPRTC_ERROR_LINKING) == std::string("HIPRTC_ERROR_LINKING"));
+}
+
+TEST_CASE("programs linked against HIP 5 and 6 find HIPRTC in the runtime") {
+  const auto log_size = reinterpret_cast<decltype(&hiprtcGetProgramLogSize)>(
+      dlvsym(dlopen("libamdhip64.so.7", RTLD_NOW | RTLD_NOLOAD), "hiprtcGetProgramLogSize", "hip_4.2"));
+  REQUIRE(log_size);
+  const Program program("wrong");
+  CHECK(program.compile() == HIPRTC_ERROR_COMPILATION);
+  size_t size = 0;
+  OK(log_size(program.handle, &size));
+  CHECK(size == program.log().size());
 }
 
 TEST_CASE("threads compile at the same time") {

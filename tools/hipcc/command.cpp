@@ -97,6 +97,7 @@ class Request {
   }
 
   bool links() const { return has_input_ && !stops_early_; }
+  bool links_runtime() const { return links() && !without_runtime_; }
   bool compiles() const { return has_source_; }
   bool lacks_targets() const { return !has_targets_ && (has_hip_source_ || (links() && relocatable_device_code_)); }
   bool lacks_optimisation_level() const { return !has_optimisation_level_; }
@@ -110,6 +111,7 @@ class Request {
     has_targets_ |= option.starts_with("--offload-arch=") || option.starts_with("--cuda-gpu-arch=");
     has_optimisation_level_ |= option.starts_with("-O");
     relocatable_device_code_ |= option == "-fgpu-rdc";
+    without_runtime_ |= is_one_of(option, {"-no-hip-rt", "-r", "-static", "-nostdlib", "--emit-static-lib"});
     stops_early_ |= stops_before_linking(option);
     words.push_back(std::move(option));
     return {};
@@ -131,7 +133,7 @@ class Request {
   std::string current_language_ = "none";  // by the latest -x in `words`
   bool has_input_ = false, has_source_ = false, has_hip_source_ = false;
   bool has_targets_ = false, has_optimisation_level_ = false;
-  bool relocatable_device_code_ = false, stops_early_ = false;
+  bool relocatable_device_code_ = false, stops_early_ = false, without_runtime_ = false;
 };
 
 // A packaged clang may have a sysroot of its own, which hides the machine's headers and libraries. Programs get the
@@ -181,6 +183,9 @@ Result<Words> clang_command(Driver driver, const Words& arguments) {
   append_quietly(command, defaults);
   append(command, request.words);
   if (request.links()) append_quietly(command, link_flags());
+  // Makefiles written for HIP 6 count on HIPRTC coming with the runtime.
+  if (is_hipcc && request.links_runtime())
+    append_quietly(command, {"-Wl,--push-state,--as-needed,-lhiprtc,--pop-state"});
   return command;
 }
 
