@@ -19,6 +19,6 @@ target_compile_definitions(amdhip64 PRIVATE COXA_BUILDING_RUNTIME)
 target_include_directories(amdhip64 PRIVATE "${generated}")
 target_link_libraries(amdhip64 PUBLIC coxa_headers PRIVATE coxa_images coxa_kernels hsa-runtime64::hsa-runtime64 ${CMAKE_DL_LIBS})
 # Its threads and ROCR's outlive any dlclose, so it is never unloaded.
-target_link_options(amdhip64 PRIVATE "LINKER:--version-script=${generated}/api/exports.map,-z,nodelete")
+target_link_options(amdhip64 PRIVATE "LINKER:--version-script=${generated}/api/exports.map,-z,nodelete,-z,defs")
 set_target_properties(amdhip64 PROPERTIES SOVERSION ${COXA_HIP_VERSION_MAJOR} LINK_DEPENDS "${generated}/api/exports.map")
 coxa_ship(amdhip64 ALIASES libamdhip64.so.6 libamdhip64.so.5)

@@ -1,4 +1,8 @@
 // The calls that clang's generated host code makes. None of them starts the runtime.
+#include <link.h>
+
+#include <algorithm>
+
 #include "api/call.h"
 #include "api/process.h"
 #include "base/log.h"
@@ -9,14 +13,27 @@ namespace {
 
 Registry::Unit& unit_of(void* binary) { return *static_cast<Registry::Unit*>(binary); }
 
+bool is_in_main_program(const void* address) {
+  const auto look_at_first = [](dl_phdr_info* program, size_t, void* wanted) {
+    const bool found = std::any_of(program->dlpi_phdr, program->dlpi_phdr + program->dlpi_phnum, [&](const auto& part) {
+      return part.p_type == PT_LOAD && address_of(wanted) - program->dlpi_addr - part.p_vaddr < part.p_memsz;
+    });
+    return found ? 1 : -1;
+  };
+  return dl_iterate_phdr(look_at_first, const_cast<void*>(address)) == 1;
+}
+
 }  // namespace
 
 void** __hipRegisterFatBinary(Call, const void* wrapper) {
   return reinterpret_cast<void**>(Registry::get().add_unit(unwrap_fat_binary(wrapper)));
 }
 
+// This runs before the destructors of the same file's objects. The main program's code never goes away, so it stays
+// registered for them.
 void __hipUnregisterFatBinary(Call, void** binary) {
-  if (!is_late_child()) Registry::get().remove_unit(reinterpret_cast<Registry::Unit*>(binary));
+  if (!binary || is_late_child() || is_in_main_program(unit_of(binary).bundle)) return;
+  Registry::get().remove_unit(&unit_of(binary));
 }
 
 void __hipRegisterFunction(Call, void** binary, const void* stub, char*, const char* name, unsigned int, void*, void*,

@@ -32,9 +32,8 @@ Status set_device_flags(const Device& device, unsigned flags) {
   const unsigned schedule = flags & hipDeviceScheduleMask;
   if (std::popcount(schedule) > 1) return fail(hipErrorInvalidValue, "the flags name several ways to wait");
   per_device<DeviceSettings>(device).flags = schedule;
-  Marker::set_spin(device, schedule == hipDeviceScheduleAuto           ? Marker::kDefaultSpin
-                           : schedule == hipDeviceScheduleBlockingSync ? std::chrono::nanoseconds(0)
-                                                                       : hsa::Signal::kForever);
+  static_assert(hsa::Waiting(std::bit_width(unsigned{hipDeviceScheduleYield})) == hsa::Waiting::yield);
+  Marker::set_waiting(device, hsa::Waiting(std::bit_width(schedule)));
   return {};
 }
 

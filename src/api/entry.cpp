@@ -7,8 +7,8 @@
 namespace coxa::api {
 
 void Entry::trace(std::initializer_list<TracedArgument> arguments) const {
-  Tracing unknown = Tracing::unknown;
-  tracing.compare_exchange_strong(unknown, settings().log_api ? Tracing::on : Tracing::off);
+  // The first call comes before main(), and so must not fix settings() while the program may still change them.
+  if (tracing == Tracing::unknown) tracing = Settings::from_environment().log_api ? Tracing::on : Tracing::off;
   if (tracing == Tracing::off) return;
   std::vector<std::string> printed;
   for (const auto& [name, value, print] : arguments) printed.push_back(coxa::format("{}={}", name, print(value)));

@@ -97,7 +97,7 @@ Status hipStreamGetAttribute(Call call, hipStream_t stream, hipLaunchAttributeID
   TRY(require(value));
   if (attribute == hipLaunchAttributePriority) return hipStreamGetPriority(call, stream, &value->priority);
   if (attribute != hipLaunchAttributeSynchronizationPolicy) return unknown_attribute(attribute);
-  return give(&value->syncPolicy, TRY(call.stream(stream))->synchronization_policy.load());
+  return give(&value->syncPolicy, hipSyncPolicyAuto + static_cast<int>(TRY(call.stream(stream))->waiting.load()));
 }
 
 Status hipStreamSetAttribute(Call call, hipStream_t stream, hipLaunchAttributeID attribute,
@@ -109,12 +109,13 @@ Status hipStreamSetAttribute(Call call, hipStream_t stream, hipLaunchAttributeID
   if (value->syncPolicy < hipSyncPolicyAuto || value->syncPolicy > hipSyncPolicyBlockingSync) {
     return fail(hipErrorInvalidValue, "unknown synchronization policy");
   }
-  changed->synchronization_policy = value->syncPolicy;
+  static_assert(hsa::Waiting(hipSyncPolicyBlockingSync - hipSyncPolicyAuto) == hsa::Waiting::sleep);
+  changed->waiting = hsa::Waiting(value->syncPolicy - hipSyncPolicyAuto);
   return {};
 }
 
 Status hipStreamCopyAttributes(Call call, hipStream_t dst, hipStream_t src) {
-  TRY(call.stream(dst))->synchronization_policy = TRY(call.stream(src))->synchronization_policy.load();
+  TRY(call.stream(dst))->waiting = TRY(call.stream(src))->waiting.load();
   return {};
 }
 

@@ -42,10 +42,16 @@ class Queue {
     Packet& slot = ring_[written_++ & mask_];
     std::memcpy(&slot.words[1], &packet.words[1], sizeof(Packet) - sizeof(uint32_t));
     std::atomic_ref(slot.words[0]).store(packet.words[0], std::memory_order_release);
+    prefetch_for_write(&ring_[(written_ + kSlotsAhead) & mask_]);
   }
   void ring();
 
  private:
+  // The device wrote each slot last, so it is in no cache of this core.
+  static constexpr uint64_t kSlotsAhead = 8;
+
+  static void prefetch_for_write(const Packet* slot) { asm volatile("prefetchw %0" : : "m"(*slot)); }
+
   Queue(const Device& device, hsa_queue_s* queue);
   uint64_t refresh_limit();
 

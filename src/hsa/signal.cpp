@@ -45,18 +45,21 @@ void Signal::store(int64_t value) const { hsa_signal_store_screlease({handle_}, 
 
 bool Signal::wakes_host() const { return pointer_to<amd_signal_t>(handle_)->event_mailbox_ptr != 0; }
 
-Status Signal::wait(std::chrono::nanoseconds spin) const {
-  constexpr int kLoadsBetweenYields = 64;
+Status Signal::wait(Waiting waiting) const {
+  constexpr int kLoadsPerTurn = 32;
+  // ROCR spins for 200 microseconds more before it sleeps, but notices a change later than this loop does.
+  constexpr auto kBriefSpin = 20us;
+  if (load() == 0) return health();
   const Clock::time_point start = Clock::now();
   while (true) {
-    for (int attempt = 0; attempt < kLoadsBetweenYields; ++attempt) {
+    for (int attempt = 0; attempt < kLoadsPerTurn; ++attempt) {
       if (load() == 0) return health();
       __builtin_ia32_pause();
     }
     TRY(health());
-    if (Clock::now() - start < spin) {
+    if (waiting == Waiting::yield) {
       sched_yield();
-    } else {
+    } else if (waiting == Waiting::sleep || (waiting == Waiting::automatic && Clock::now() - start > kBriefSpin)) {
       sleep_on_any(std::array{this, &fault_signal()}, kForever);
     }
   }
@@ -74,8 +77,9 @@ void Signal::sleep_on_any(std::span<const Signal* const> signals, std::chrono::n
     if (signal->load() == 0) return;
     if (signal->wakes_host()) handles.push_back({signal->handle_});
   }
-  if (handles.size() < signals.size())
+  if (handles.size() < signals.size()) {
     return std::this_thread::sleep_for(std::min<Clock::duration>(timeout, kPollPeriod));
+  }
 
   std::vector<hsa_signal_condition_t> conditions(handles.size(), HSA_SIGNAL_CONDITION_EQ);
   std::vector<hsa_signal_value_t> zeros(handles.size());

@@ -11,6 +11,14 @@
 
 namespace coxa::hsa {
 
+// What a thread does until a signal falls.
+enum class Waiting : uint8_t {
+  automatic,  // spins briefly, then sleeps
+  spin,
+  yield,
+  sleep,
+};
+
 class Signal {
  public:
   enum class Kind {
@@ -33,8 +41,8 @@ class Signal {
   // Adds one, for another packet to take away. A device that may be lowering it meanwhile needs host atomics.
   void raise() const { value().fetch_add(1, std::memory_order_relaxed); }
 
-  // Returns once the value is zero, or with the failure if a GPU faults. Spins for `spin`, then sleeps.
-  Status wait(std::chrono::nanoseconds spin) const;
+  // Returns once the value is zero, or with the failure if a GPU faults.
+  Status wait(Waiting waiting) const;
   // Sleeps until the value is no longer `seen`. It may also return early.
   void wait_for_change(int64_t seen) const;
   // Sleeps until one of them is zero or `timeout` has passed. It may also return early.

@@ -5,8 +5,8 @@
 namespace coxa {
 
 Registry::Unit* Registry::add_unit(const void* bundle) {
-  auto unit =
-      std::make_unique<Unit>(make_ref<Library>(Library::Origin::linked, [bundle] { return Image::borrow(bundle); }));
+  auto unit = std::make_unique<Unit>(
+      bundle, make_ref<Library>(Library::Origin::linked, [bundle] { return Image::borrow(bundle); }));
   const std::scoped_lock lock(mutex_);
   const Unit* key = unit.get();
   return units_.emplace(key, std::move(unit)).first->second.get();

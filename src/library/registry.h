@@ -13,6 +13,7 @@ class Registry {
  public:
   // One fat binary.
   struct Unit {
+    const void* bundle;
     Ref<Library> library;
     std::vector<const void*> symbols;
   };

@@ -29,7 +29,7 @@ Result<bool> Event::query() {
 Status Event::synchronize() {
   const Ref<Marker> awaited = marker();
   if (!awaited) return {};
-  return flags & hipEventBlockingSync ? awaited->signal().wait({}) : awaited->wait();
+  return awaited->wait(flags & hipEventBlockingSync ? hsa::Waiting::sleep : hsa::Waiting::automatic);
 }
 
 Result<float> Event::elapsed_milliseconds(const Event& start, const Event& stop) {

@@ -19,7 +19,7 @@ struct Marker::Pool {
   SpinLock lock;
   Marker* free_waking = nullptr;
   Marker* free_polled = nullptr;
-  std::atomic<std::chrono::nanoseconds> spin{kDefaultSpin};
+  std::atomic<hsa::Waiting> waiting = hsa::Waiting::automatic;
 };
 
 Result<Ref<Marker>> Marker::create(const Device& device) {
@@ -43,13 +43,15 @@ void Marker::dispose() {
   next_free_ = std::exchange(pool.free_list(kind_), this);
 }
 
-Status Marker::wait() const { return signal_.wait(per_device<Pool>(device_).spin.load(std::memory_order_relaxed)); }
+Status Marker::wait(hsa::Waiting waiting) const {
+  return signal_.wait(waiting == hsa::Waiting::automatic ? per_device<Pool>(device_).waiting.load() : waiting);
+}
 
 uint64_t Marker::time() const {
   if (uint64_t unread = 0; time_ == 0) time_.compare_exchange_strong(unread, signal_.end_time(device_));
   return time_;
 }
 
-void Marker::set_spin(const Device& device, std::chrono::nanoseconds spin) { per_device<Pool>(device).spin = spin; }
+void Marker::set_waiting(const Device& device, hsa::Waiting waiting) { per_device<Pool>(device).waiting = waiting; }
 
 }  // namespace coxa

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/ref.h"
-#include "base/time.h"
 #include "hsa/signal.h"
 
 namespace coxa {
@@ -17,16 +16,14 @@ class Marker : public RefCounted {
   const hsa::Signal& signal() const { return signal_; }
 
   bool reached() const { return signal_.load() == 0; }
-  // Spins briefly, then sleeps. Fails if a GPU faults.
-  Status wait() const;
+  // Fails if a GPU faults. `automatic` stands for its device's way.
+  Status wait(hsa::Waiting waiting = hsa::Waiting::automatic) const;
   // When its packet finished, in nanoseconds. Once read it stays fixed, though ROCR keeps adjusting its clock.
   uint64_t time() const;
   // For a marker that the host completes, in place of a packet.
   void reach() const { signal_.store(0); }
 
-  // How long this device's waits spin, which hipSetDeviceFlags chooses.
-  static constexpr std::chrono::microseconds kDefaultSpin{200};
-  static void set_spin(const Device& device, std::chrono::nanoseconds spin);
+  static void set_waiting(const Device& device, hsa::Waiting waiting);
 
   // Which timeline it is on, and where; zeros for one that the host completes.
   uint64_t timeline = 0;

@@ -107,7 +107,7 @@ Status Stream::synchronize() {
   if (kind_ == Kind::null && null_order_.state != NullOrder::caught_up) {
     TRY(synchronize_all(busy_blocking_timelines(device())));
   }
-  return timeline_->synchronize();
+  return timeline_->synchronize(waiting);
 }
 
 Result<bool> Stream::query() {

@@ -75,8 +75,8 @@ class Stream : public RefCounted {
   Stream& branch(const Device& on, size_t number);
   std::mutex graph_mutex;  // held while a graph is queued, so that the parts of two never mix
 
-  Handle handle = nullptr;  // null for the null stream
-  std::atomic<hipSynchronizationPolicy> synchronization_policy = hipSyncPolicyAuto;
+  Handle handle = nullptr;                                      // null for the null stream
+  std::atomic<hsa::Waiting> waiting = hsa::Waiting::automatic;  // in synchronize()
 
  private:
   struct HostTask {

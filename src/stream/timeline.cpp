@@ -76,8 +76,8 @@ void Timeline::retire() {
   }
 }
 
-Status Timeline::synchronize() {
-  if (const Ref<Marker> marker = TRY(mark())) TRY(marker->wait());
+Status Timeline::synchronize(hsa::Waiting waiting) {
+  if (const Ref<Marker> marker = TRY(mark())) TRY(marker->wait(waiting));
   retire();
   return {};
 }

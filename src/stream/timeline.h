@@ -49,7 +49,7 @@ class Timeline : public RefCounted {
 
   // Learns how far the device has got, and drops what the finished work retained.
   void retire();
-  Status synchronize();
+  Status synchronize(hsa::Waiting waiting = hsa::Waiting::automatic);
   // Whether everything is done, without waiting.
   Result<bool> query();
 

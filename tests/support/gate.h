@@ -17,8 +17,9 @@ class Gate {
 
   // Later work on `stream` waits for open().
   void hold(hipStream_t stream) const {
-    wait_until_set<<<1, 1, 0, stream>>>(flag_.data());
-    OK(hipGetLastError());
+    const int* flag = flag_.data();
+    void* arguments[] = {&flag};
+    OK(hipLaunchKernel(reinterpret_cast<void*>(wait_until_set), 1, 1, arguments, 0, stream));
   }
   void open() const { __atomic_store_n(flag_.data(), 1, __ATOMIC_RELEASE); }
 

@@ -1,0 +1,6 @@
+coxa_add_program(stream_test SOURCES ordering_test.hip event_test.hip process_test.hip)
+coxa_register_tests(stream_test PROPERTIES TIMEOUT 120 ENVIRONMENT "COXA_GPU=gfx942,gfx942")
+
+# It replaces malloc, so it is a program of its own.
+coxa_add_program(no_allocation_test SOURCES no_allocation_test.hip)
+coxa_register_tests(no_allocation_test)
