@@ -21,8 +21,8 @@ const CodeBlock& CodeCache::find_or_translate(Location location) {
   Block block = translate(target_, memory_, location);
   auto code = std::make_unique<CodeBlock>();
   code->block = std::move(block);
-  code->steps = lower(code->block);
-  code->block.nodes = std::vector<Node>();
+  code->steps = lower(code->block, observed_);
+  if (!observed_) code->block.nodes = std::vector<Node>();
 
   const std::scoped_lock lock(mutex_);
   return *blocks_.try_emplace(location, std::move(code)).first->second;

@@ -26,7 +26,8 @@ struct CodeBlock {
 // Any thread may call.
 class CodeCache {
  public:
-  CodeCache(Target target, const Memory& memory) : target_(target), memory_(memory) {}
+  CodeCache(Target target, const Memory& memory, bool observed = false)
+      : target_(target), memory_(memory), observed_(observed) {}
 
   const CodeBlock& find(Location location) {
     std::atomic<const CodeBlock*>& slot = recent_[Hash()(location) % recent_.size()];
@@ -52,6 +53,7 @@ class CodeCache {
 
   Target target_;
   const Memory& memory_;
+  const bool observed_;                                       // whether its code is for watched dispatches
   std::array<std::atomic<const CodeBlock*>, 4096> recent_{};  // for calls and returns, which have no link
   std::mutex mutex_;
   std::unordered_map<Location, std::unique_ptr<CodeBlock>, Hash> blocks_;

@@ -15,8 +15,9 @@ class Interpreter final : public Engine {
     auto launch = std::make_unique<PreparedLaunch>();
     launch->dispatch = dispatch;
     const std::scoped_lock lock(mutex_);
-    if (!code_) code_ = std::make_shared<CodeCache>(target_, memory_);
-    launch->code = code_;
+    std::shared_ptr<CodeCache>& code = dispatch.observer ? observed_code_ : code_;
+    if (!code) code = std::make_shared<CodeCache>(target_, memory_, dispatch.observer);
+    launch->code = code;
     launch->serial = ++launches_;
     return launch;
   }
@@ -28,6 +29,7 @@ class Interpreter final : public Engine {
   void invalidate_code() override {
     const std::scoped_lock lock(mutex_);
     code_.reset();
+    observed_code_.reset();
   }
 
  private:
@@ -35,7 +37,7 @@ class Interpreter final : public Engine {
   const Memory& memory_;
   Services& services_;
   std::mutex mutex_;
-  std::shared_ptr<CodeCache> code_;
+  std::shared_ptr<CodeCache> code_, observed_code_;
   uint64_t launches_ = 0;
 };
 

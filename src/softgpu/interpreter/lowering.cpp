@@ -58,22 +58,28 @@ Extent registers_of(const Node& node) {
 
 class Lowering {
  public:
-  explicit Lowering(const Block& block)
-      : block_(block), nodes_(block.nodes), places_(nodes_.size()), last_use_(nodes_.size()) {}
+  Lowering(const Block& block, bool observed)
+      : block_(block), observed_(observed), nodes_(block.nodes), places_(nodes_.size()), last_use_(nodes_.size()) {}
 
   std::vector<Step> run() && {
     find_last_uses();
     for (id_ = 0; id_ < nodes_.size(); ++id_) {
       if (id_ > 0 && nodes_[id_].offset != nodes_[id_ - 1].offset) uniforms_used_ = rows_used_ = 0;
+      if (observed_ && starts_observed_run())
+        emit({.run = steps::observe_nodes, .detail = &block_}, {Place{.constant = id_}});
       if (id_ != fused_write_) lower_node(nodes_[id_]);
     }
-    emit({.run = steps::finish}, {place_of(block_.exit.value)});
+    emit({.run = observed_ ? steps::observe_exit : steps::finish, .detail = &block_}, {place_of(block_.exit.value)});
     steps_.shrink_to_fit();
     return std::move(steps_);
   }
 
  private:
   using Operands = std::array<Place, 3>;
+
+  bool starts_observed_run() const {
+    return id_ == 0 || nodes_[id_].offset != nodes_[id_ - 1].offset || nodes_[id_ - 1].op == Op::access;
+  }
 
   // These are another view of their argument, and need no step.
   bool is_view(const Node& node) const {
@@ -214,8 +220,9 @@ class Lowering {
   void lower_access(const Node& node) {
     const Access& access = block_.accesses[node.immediate];
     const Type offset = node.args[0] == kNoNode ? Type::none : nodes_[node.args[0]].type;
-    emit({.run = steps::access(access, offset, node.args[2] != kNoNode), .detail = &access},
-         {as_lanes(node.args[0]), place_of(node.args[1]), as_lanes(node.args[2])});
+    const Step plain = {.run = steps::access(access, offset, node.args[2] != kNoNode), .detail = &access};
+    const Step observed = {.run = steps::observe_access, .out = static_cast<uint32_t>(id_), .detail = &block_};
+    emit(observed_ ? observed : plain, {as_lanes(node.args[0]), place_of(node.args[1]), as_lanes(node.args[2])});
   }
 
   void lower_node(const Node& node) {
@@ -265,6 +272,7 @@ class Lowering {
   }
 
   const Block& block_;
+  const bool observed_;
   const std::vector<Node>& nodes_;
   std::vector<Place> places_;
   std::vector<size_t> last_use_;
@@ -277,6 +285,6 @@ class Lowering {
 
 }  // namespace
 
-std::vector<Step> lower(const Block& block) { return Lowering(block).run(); }
+std::vector<Step> lower(const Block& block, bool observed) { return Lowering(block, observed).run(); }
 
 }  // namespace coxa::isa

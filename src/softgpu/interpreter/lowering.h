@@ -9,6 +9,7 @@
 namespace coxa::isa {
 
 // The steps point into the block's accesses, products and tables, but not into its nodes.
-std::vector<Step> lower(const Block& block);
+// If `observed`, they call the workgroup's observer, and need the whole block.
+std::vector<Step> lower(const Block& block, bool observed = false);
 
 }  // namespace coxa::isa

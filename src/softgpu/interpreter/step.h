@@ -88,6 +88,11 @@ uint64_t set_rounding(Frame& frame, const Step* step);
 uint64_t clock(Frame& frame, const Step* step);
 uint64_t interrupt(Frame& frame, const Step* step);
 
+// For watched dispatches. Their detail is the Block; the first has its node as a constant, and the second as `out`.
+uint64_t observe_nodes(Frame& frame, const Step* step);
+uint64_t observe_access(Frame& frame, const Step* step);
+uint64_t observe_exit(Frame& frame, const Step* step);
+
 }  // namespace steps
 
 // MXCSR with every exception masked, denormals kept, and rounding to nearest.

@@ -6,6 +6,7 @@
 
 #include "base/bits.h"
 #include "base/text.h"
+#include "softgpu/isa/observer.h"
 
 namespace coxa::isa {
 namespace {
@@ -67,6 +68,8 @@ void InterpretedWorkgroup::begin() {
     raise_fault(group_, Fault::Kind::memory, dispatcher_.entry().pc, 0);
   }
   group_.lds = lds_.as<uint8_t>();
+  if (DispatchObserver* observer = launch_->dispatch.observer)
+    group_.observer = &observer->watch(group_, index_, waves);
 
   const CodeBlock& entry = launch_->code->find(dispatcher_.entry());
   for (uint32_t index = 0; index < waves; ++index) {

@@ -316,6 +316,38 @@ void load_scalars(Wave& wave, const Access& access, uint64_t address) {
   read_at(*wave.group, align_down(address, 4), &wave.sgpr[access.result], access.bytes, access.pc);
 }
 
+uint64_t flat_addresses(const Wave& wave, const Access& access, const Addresses& addresses,
+                        std::array<uint64_t, kMaxLanes>& flat) {
+  if (access.kind == Access::Kind::scalar_load) {
+    flat[0] = align_down(addresses.base, 4);
+    return 1;
+  }
+  const uint32_t* low = addresses.low ? addresses.low : kZeros.data();
+  const uint32_t* high = addresses.high ? addresses.high : kZeros.data();
+  const auto within = [&](uint64_t aperture, uint32_t base) {
+    for (uint32_t lane = 0; lane < kMaxLanes; ++lane) flat[lane] = aperture | (base + low[lane]);
+    return wave.exec();
+  };
+  if (access.space == Space::shared) return within(Engine::kSharedAperture, addresses.base);
+  if (access.space == Space::scratch) return within(Engine::kPrivateAperture, addresses.base);
+  if (access.space != Space::buffer) {
+    const uint64_t base = addresses.base;
+    for (uint32_t lane = 0; lane < kMaxLanes; ++lane) flat[lane] = base + primitive::pack(low[lane], high[lane]);
+    return wave.exec();
+  }
+
+  const Buffer buffer(wave, access);
+  const uint64_t base = buffer.base() + addresses.base;
+  if (buffer.is_private()) return within(Engine::kPrivateAperture, base / wave.lanes);
+  uint64_t lanes = 0;
+  for_each_lane(wave.exec(), [&](uint32_t lane) {
+    const uint32_t index = addresses.index ? addresses.index[lane] : 0;
+    flat[lane] = base + buffer.place(index, low[lane]);
+    lanes |= uint64_t{buffer.holds(addresses.index, index, low[lane], access.bytes)} << lane;
+  });
+  return lanes;
+}
+
 void read_memory(Group& group, uint64_t address, void* to, uint32_t bytes) {
   group.access = nullptr;
   read_at(group, address, to, bytes, 0);

@@ -21,6 +21,11 @@ void access_memory(Wave& wave, const Access& access, const Addresses& addresses)
 
 void load_scalars(Wave& wave, const Access& access, uint64_t address);
 
+// Where each lane would reach, with LDS and private memory in their apertures. Returns the lanes that take part: lane 0
+// for a scalar load, and none that a buffer's bounds cut off.
+uint64_t flat_addresses(const Wave& wave, const Access& access, const Addresses& addresses,
+                        std::array<uint64_t, kMaxLanes>& flat);
+
 // For the dispatcher's own reads. Raises a fault unless all of the bytes are there.
 void read_memory(Group& group, uint64_t address, void* to, uint32_t bytes);
 

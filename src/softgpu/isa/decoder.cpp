@@ -202,7 +202,8 @@ class Decoder {
     memory.offset = flat ? static_cast<int32_t>(bits(0, 12)) : sign_extended(bits(0, 13), 13);
     memory.data = data_register(40, 55);
     memory.glc = bit(rdna_ ? 14 : 16);
-    memory.coherent = memory.glc || (!rdna_ && bit(25));
+    // RDNA marks a volatile store with DLC alone, and a nontemporal one with SLC too.
+    memory.coherent = memory.glc || (rdna_ ? bit(13) && !bit(15) : bit(25));
     memory.to_lds = contains(in_.name(), "_lds_") || (!has_enable_bit && bit(13));
     in_.destination = data_register(56, 55);
   }

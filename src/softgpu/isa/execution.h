@@ -46,11 +46,14 @@ class Services {
   virtual uint64_t clock() const = 0;
 };
 
+class DispatchObserver;
+
 struct Dispatch {
   hsa_kernel_dispatch_packet_t packet;
-  uint64_t packet_address = 0;  // where the kernel reads the packet; must hold it until the dispatch ends
-  uint64_t queue_address = 0;   // the amd_queue_t
-  uint64_t id = 0;              // the packet's index in its queue
+  uint64_t packet_address = 0;           // where the kernel reads the packet; must hold it until the dispatch ends
+  uint64_t queue_address = 0;            // the amd_queue_t
+  uint64_t id = 0;                       // the packet's index in its queue
+  DispatchObserver* observer = nullptr;  // must last as long as the launch
 };
 
 struct Fault {

@@ -40,6 +40,7 @@ class RegionCache {
 };
 
 struct Wave;
+class WorkgroupObserver;
 
 struct Group {
   Target target{};
@@ -57,6 +58,8 @@ struct Group {
   // What is reaching memory now, so that a fault in the host can be explained.
   const Wave* running = nullptr;
   const Access* access = nullptr;
+
+  WorkgroupObserver* observer = nullptr;  // if the dispatch is watched
 
   Fault fault;
   sigjmp_buf on_fault;  // see FaultScope
