@@ -12,11 +12,7 @@ Result<Copy> peer_copy(void* to, int to_device, const void* from, int from_devic
 }
 
 Result<Copy> pitched_copy(void* to, size_t to_pitch, const void* from, size_t from_pitch, Box box, hipMemcpyKind kind) {
-  if (!box.empty() && std::min(to_pitch, from_pitch) < box.width) {
-    return fail(hipErrorInvalidPitchValue, "a pitch is less than the width of {}", box.width);
-  }
-  if (std::max(to_pitch, from_pitch) > INT32_MAX) return fail(hipErrorInvalidValue, "a pitch is too large");
-  return checked(Copy{{to, to_pitch, box.height}, {const_cast<void*>(from), from_pitch, box.height}, box, kind});
+  return make_copy({to, to_pitch, box.height}, {const_cast<void*>(from), from_pitch, box.height}, box, kind);
 }
 
 template <class Params>

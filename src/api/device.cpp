@@ -8,6 +8,7 @@
 #include "api/process.h"
 #include "library/registry.h"
 #include "memory/reset.h"
+#include "stream/pooled_memory.h"
 #include "stream/services/services.h"
 
 namespace coxa::api {
@@ -205,7 +206,7 @@ Status hipDeviceSetSharedMemConfig(Call call, hipSharedMemConfig config) {
 
 Status hipDeviceSynchronize(Call call) {
   TRY(check_not_captured(call.device()));
-  return synchronize_device(call.device());
+  return settling_pools(synchronize_device(call.device()));
 }
 
 Status hipDeviceReset(Call call) { return reset_device(call.device()); }

@@ -3,6 +3,8 @@
 
 #include "api/call.h"
 #include "api/capture_rules.h"
+#include "stream/pooled_memory.h"
+#include "stream/shared_event.h"
 
 namespace coxa::api {
 
@@ -16,7 +18,8 @@ Status hipEventCreateWithFlags(Call call, hipEvent_t* event, unsigned int flags)
   if (flags & hipEventInterprocess && !(flags & hipEventDisableTiming)) {
     return fail(hipErrorInvalidValue, "hipEventInterprocess needs hipEventDisableTiming");
   }
-  const Ref<Event> made = make_ref<Event>(call.device(), flags);
+  const Ref<Event> made = flags & hipEventInterprocess ? TRY(SharedEvent::create(call.device(), flags))
+                                                       : make_ref<Event>(call.device(), flags);
   *event = made->handle = Handles<Event>::insert(made);
   return {};
 }
@@ -53,7 +56,7 @@ Status hipEventQuery(Call call, hipEvent_t event) {
 Status hipEventSynchronize(Call call, hipEvent_t event) {
   const Ref<Event> awaited = TRY(event_of(event));
   TRY(check_not_captured(call.thread, *awaited));
-  return awaited->synchronize();
+  return settling_pools(awaited->synchronize());
 }
 
 Status hipEventElapsedTime(Call, float* milliseconds, hipEvent_t start, hipEvent_t stop) {

@@ -4,6 +4,7 @@
 #include "api/call.h"
 #include "api/capture_rules.h"
 #include "hsa/fault.h"
+#include "stream/pooled_memory.h"
 
 namespace coxa::api {
 namespace {
@@ -128,7 +129,7 @@ Status hipStreamQuery(Call call, hipStream_t stream) {
 Status hipStreamSynchronize(Call call, hipStream_t stream) {
   const Ref<Stream> awaited = TRY(call.stream(stream));
   TRY(check_not_captured(*awaited));
-  return awaited->synchronize();
+  return settling_pools(awaited->synchronize());
 }
 
 Status hipLaunchHostFunc(Call call, hipStream_t stream, hipHostFn_t function, void* userData) {

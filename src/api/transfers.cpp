@@ -2,7 +2,9 @@
 
 #include "api/capture_rules.h"
 #include "api/variables.h"
+#include "hsa/device_memory.h"
 #include "memory/address_map.h"
+#include "memory/host_memory.h"
 #include "stream/operand.h"
 
 namespace coxa::api {
@@ -40,6 +42,14 @@ Status check_shape(const Place& place, Box box) {
     return fail(hipErrorInvalidValue, "{} rows from {} do not fit in a slice of {}", box.height, y, place.rows);
   }
   return {};
+}
+
+// An address in no allocation counts as the host's whatever the direction says, unless it plainly is not: freed device
+// memory, say. Finding that out takes a system call, so a side that the program calls the host's is trusted.
+Status check_not_dangling(const Operand& side) {
+  const void* start = pointer_to(side.rows.start);
+  if (!side.pageable() || (!hsa::is_gpu_memory(start) && is_readable(start))) return {};
+  return fail(hipErrorInvalidValue, "{} is neither host memory nor in a live allocation", start);
 }
 
 Result<void*> symbol_bytes(const Device& device, const void* symbol, size_t offset, size_t size) {
@@ -123,12 +133,24 @@ Result<Copy> checked(const Copy& copy) {
   if (copy.box.empty()) return copy;
   TRY(check_shape(copy.to, copy.box));
   TRY(check_shape(copy.from, copy.box));
-  TRY(LocatedCopy::locate(copy));
+  const LocatedCopy located = TRY(LocatedCopy::locate(copy));
+  const bool on_host = copy.kind == hipMemcpyHostToHost;
+  if (!on_host && copy.kind != hipMemcpyDeviceToHost) TRY(check_not_dangling(located.to));
+  if (!on_host && copy.kind != hipMemcpyHostToDevice) TRY(check_not_dangling(located.from));
   return copy;
 }
 
 Result<Copy> make_copy(void* to, const void* from, size_t size, hipMemcpyKind kind) {
   return checked(Copy{{to, size}, {const_cast<void*>(from), size}, {size}, kind});
+}
+
+Result<Copy> make_copy(const Place& to, const Place& from, Box box, hipMemcpyKind kind) {
+  for (const Place* side : {&to, &from}) {
+    if (side->array) continue;
+    if (side->pitch < box.width) return fail(hipErrorInvalidPitchValue, "a pitch is less than the width");
+    if (side->pitch > kMaxPitch) return fail(hipErrorInvalidValue, "a pitch of {} is too large", side->pitch);
+  }
+  return checked(Copy{to, from, box, kind});
 }
 
 Result<Copy> make_copy(const hipMemcpy3DParms& params) {

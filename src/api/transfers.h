@@ -9,6 +9,8 @@ namespace coxa::api {
 
 // Each checks the direction, the pitches, and the bounds of any allocation or array. An empty box is no error.
 Result<Copy> make_copy(void* to, const void* from, size_t size, hipMemcpyKind kind);
+// In two dimensions.
+Result<Copy> make_copy(const Place& to, const Place& from, Box box, hipMemcpyKind kind);
 Result<Copy> make_copy(const hipMemcpy3DParms& params);
 Result<Copy> make_copy(const HIP_MEMCPY3D& params);
 Result<Copy> make_copy(const hip_Memcpy2D& params);

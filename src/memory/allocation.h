@@ -48,10 +48,10 @@ enum class MemoryKind : uint8_t {
   managed,
   pooled,
   array,
-  variable,          // of a loaded module; it may be a managed one
-  mapped,            // physical memory placed in a reservation
-  graph,             // of a graph's allocation node
-  imported,          // from another process
+  variable,  // of a loaded module; it may be a managed one
+  mapped,    // physical memory placed in a reservation
+  graph,     // of a graph's allocation node
+  imported,  // from another process
 };
 
 // Constant while the allocation has a reference.
@@ -61,7 +61,8 @@ struct Placement {
   MemoryKind kind = MemoryKind::device;
   bool on_host = false;  // the host may use `address`, and the memory is not a device's own
   bool managed = false;
-  unsigned flags = 0;    // as the program gave them
+  bool coherent = false;  // fine-grained: the host and running kernels see each other's writes
+  unsigned flags = 0;     // as the program gave them
   const Device* device = nullptr;
   Ref<Backing> backing;
   Ref<RefCounted> origin;  // the pool or graph that it came from

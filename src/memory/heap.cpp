@@ -22,12 +22,13 @@ constexpr size_t kMaxIdleBytes = 256 * kMiB;
 
 // A device's heaps, by Grain. Without a pool for some grain, the nearest one serves.
 struct Heaps {
-  explicit Heaps(const Device& device) : own(of(device, false, device.pools)), host(of(device, true, device.host_pools)) {}
+  explicit Heaps(const Device& device)
+      : own(of(device, false, device.pools)), host(of(device, true, device.host_pools)) {}
 
   static std::array<Heap, 3> of(const Device& device, bool on_host, const MemoryPools& pools) {
     const uint64_t fine = pools.fine ? pools.fine : on_host ? pools.uncached : 0;
-    return {Heap(device, on_host, pools.coarse ? pools.coarse : fine), Heap(device, on_host, fine),
-            Heap(device, on_host, pools.uncached ? pools.uncached : fine)};
+    return {Heap(device, on_host, pools.coarse ? pools.coarse : fine, !pools.coarse), Heap(device, on_host, fine, true),
+            Heap(device, on_host, pools.uncached ? pools.uncached : fine, true)};
   }
 
   std::array<Heap, 3> own, host;
@@ -69,11 +70,19 @@ bool Chunk::grant(DeviceSet devices) {
   return true;
 }
 
-Heap& Heap::of_device(const Device& device, Grain grain) { return per_device<Heaps>(device).own[static_cast<int>(grain)]; }
-Heap& Heap::of_host(const Device& device, Grain grain) { return per_device<Heaps>(device).host[static_cast<int>(grain)]; }
+Heap& Heap::of_device(const Device& device, Grain grain) {
+  return per_device<Heaps>(device).own[static_cast<int>(grain)];
+}
+Heap& Heap::of_host(const Device& device, Grain grain) {
+  return per_device<Heaps>(device).host[static_cast<int>(grain)];
+}
 
-Heap::Heap(const Device& device, bool on_host, uint64_t pool)
-    : device_(device), on_host_(on_host), pool_(pool), max_idle_bytes_(std::min(kMaxIdleBytes, device.memory_bytes / 16)) {}
+Heap::Heap(const Device& device, bool on_host, uint64_t pool, bool coherent)
+    : device_(device),
+      on_host_(on_host),
+      coherent_(coherent),
+      pool_(pool),
+      max_idle_bytes_(std::min(kMaxIdleBytes, device.memory_bytes / 16)) {}
 
 // Four capacities to each doubling, until they are a slab apart.
 size_t Heap::capacity_for(size_t size) const {
@@ -98,7 +107,8 @@ Result<Block> Heap::try_take(size_t size) {
   {
     const std::scoped_lock lock(lock_);
     const auto found = with_room_.find(capacity);
-    if (found != with_room_.end() && !found->second.empty()) [[likely]] return carve(found->second);
+    if (found != with_room_.end() && !found->second.empty()) [[likely]]
+      return carve(found->second);
   }
   if (!pool_) return fail(hipErrorNotSupported, "the device has no memory of that coherence");
   if (size > (on_host_ ? host_memory_bytes() : device_.memory_bytes)) {
@@ -155,6 +165,7 @@ Ref<Allocation> Heap::list(Block block, Placement placement) const {
   const size_t capacity = block.chunk->capacity();
   placement.address = block.address;
   placement.on_host = on_host_;
+  placement.coherent = coherent_;
   placement.device = &device_;
   placement.backing = std::move(block.chunk);
   return AddressMap::insert(std::move(placement), capacity);

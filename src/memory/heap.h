@@ -50,7 +50,7 @@ class Heap {
   // Pinned, near that device, and open to all. Its blocks are whole pages.
   static Heap& of_host(const Device& device, Grain grain = Grain::fine);
 
-  Heap(const Device& device, bool on_host, uint64_t pool);
+  Heap(const Device& device, bool on_host, uint64_t pool, bool coherent);
 
   const Device& device() const { return device_; }
   bool on_host() const { return on_host_; }
@@ -78,6 +78,7 @@ class Heap {
 
   const Device& device_;
   const bool on_host_;
+  const bool coherent_;
   const uint64_t pool_;
   const size_t max_idle_bytes_;
 
@@ -98,7 +99,8 @@ void add_reclaimer(Reclaimer reclaimer);
 // Calls `allocate`, and once more after making room if memory ran out.
 template <class Allocate>
 auto with_room_made(const Device& device, size_t wanted, Allocate allocate) {
-  if (auto first = allocate(); first.ok()) [[likely]] return first;
+  if (auto first = allocate(); first.ok()) [[likely]]
+    return first;
   make_room(device, wanted);
   return allocate();
 }

@@ -56,8 +56,9 @@ Result<Ref<Backing>> share(const Device& device, void* pages, size_t size, Ref<R
 Result<Ref<Allocation>> list_managed(const Device& device, void* pages, size_t size, Ref<RefCounted> owner,
                                      MemoryKind kind, unsigned flags) {
   Ref<Backing> backing = TRY(share(device, pages, size, std::move(owner)));
-  Ref<Allocation> allocation = AddressMap::insert(
-      {address_of(pages), size, kind, true, true, flags, &device, std::move(backing)}, align_up(size, hsa::kPageBytes));
+  Ref<Allocation> allocation =
+      AddressMap::insert({address_of(pages), size, kind, true, true, true, flags, &device, std::move(backing)},
+                         align_up(size, hsa::kPageBytes));
   if (!allocation) return stale_registration();
   return allocation;
 }
@@ -83,15 +84,23 @@ Status register_host_memory(const Device& device, void* start, size_t size, unsi
   if (const Ref<Allocation> known = AddressMap::find(start); known && known->kind != MemoryKind::registered) {
     return fail(hipErrorInvalidValue, "{} is the runtime's memory already", start);
   }
-  if (!is_mapped(start, size)) return fail(hipErrorInvalidValue, "not all of the {} bytes at {} are mapped", size, start);
+  if (!is_mapped(start, size))
+    return fail(hipErrorInvalidValue, "not all of the {} bytes at {} are mapped", size, start);
 
   // Claiming the range first keeps ROCR from locking it twice: unlocking the second would undo the first.
-  Placement placement = {address_of(start), size, MemoryKind::registered, true, false, flags, &device};
+  Placement placement = {.address = address_of(start),
+                         .size = size,
+                         .kind = MemoryKind::registered,
+                         .on_host = true,
+                         .coherent = !(flags & hipExtHostRegisterCoarseGrained),
+                         .flags = flags,
+                         .device = &device};
   static std::mutex mutex;
   const std::scoped_lock lock(mutex);
   placement.backing = make_ref<Backing>(DeviceSet{0});
   const Ref<Allocation> claim = AddressMap::insert(placement);
-  if (!claim) return fail(hipErrorHostMemoryAlreadyRegistered, "some of the {} bytes at {} are registered", size, start);
+  if (!claim)
+    return fail(hipErrorHostMemoryAlreadyRegistered, "some of the {} bytes at {} are registered", size, start);
   AddressMap::erase(*claim);
 
   hsa::LockedPages pages = TRY(hsa::LockedPages::lock(start, size, pool_for_registering(device, flags)));
@@ -108,7 +117,8 @@ Status register_host_memory(const Device& device, void* start, size_t size, unsi
 
 bool is_mapped(const void* start, size_t size) {
   const uint64_t first = align_down(address_of(start), hsa::kPageBytes);
-  return fits(address_of(start), size, INT64_MAX) && msync(pointer_to(first), address_of(start) + size - first, MS_ASYNC) == 0;
+  return fits(address_of(start), size, INT64_MAX) &&
+         msync(pointer_to(first), address_of(start) + size - first, MS_ASYNC) == 0;
 }
 
 bool is_readable(const void* byte) {

@@ -1,6 +1,8 @@
 #include "memory/ipc.h"
 
 #include <hip/hip_runtime_api.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <bit>
 #include <map>
@@ -10,7 +12,9 @@
 #include "hsa/virtual_memory.h"
 #include "memory/address_map.h"
 #include "memory/heap.h"
+#include "memory/host_memory.h"
 #include "memory/peers.h"
+#include "memory/virtual_memory.h"
 
 namespace coxa {
 namespace {
@@ -44,7 +48,8 @@ class Attached : public Backing {
 uint32_t checksum_of(ExportedMemory exported) {
   exported.checksum = 0;
   uint32_t sum = 2166136261;
-  for (const uint8_t byte : std::bit_cast<std::array<uint8_t, sizeof(exported)>>(exported)) sum = (sum ^ byte) * 16777619;
+  for (const uint8_t byte : std::bit_cast<std::array<uint8_t, sizeof(exported)>>(exported))
+    sum = (sum ^ byte) * 16777619;
   return sum;
 }
 
@@ -57,14 +62,23 @@ bool all_are_peers() {
   return true;
 }
 
-}  // namespace
-
+// Tells this process from the others that share its GPUs, whatever their PID namespaces.
 uint32_t process_token() {
   static const uint32_t token = std::random_device()();
   return token;
 }
 
-bool ExportedMemory::is_from_this_process() const { return process == process_token() && checksum == checksum_of(*this); }
+// The contents of an exported pool's file.
+struct ExportedPool {
+  std::array<char, 12> magic = {"coxa pool 1"};
+  uint32_t pci_domain = 0, pci_location = 0;
+};
+
+}  // namespace
+
+bool ExportedMemory::is_from_this_process() const {
+  return process == process_token() && checksum == checksum_of(*this);
+}
 
 Result<ExportedMemory> export_memory(const Allocation& allocation) {
   const hsa::Buffer& buffer = static_cast<const Chunk&>(*allocation.backing).buffer();
@@ -80,7 +94,8 @@ Result<ExportedMemory> export_memory(const Allocation& allocation) {
   return exported;
 }
 
-Result<uint64_t> open_memory(const Device& device, const ExportedMemory& exported, const void* context, Ref<RefCounted> pool) {
+Result<uint64_t> open_memory(const Device& device, const ExportedMemory& exported, const void* context,
+                             Ref<RefCounted> pool) {
   if (exported.checksum != checksum_of(exported)) return fail(hipErrorInvalidValue, "not a handle of exported memory");
   const ExportKey key = {exported.process, exported.allocation_id};
   Imports& imports = immortal<Imports>();
@@ -98,21 +113,62 @@ Result<uint64_t> open_memory(const Device& device, const ExportedMemory& exporte
   hsa::AttachedBuffer buffer = TRY(
       hsa::AttachedBuffer::attach(exported.chunk, exported.chunk_pages * hsa::kPageBytes, for_all ? nullptr : &device));
   const uint64_t address = address_of(buffer.data()) + exported.offset;
-  Ref<Allocation> allocation =
-      AddressMap::insert({.address = address,
-                          .size = exported.size,
-                          .kind = MemoryKind::imported,
-                          .device = &device,
-                          .backing = make_ref<Attached>(for_all ? kAllDevices : only(device), std::move(buffer), key, context),
-                          .origin = std::move(pool)});
+  Ref<Allocation> allocation = AddressMap::insert(
+      {.address = address,
+       .size = exported.size,
+       .kind = MemoryKind::imported,
+       .device = &device,
+       .backing = make_ref<Attached>(for_all ? kAllDevices : only(device), std::move(buffer), key, context),
+       .origin = std::move(pool)});
   if (!allocation) return stale_registration();
   imports.open[key] = std::move(allocation);
   return address;
 }
 
-void close_memory(Allocation& allocation) {
+bool close_memory(Allocation& allocation) {
   const std::scoped_lock lock(immortal<Imports>().mutex);
-  if (--static_cast<Attached&>(*allocation.backing).opened == 0) release(allocation);
+  size_t& opened = static_cast<Attached&>(*allocation.backing).opened;
+  return opened != 0 && (--opened != 0 || release(allocation));
+}
+
+Result<int> export_pool(const Pool& pool) {
+  if (pool.properties.handleTypes != hipMemHandleTypePosixFileDescriptor) {
+    return fail(hipErrorInvalidValue, "the pool was not created with that handle type");
+  }
+  const ExportedPool record = {.pci_domain = pool.device().pci_domain, .pci_location = pool.device().pci_location};
+  const int descriptor = memfd_create("coxa-pool", 0);
+  if (write(descriptor, &record, sizeof(record)) == sizeof(record)) return descriptor;
+  if (descriptor >= 0) close(descriptor);
+  return fail(hipErrorOutOfMemory, "could not make a file for the pool");
+}
+
+Result<Ref<Pool>> import_pool(const Device& fallback, int descriptor) {
+  ExportedPool record = {.magic = {}};
+  if (pread(descriptor, &record, sizeof(record), 0) != sizeof(record) || record.magic != ExportedPool().magic) {
+    return fail(hipErrorInvalidValue, "file descriptor {} is not of an exported pool", descriptor);
+  }
+  const Device* home = &fallback;
+  for (const Device& device : hsa::devices()) {
+    if (device.pci_domain == record.pci_domain && device.pci_location == record.pci_location) home = &device;
+  }
+  return Pool::create(*home,
+                      {hipMemAllocationTypePinned, hipMemHandleTypeNone, {hipMemLocationTypeDevice, home->index}},
+                      Pool::Origin::imported);
+}
+
+Result<int> export_range(const Allocation& allocation, uint64_t address, size_t size) {
+  const hsa::DmaBuf exported =
+      allocation.kind == MemoryKind::mapped
+          ? hsa::DmaBuf{TRY(Mapping::of(allocation).memory().memory.export_descriptor()), address - allocation.address}
+          : TRY(hsa::export_dma_buf(address, size));
+  if (exported.offset == 0) return exported.descriptor;
+  // The call has no way to tell the importer where the range starts.
+  close(exported.descriptor);
+  return fail(hipErrorNotSupported, "the range must start a mapping, or an allocation of 2 MiB or more").loud();
+}
+
+int descriptor_in(const void* shareable) {
+  return is_readable(shareable) ? *static_cast<const int*>(shareable) : static_cast<int>(address_of(shareable));
 }
 
 }  // namespace coxa

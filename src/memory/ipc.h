@@ -3,7 +3,7 @@
 
 #include "base/result.h"
 #include "hsa/device_memory.h"
-#include "memory/allocation.h"
+#include "memory/pool.h"
 
 namespace coxa {
 
@@ -24,13 +24,22 @@ struct ExportedMemory {
 Result<ExportedMemory> export_memory(const Allocation& allocation);
 
 // While an export is open, opening it again gives the same address, and needs one more close.
-// `context` stands for the opener, and only one can have it open. `pool` is the imported pool that it comes from, if any.
+// `context` stands for the opener, and only one can have it open. `pool` is the imported pool that it comes from, if
+// any.
 Result<uint64_t> open_memory(const Device& device, const ExportedMemory& exported, const void* context,
                              Ref<RefCounted> pool = nullptr);
-// No work may be using it.
-void close_memory(Allocation& allocation);
+// No work may be using it. False if another thread has just closed it for good.
+bool close_memory(Allocation& allocation);
 
-// Tells this process from the others that share its GPUs, whatever their PID namespaces.
-uint32_t process_token();
+// A new file descriptor that describes a pool. Its allocations are exported one by one.
+Result<int> export_pool(const Pool& pool);
+// The pool is on the exporter's device if this process sees that, and otherwise on `fallback`.
+Result<Ref<Pool>> import_pool(const Device& fallback, int descriptor);
+
+// A new DMA-BUF descriptor that starts at `address`.
+Result<int> export_range(const Allocation& allocation, uint64_t address, size_t size);
+
+// HIP's releases differ on whether a shareable handle is a file descriptor or points to one. Either serves.
+int descriptor_in(const void* shareable);
 
 }  // namespace coxa

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "hsa/system.h"
 #include "memory/address_map.h"
 #include "memory/peers.h"
 
@@ -23,7 +24,8 @@ struct Choices {
 };
 
 Choice& choice_for(const Device& device, hipMemLocationType location, hipMemAllocationType type) {
-  return per_device<Choices>(device).by_kind[2 * (location != hipMemLocationTypeDevice) + (type == hipMemAllocationTypeManaged)];
+  return per_device<Choices>(device)
+      .by_kind[2 * (location != hipMemLocationTypeDevice) + (type == hipMemAllocationTypeManaged)];
 }
 
 struct Tracked {
@@ -40,9 +42,18 @@ Pool::Pool(Heap& heap, const hipMemPoolProps& properties, Origin origin)
       readers_(heap.on_host() ? kAllDevices : only(heap.device())),
       writers_(readers_.load()) {}
 
+bool Pool::is_on_device(const hipMemPoolProps& properties) {
+  return properties.location.type == hipMemLocationTypeDevice && properties.allocType != hipMemAllocationTypeManaged;
+}
+
+Pool* Pool::to_take_back(const Allocation& allocation) {
+  if (allocation.kind == MemoryKind::pooled) return &of(allocation);
+  if (allocation.kind != MemoryKind::device || allocation.coherent) return nullptr;
+  return &built_in(*allocation.device, hipMemLocationTypeDevice, hipMemAllocationTypePinned);
+}
+
 Ref<Pool> Pool::create(const Device& device, const hipMemPoolProps& properties, Origin origin) {
-  const bool own = properties.location.type == hipMemLocationTypeDevice && properties.allocType != hipMemAllocationTypeManaged;
-  Ref pool(new Pool(own ? Heap::of_device(device) : Heap::of_host(device), properties, origin));
+  Ref pool(new Pool(is_on_device(properties) ? Heap::of_device(device) : Heap::of_host(device), properties, origin));
   pool->handle = Handles<Pool>::insert(pool);
   return pool;
 }
@@ -63,8 +74,8 @@ Ref<Pool> Pool::current(const Device& device, hipMemLocationType location, hipMe
   return Ref(&built_in(device, location, type));
 }
 
-void Pool::make_current() {
-  Choice& choice = choice_for(device(), properties.location.type, properties.allocType);
+void Pool::make_current(const Device& home) {
+  Choice& choice = choice_for(home, properties.location.type, properties.allocType);
   Ref<Pool> former(this);
   const std::scoped_lock lock(choice.lock);
   std::swap(choice.chosen, former);
@@ -75,9 +86,11 @@ void Pool::destroy() {
   const Ref<Pool> self = Handles<Pool>::erase(handle);
   release_threshold = 0;
   trim(0);
-  Choice& choice = choice_for(device(), properties.location.type, properties.allocType);
-  const std::scoped_lock lock(choice.lock);
-  if (choice.chosen.get() == this) choice.chosen = nullptr;
+  for (const Device& home : hsa::devices()) {
+    Choice& choice = choice_for(home, properties.location.type, properties.allocType);
+    const std::scoped_lock lock(choice.lock);
+    if (choice.chosen.get() == this) choice.chosen = nullptr;
+  }
 }
 
 std::vector<Ref<Pool>> Pool::with_free_blocks() {
@@ -88,8 +101,14 @@ std::vector<Ref<Pool>> Pool::with_free_blocks() {
 
 Status Pool::admit(size_t size) {
   if (origin == Origin::imported) return fail(hipErrorInvalidValue, "an imported pool cannot allocate");
-  if (properties.maxSize == 0 || fits(usage().used, size, properties.maxSize)) [[likely]] return {};
+  if (properties.maxSize == 0 || fits(usage().used, size, properties.maxSize)) [[likely]]
+    return {};
   return fail(hipErrorOutOfMemory, "{} more bytes would pass the pool's limit of {}", size, properties.maxSize);
+}
+
+void Pool::count_reserved(size_t size) {
+  usage_.reserved += size;
+  usage_.reserved_high = std::max(usage_.reserved_high, usage_.reserved);
 }
 
 void Pool::count_used(size_t size) {
@@ -106,10 +125,11 @@ Block Pool::take_from(Lane& lane, bool newest, size_t size) {
 }
 
 Ref<Allocation> Pool::list(Block block, size_t size) {
-  Ref<Allocation> allocation = heap_.list(std::move(block), {.size = size,
-                                                             .kind = MemoryKind::pooled,
-                                                             .managed = properties.allocType == hipMemAllocationTypeManaged,
-                                                             .origin = Ref(this)});
+  Ref<Allocation> allocation =
+      heap_.list(std::move(block), {.size = size,
+                                    .kind = MemoryKind::pooled,
+                                    .managed = properties.allocType == hipMemAllocationTypeManaged,
+                                    .origin = Ref(this)});
   // Read after listing, so that access given meanwhile is seen here or sees this allocation.
   if (allocation && !allocation->backing->open_to(readers_)) {
     free(*allocation, nullptr, 0);
@@ -147,8 +167,7 @@ Pool::Reused Pool::reuse(size_t size, const Horizon& horizon) {
 Result<Ref<Allocation>> Pool::grow(Block block, size_t size) {
   {
     const std::scoped_lock lock(lock_);
-    usage_.reserved += block.chunk->capacity();
-    usage_.reserved_high = std::max(usage_.reserved_high, usage_.reserved);
+    count_reserved(block.chunk->capacity());
     count_used(size);
   }
   if (Ref<Allocation> allocation = list(std::move(block), size)) return allocation;
@@ -162,7 +181,11 @@ bool Pool::free(Allocation& allocation, RefCounted* timeline, uint64_t position)
   Lane& lane = lanes_[{chunk->capacity(), address_of(timeline)}];
   if (!lane.timeline) lane.timeline = Ref(timeline);
   lane.blocks.push_back({{Ref(chunk), allocation.address}, position});
-  usage_.used -= allocation.size;
+  if (allocation.kind == MemoryKind::pooled) [[likely]] {
+    usage_.used -= allocation.size;
+  } else {
+    count_reserved(chunk->capacity());
+  }
   free_bytes_ += chunk->capacity();
   if (!std::exchange(tracked_, true)) {
     const std::scoped_lock tracking(immortal<Tracked>().lock);
@@ -189,7 +212,8 @@ bool Pool::settle(const Horizon& horizon) {
   for (auto each = lanes_.begin(); each != lanes_.end();) {
     auto& [key, lane] = *each;
     if (lane.timeline) {
-      for (const uint64_t passed = horizon(*lane.timeline); !lane.blocks.empty() && lane.blocks.front().position <= passed;) {
+      for (const uint64_t passed = horizon(*lane.timeline);
+           !lane.blocks.empty() && lane.blocks.front().position <= passed;) {
         lanes_[{key.first, 0}].blocks.push_back(std::move(lane.blocks.front()));
         lane.blocks.pop_front();
       }
@@ -245,14 +269,19 @@ hipMemAccessFlags Pool::access(const Device& device) const {
   return readers_ & only(device) ? hipMemAccessFlagsProtRead : hipMemAccessFlagsProtNone;
 }
 
-// ROCR maps such memory for reading and writing or not at all, and what is mapped stays so.
-Status Pool::set_access(const Device& device, hipMemAccessFlags flags) {
+Status Pool::check_access(const Device& device, hipMemAccessFlags flags) const {
   if (!heap_.on_host() && &device == &this->device() && flags != hipMemAccessFlagsProtReadWrite) {
     return fail(hipErrorInvalidDevice, "a pool's own device always has full access");
   }
   if (flags != hipMemAccessFlagsProtNone && !heap_.on_host() && !can_reach(device, this->device())) {
-    return fail(hipErrorInvalidDevice, "device {} cannot reach the memory of device {}", device.index, this->device().index);
+    return fail(hipErrorInvalidDevice, "device {} cannot reach the memory of device {}", device.index,
+                this->device().index);
   }
+  return {};
+}
+
+// ROCR maps such memory for reading and writing or not at all, and what is mapped stays so.
+Status Pool::set_access(const Device& device, hipMemAccessFlags flags) {
   flags == hipMemAccessFlagsProtReadWrite ? writers_ |= only(device) : writers_ &= ~only(device);
   flags == hipMemAccessFlagsProtNone ? readers_ &= ~only(device) : readers_ |= only(device);
   for (const Ref<Allocation>& allocation : AddressMap::all()) {

@@ -37,7 +37,13 @@ class Pool : public RefCounted {
   // The pool that allocations come from when they name none.
   static Ref<Pool> current(const Device& device, hipMemLocationType location = hipMemLocationTypeDevice,
                            hipMemAllocationType type = hipMemAllocationTypePinned);
-  void make_current();
+  // `home` is the location, or is near it.
+  void make_current(const Device& home);
+  static bool is_on_device(const hipMemPoolProps& properties);
+  // Of a pooled allocation.
+  static Pool& of(const Allocation& allocation) { return static_cast<Pool&>(*allocation.origin); }
+  // The pool that can free an allocation in stream order: its own, or the built-in one for hipMalloc's. Otherwise null.
+  static Pool* to_take_back(const Allocation& allocation);
   // Kills its handle. From then on it keeps no free block.
   void destroy();
 
@@ -69,6 +75,7 @@ class Pool : public RefCounted {
   void restart_used_high();
 
   hipMemAccessFlags access(const Device& device) const;
+  Status check_access(const Device& device, hipMemAccessFlags flags) const;
   Status set_access(const Device& device, hipMemAccessFlags flags);
 
   Heap& heap() const { return heap_; }
@@ -94,6 +101,7 @@ class Pool : public RefCounted {
 
   Pool(Heap& heap, const hipMemPoolProps& properties, Origin origin);
   Block take_from(Lane& lane, bool newest, size_t size);
+  void count_reserved(size_t size);
   void count_used(size_t size);
   Ref<Allocation> list(Block block, size_t size);
 

@@ -19,7 +19,7 @@ void free_allocation(Allocation& allocation) {
       release(allocation);
       break;
     case MemoryKind::pooled:
-      static_cast<Pool&>(*allocation.origin).free(allocation, nullptr, 0);
+      Pool::of(allocation).free(allocation, nullptr, 0);
       break;
     case MemoryKind::array:     // goes with its handle
     case MemoryKind::variable:  // the rest belong to modules, graphs and the process

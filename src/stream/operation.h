@@ -16,8 +16,18 @@ struct HostCall {
 // Changes a word of memory, or waits until it meets a condition.
 struct MemoryWord {
   // The conditions, on the word after masking: at least `value`; equal to it; shares a set bit with it; a bit is clear
-  // in both.
-  enum class Action : uint32_t { wait_at_least, wait_equal, wait_and, wait_nor, write, add, subtract };
+  // in both; at most `value`; not equal to it.
+  enum class Action : uint32_t {
+    wait_at_least,
+    wait_equal,
+    wait_and,
+    wait_nor,
+    wait_at_most,
+    wait_unequal,
+    write,
+    add,
+    subtract
+  };
 
   Action action = Action::write;
   uint32_t bytes = 4;  // or 8

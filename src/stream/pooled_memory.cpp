@@ -34,7 +34,8 @@ void reclaim(const Device& device, size_t wanted) {
   const Result<size_t> available = free_memory(device);
   if (!available.ok() || *available >= wanted || *available + pending < wanted) return;
   for (const Ref<Pool>& pool : pools) {
-    for (const Ref<RefCounted>& timeline : pool->timelines()) (void)as_timeline(*timeline).synchronize();  // faults stick
+    for (const Ref<RefCounted>& timeline : pool->timelines())
+      (void)as_timeline(*timeline).synchronize();  // faults stick
     release_finished(*pool, 0);
   }
 }
@@ -65,10 +66,10 @@ Result<Ref<Allocation>> reuse_by_waiting(Pool& pool, Stream& stream, size_t size
 
 Result<Ref<Allocation>> allocate_in_order(Pool& pool, Stream& stream, size_t size) {
   TRY(pool.admit(size));
-  if (Ref<Allocation> reused = pool.reuse_own(size, stream.timeline())) [[likely]] return reused;
+  if (Ref<Allocation> reused = pool.reuse_own(size, stream.timeline())) [[likely]]
+    return reused;
   if (Ref<Allocation> reused = reuse_from_others(pool, stream.timeline(), size)) return reused;
 
-  [[maybe_unused]] static const bool added = (add_reclaimer(reclaim), true);
   if (const size_t limit = pool.properties.maxSize; limit && pool.usage().reserved + size > limit) {
     release_finished(pool, limit - size);
   }
@@ -79,14 +80,16 @@ Result<Ref<Allocation>> allocate_in_order(Pool& pool, Stream& stream, size_t siz
   return pool.grow(TRY(pool.heap().take(size)), size);
 }
 
-Status free_in_order(Allocation& allocation, Stream& stream) {
-  return stream.as_work([&]() -> Status {
+Result<bool> free_in_order(Pool& pool, Allocation& allocation, Stream& stream) {
+  [[maybe_unused]] static const bool added = (add_reclaimer(reclaim), true);
+  bool freed = false;
+  TRY(stream.as_work([&]() -> Status {
     Timeline& timeline = stream.timeline();
-    auto& pool = static_cast<Pool&>(*allocation.origin);
     if (allocation.size >= kMinMarkedBytes) TRY(timeline.mark());
-    if (pool.free(allocation, &timeline, timeline.position())) [[likely]] return {};
-    return fail(hipErrorInvalidValue, "the memory has just been freed");
-  });
+    freed = pool.free(allocation, &timeline, timeline.position());
+    return {};
+  }));
+  return freed;
 }
 
 void trim_pool(Pool& pool, size_t keep) {
@@ -95,7 +98,8 @@ void trim_pool(Pool& pool, size_t keep) {
 }
 
 void settle_pools() {
-  if (!Pool::any_needs_settling()) [[likely]] return;
+  if (!Pool::any_needs_settling()) [[likely]]
+    return;
   Pool::set_needs_settling(false);
   for (const Ref<Pool>& pool : Pool::with_free_blocks()) {
     for (const Ref<RefCounted>& timeline : pool->timelines()) as_timeline(*timeline).retire();

@@ -8,13 +8,17 @@ namespace coxa {
 
 // `size` is not zero. Writes no packet, unless the block has to be waited for.
 Result<Ref<Allocation>> allocate_in_order(Pool& pool, Stream& stream, size_t size);
-// Of a pool's allocation.
-Status free_in_order(Allocation& allocation, Stream& stream);
+// False if another thread has just freed it.
+Result<bool> free_in_order(Pool& pool, Allocation& allocation, Stream& stream);
 
 // Releases what finished frees allow, down to `keep` reserved bytes, and all the way to the driver.
 void trim_pool(Pool& pool, size_t keep);
 
 // Call after the program has waited for work: pools then release what they hold above their thresholds.
 void settle_pools();
+inline Status settling_pools(Status waited) {
+  if (waited.ok() && Pool::any_needs_settling()) settle_pools();
+  return waited;
+}
 
 }  // namespace coxa

@@ -23,7 +23,17 @@ struct Transfer {
   U32 pattern;  // of a fill
 };
 
-enum class WordAction : U32 { wait_at_least, wait_equal, wait_and, wait_nor, write, add, subtract };
+enum class WordAction : U32 {
+  wait_at_least,
+  wait_equal,
+  wait_and,
+  wait_nor,
+  wait_at_most,
+  wait_unequal,
+  write,
+  add,
+  subtract
+};
 
 struct Word {
   U64 address, value, mask;

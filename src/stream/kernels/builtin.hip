@@ -50,7 +50,8 @@ DEVICE void transfer(const Transfer& job, MakeSource make_source) {
   const auto finish = [&]<class T>(U32 from, T unit) {
     const U32 end = size & -U32{sizeof(T)};
 #pragma nounroll
-    for (U32 offset = from + lane * sizeof(T); offset < end; offset += lanes * sizeof(T)) store(offset, source(offset, unit));
+    for (U32 offset = from + lane * sizeof(T); offset < end; offset += lanes * sizeof(T))
+      store(offset, source(offset, unit));
     return end;
   };
   finish(finish(finish(bulk, Vector{}), U32{}), Byte{});
@@ -62,6 +63,10 @@ DEVICE bool is_met(WordAction condition, U64 word, U64 value, U64 mask) {
       return (word & mask) >= value;
     case WordAction::wait_equal:
       return (word & mask) == value;
+    case WordAction::wait_at_most:
+      return (word & mask) <= value;
+    case WordAction::wait_unequal:
+      return (word & mask) != value;
     case WordAction::wait_and:
       return (word & mask & value) != 0;
     default:

@@ -1,0 +1,191 @@
+// Batches of copies. A batch is checked as a whole before any of it is queued.
+#include <bit>
+
+#include "api/batch.h"
+#include "api/capture_rules.h"
+#include "api/transfers.h"
+#include "stream/operand.h"
+
+namespace coxa::api {
+namespace {
+
+using Action = MemoryWord::Action;
+
+class Batch {
+ public:
+  Status add(Copy copy, hipMemcpySrcAccessOrder order, unsigned flags) {
+    constexpr unsigned kHints = hipMemcpyFlagPreferOverlapWithCompute | hipMemcpyFlagExtPreferCE |
+                                hipMemcpyFlagExtPreferComputeEngine | hipMemcpyFlagExtPreferLinear |
+                                hipMemcpyFlagExtPreferBroadcast;
+    constexpr unsigned kOperations =
+        hipMemcpyFlagExtOpSwap | hipMemcpyFlagExtOpIndirectSrc | hipMemcpyFlagExtOpIndirectDst;
+    TRY(check_flags(flags, kHints | kOperations));
+    if (flags & kOperations) return fail(hipErrorNotSupported, "swaps and indirect copies are not supported");
+    if (order < hipMemcpySrcAccessOrderStream || order > hipMemcpySrcAccessOrderAny) {
+      return fail(hipErrorInvalidValue, "unknown source access order {}", static_cast<int>(order));
+    }
+    if (copy.box.empty()) return {};
+    const LocatedCopy located = TRY(LocatedCopy::locate(copy));
+    // Pageable memory has always been read on return.
+    must_finish_ |= order == hipMemcpySrcAccessOrderDuringApiCall && !located.from.pageable();
+    if (flags & (hipMemcpyFlagPreferOverlapWithCompute | hipMemcpyFlagExtPreferCE))
+      copy.kind = hipMemcpyDeviceToDeviceNoCU;
+    operations_.emplace_back(copy);
+    return {};
+  }
+
+  Status add(Action action, void* address, uint64_t value, uint64_t mask = UINT64_MAX) {
+    const MemoryWord word = {action, sizeof(uint64_t), address, value, mask};
+    if (address_of(address) % word.bytes != 0 || TRY(Operand::locate({address}, {word.bytes})).pageable()) {
+      return fail(hipErrorInvalidValue, "{} is not an aligned word that a device can reach", address);
+    }
+    operations_.emplace_back(word);
+    return {};
+  }
+
+  Status add(const hipExtMemcpyWait& wait) {
+    const uint64_t mask = wait.mask ? wait.mask : UINT64_MAX;
+    switch (wait.compareOp) {
+      case hipExtMemcpyWaitNone:
+        return {};
+      case hipExtMemcpyWaitEq:
+        return add(Action::wait_equal, wait.addr, wait.value, mask);
+      case hipExtMemcpyWaitNe:
+        return add(Action::wait_unequal, wait.addr, wait.value, mask);
+      case hipExtMemcpyWaitGe:
+        return add(Action::wait_at_least, wait.addr, wait.value, mask);
+      case hipExtMemcpyWaitLe:
+        return add(Action::wait_at_most, wait.addr, wait.value, mask);
+      case hipExtMemcpyWaitGt:
+        if (wait.value == UINT64_MAX) break;
+        return add(Action::wait_at_least, wait.addr, wait.value + 1, mask);
+      case hipExtMemcpyWaitLt:
+        if (wait.value == 0) break;
+        return add(Action::wait_at_most, wait.addr, wait.value - 1, mask);
+      default:
+        break;
+    }
+    return fail(hipErrorInvalidValue, "comparison {} with {} is unknown or can never hold", wait.compareOp, wait.value);
+  }
+
+  Status add(const hipExtMemcpySignal& signal) {
+    if (signal.signalOp == hipExtMemcpySignalNone) return {};
+    if (signal.signalOp > hipExtMemcpySignalSub)
+      return fail(hipErrorInvalidValue, "unknown update {}", signal.signalOp);
+    constexpr std::array kActions = {Action::write, Action::add, Action::subtract};
+    return add(kActions[signal.signalOp - hipExtMemcpySignalWrite], signal.addr, signal.data);
+  }
+
+  Status submit(Stream& stream) const {
+    if (must_finish_) TRY(check_not_captured(stream));
+    for (const Operation& operation : operations_) TRY(enqueue(stream, operation));
+    return must_finish_ ? stream.timeline().synchronize() : Status();
+  }
+
+ private:
+  std::vector<Operation> operations_;
+  bool must_finish_ = false;
+};
+
+// Calls `add(batch, index)` for each item, and submits them all or none.
+template <class Add>
+Status run_batch(Call call, hipStream_t stream, size_t count, size_t* failed, Add add) {
+  const Ref<Stream> target = TRY(call.stream(stream));
+  if (count == 0) return fail(hipErrorInvalidValue, "the batch is empty");
+  Batch batch;
+  for (size_t index = 0; index < count; ++index) {
+    if (Status added = add(batch, index); !added.ok()) {
+      if (failed) *failed = index;
+      return added;
+    }
+  }
+  return batch.submit(*target);
+}
+
+// The linear copies of a batch. With no attributes, all are plain copies in stream order.
+template <class Attributes>
+struct LinearCopies {
+  static Result<LinearCopies> of(void** to, void** from, const size_t* sizes, size_t count,
+                                 const Attributes* attributes, const size_t* firsts, size_t runs) {
+    TRY(require(to, from, sizes));
+    if (runs == 0) return LinearCopies{to, from, sizes};
+    TRY(require(attributes));
+    return LinearCopies{to, from, sizes, attributes, TRY(Runs::of(firsts, runs, count))};
+  }
+
+  Status add_to(Batch& batch, size_t index) const {
+    const Attributes chosen = runs ? attributes[runs->run_of(index)] : Attributes{hipMemcpySrcAccessOrderStream};
+    return batch.add(TRY(make_copy(to[index], from[index], sizes[index], hipMemcpyDefault)), chosen.srcAccessOrder,
+                     chosen.flags);
+  }
+
+  void** to;
+  void** from;
+  const size_t* sizes;
+  const Attributes* attributes = nullptr;
+  std::optional<Runs> runs;
+};
+
+// One side of a hipMemcpy3DBatchOp, as a hipMemcpy3DParms has it.
+struct BatchSide {
+  hipArray_t array = nullptr;
+  hipPos origin = {};
+  hipPitchedPtr memory = {};
+};
+
+Result<size_t> element_bytes(const hipMemcpy3DOperand& side) {
+  if (side.type == hipMemcpyOperandTypeArray) return TRY(array_of(side.op.array.array))->element_bytes();
+  if (side.type == hipMemcpyOperandTypePointer) return 1;
+  return fail(hipErrorInvalidValue, "unknown operand type {}", static_cast<int>(side.type));
+}
+
+BatchSide side_of(const hipMemcpy3DOperand& side, hipExtent extent, size_t element) {
+  if (side.type == hipMemcpyOperandTypeArray) return {side.op.array.array, std::bit_cast<hipPos>(side.op.array.offset)};
+  const auto& memory = side.op.ptr;
+  const size_t pitch = checked_product(memory.rowLength ? memory.rowLength : extent.width, element).value_or(SIZE_MAX);
+  return {.memory = {memory.ptr, pitch, pitch, memory.layerHeight ? memory.layerHeight : extent.height}};
+}
+
+Result<Copy> copy_of(const hipMemcpy3DBatchOp& each) {
+  const size_t element = std::max(TRY(element_bytes(each.dst)), TRY(element_bytes(each.src)));
+  const BatchSide to = side_of(each.dst, each.extent, element), from = side_of(each.src, each.extent, element);
+  return make_copy(hipMemcpy3DParms{from.array, from.origin, from.memory, to.array, to.origin, to.memory, each.extent,
+                                    hipMemcpyDefault});
+}
+
+}  // namespace
+
+Status hipMemcpyBatchAsync(Call call, void** dsts, void** srcs, size_t* sizes, size_t count,
+                           hipMemcpyAttributes* attributes, size_t* firstCopies, size_t attributeCount, size_t* failed,
+                           hipStream_t stream) {
+  if (failed) *failed = SIZE_MAX;
+  const auto copies =
+      TRY(LinearCopies<hipMemcpyAttributes>::of(dsts, srcs, sizes, count, attributes, firstCopies, attributeCount));
+  return run_batch(call, stream, count, failed,
+                   [&](Batch& batch, size_t index) { return copies.add_to(batch, index); });
+}
+
+// Only a swap has a second size.
+Status hipExtMemcpyBatchAsync(Call call, void** dsts, void** srcs, size_t* sizes, size_t*, hipExtMemcpyWait* waits,
+                              hipExtMemcpySignal* signals, size_t count, hipExtMemcpyAttributes* attributes,
+                              size_t* firstCopies, size_t attributeCount, hipStream_t stream) {
+  const auto copies =
+      TRY(LinearCopies<hipExtMemcpyAttributes>::of(dsts, srcs, sizes, count, attributes, firstCopies, attributeCount));
+  return run_batch(call, stream, count, nullptr, [&](Batch& batch, size_t index) -> Status {
+    if (waits) TRY(batch.add(waits[index]));
+    TRY(copies.add_to(batch, index));
+    return signals ? batch.add(signals[index]) : Status();
+  });
+}
+
+Status hipMemcpy3DBatchAsync(Call call, size_t count, hipMemcpy3DBatchOp* copies, size_t* failed,
+                             unsigned long long flags, hipStream_t stream) {
+  if (failed) *failed = SIZE_MAX;
+  TRY(require(copies));
+  TRY(check_flags(flags, 0));
+  return run_batch(call, stream, count, failed, [&](Batch& batch, size_t index) -> Status {
+    return batch.add(TRY(copy_of(copies[index])), copies[index].srcAccessOrder, copies[index].flags);
+  });
+}
+
+}  // namespace coxa::api

@@ -1,0 +1,223 @@
+// Managed memory: allocating it, advice, prefetching and discarding.
+#include <bit>
+
+#include "api/allocation.h"
+#include "api/batch.h"
+#include "memory/address_map.h"
+#include "memory/host_memory.h"
+#include "stream/migration.h"
+
+namespace coxa::api {
+namespace {
+
+// Advice applies to managed memory, and to all host pages on a device that reaches them unasked.
+Result<ManagedRange> managed_range(const Device& device, const void* pointer, size_t bytes) {
+  TRY(require(pointer));
+  if (bytes == 0) return fail(hipErrorInvalidValue, "the range is empty");
+  ManagedRange range = {{const_cast<void*>(pointer), bytes}, AddressMap::find(pointer)};
+  const Allocation* allocation = range.allocation.get();
+  if (allocation ? allocation->managed && fits(address_of(pointer) - allocation->address, bytes, allocation->size)
+                 : device.pageable_access && is_mapped(pointer, bytes)) {
+    return range;
+  }
+  return fail(hipErrorInvalidValue, "the {} bytes at {} are not within one managed allocation", bytes, pointer);
+}
+
+hipMemLocation location_of(int device) {
+  return {device == hipCpuDeviceId ? hipMemLocationTypeHost : hipMemLocationTypeDevice, device};
+}
+
+Result<uint64_t> agent_at(Call call, hipMemLocation location) {
+  if (location.type == hipMemLocationTypeHost || location.type == hipMemLocationTypeHostNumaCurrent) {
+    return call.device().host_agent;
+  }
+  if (location.type != hipMemLocationTypeHostNuma) return TRY(device_at(location, hipErrorInvalidDevice))->agent;
+  if (location.id < 0) return fail(hipErrorInvalidValue, "there is no NUMA node {}", location.id);
+  // A node with no GPU near it gets the pages when the host first touches them.
+  const auto near = std::ranges::find(hsa::devices(), static_cast<uint32_t>(location.id), &Device::host_node);
+  return (near != hsa::devices().end() ? *near : call.device()).host_agent;
+}
+
+int32_t ordinal_of(uint64_t agent) {
+  const auto found = std::ranges::find(hsa::devices(), agent, &Device::agent);
+  return agent == 0 ? hipInvalidDeviceId : found == hsa::devices().end() ? hipCpuDeviceId : found->index;
+}
+
+Result<int32_t> coherency_of(const Device& device, const void* pointer, size_t bytes) {
+  if (const Ref<Allocation> known = AddressMap::find(pointer); known && !migrates(*known) && bytes != 0) {
+    return known->coherent ? hipMemRangeCoherencyModeFineGrain : hipMemRangeCoherencyModeCoarseGrain;
+  }
+  using Coherence = hsa::SharedPages::Coherence;
+  const Coherence coherence = TRY(TRY(managed_range(device, pointer, bytes)).pages.coherence());
+  return coherence == Coherence::fine     ? hipMemRangeCoherencyModeFineGrain
+         : coherence == Coherence::coarse ? hipMemRangeCoherencyModeCoarseGrain
+                                          : hipMemRangeCoherencyModeIndeterminate;
+}
+
+Status list_accessors(const ManagedRange& range, std::span<int32_t> ordinals) {
+  std::ranges::fill(ordinals, hipInvalidDeviceId);
+  auto next = ordinals.begin();
+  for (const Device& device : hsa::devices()) {
+    if (range.migrates() && next != ordinals.end() && TRY(range.pages.in_place(device.agent))) *next++ = device.index;
+  }
+  return {};
+}
+
+Status check_attach_flag(unsigned flags, unsigned known) {
+  if (std::has_single_bit(flags) && flags & known) return {};
+  return fail(hipErrorInvalidValue, "{:#x} is not an attach flag that applies here", flags);
+}
+
+Result<std::vector<ManagedRange>> batch_of(const Device& device, void** pointers, const size_t* sizes, size_t count,
+                                           unsigned long long flags) {
+  TRY(require(pointers, sizes));
+  TRY(check_flags(flags, 0));
+  if (count == 0) return fail(hipErrorInvalidValue, "the batch is empty");
+  std::vector<ManagedRange> ranges;
+  for (size_t index = 0; index < count; ++index)
+    ranges.push_back(TRY(managed_range(device, pointers[index], sizes[index])));
+  return ranges;
+}
+
+Status prefetch_batch(Call call, hipStream_t stream, const std::vector<ManagedRange>& ranges,
+                      const hipMemLocation* locations, const size_t* firsts, size_t location_count, bool discarding) {
+  const Ref<Stream> target = TRY(call.stream(stream));
+  TRY(require(locations));
+  const Runs runs = TRY(Runs::of(firsts, location_count, ranges.size()));
+  std::vector<uint64_t> agents;
+  for (const hipMemLocation& location : std::span(locations, location_count))
+    agents.push_back(TRY(agent_at(call, location)));
+  if (discarding) TRY(discard_in_order(*target, ranges));
+  for (size_t index = 0; index < ranges.size(); ++index)
+    TRY(prefetch_in_order(*target, ranges[index], agents[runs.run_of(index)]));
+  return {};
+}
+
+}  // namespace
+
+Status hipMallocManaged(Call call, void** pointer, size_t bytes, unsigned int flags) {
+  TRY(check_attach_flag(flags, hipMemAttachGlobal | hipMemAttachHost));
+  if (bytes == 0) return fail(hipErrorInvalidValue, "managed memory cannot be empty");
+  return give_memory(pointer, bytes, [&] { return allocate_managed(call.device(), bytes, flags); });
+}
+
+// The host and every stream may use managed memory at any time, so an attachment changes nothing.
+Status hipStreamAttachMemAsync(Call call, hipStream_t stream, void* pointer, size_t bytes, unsigned int flags) {
+  const Ref<Stream> target = TRY(call.stream(stream));
+  TRY(check_attach_flag(flags, hipMemAttachGlobal | hipMemAttachHost | hipMemAttachSingle));
+  if (flags == hipMemAttachSingle && target->kind() == Stream::Kind::null) {
+    return fail(hipErrorInvalidValue, "memory cannot be attached to the null stream alone");
+  }
+  const ManagedRange range = TRY(managed_range(target->device(), pointer, std::max<size_t>(bytes, 1)));
+  if (range.allocation ? bytes == 0 || bytes == range.allocation->size : bytes != 0) return {};
+  return fail(hipErrorInvalidValue, "the length must be that of a whole allocation");
+}
+
+Status hipMemAdvise(Call call, const void* pointer, size_t bytes, hipMemoryAdvise advice, int device) {
+  return hipMemAdvise_v2(call, pointer, bytes, advice, location_of(device));
+}
+
+Status hipMemAdvise_v2(Call call, const void* pointer, size_t bytes, hipMemoryAdvise advice, hipMemLocation location) {
+  const ManagedRange range = TRY(managed_range(call.device(), pointer, bytes));
+  const int code = std::bit_cast<int>(advice);
+  const bool located = code == hipMemAdviseSetPreferredLocation || code == hipMemAdviseSetAccessedBy ||
+                       code == hipMemAdviseUnsetAccessedBy;
+  const uint64_t agent = located ? TRY(agent_at(call, location)) : 0;
+  switch (code) {
+    case hipMemAdviseSetReadMostly:
+    case hipMemAdviseUnsetReadMostly:
+      return range.migrates() ? range.pages.set_read_mostly(code == hipMemAdviseSetReadMostly) : Status();
+    case hipMemAdviseSetPreferredLocation:
+    case hipMemAdviseUnsetPreferredLocation:
+      return range.migrates() ? range.pages.set_preferred(agent) : Status();
+    case hipMemAdviseSetAccessedBy:
+    case hipMemAdviseUnsetAccessedBy:
+      return range.migrates() ? range.pages.set_in_place(agent, code == hipMemAdviseSetAccessedBy) : Status();
+    case hipMemAdviseSetCoarseGrain:
+    case hipMemAdviseUnsetCoarseGrain:
+      return range.migrates() ? range.pages.set_coarse(code == hipMemAdviseSetCoarseGrain) : Status();
+    default:
+      return fail(hipErrorInvalidValue, "unknown advice {}", code);
+  }
+}
+
+Status hipMemRangeGetAttribute(Call call, void* value, size_t valueBytes, hipMemRangeAttribute attribute,
+                               const void* pointer, size_t bytes) {
+  TRY(require(value));
+  auto* output = static_cast<int32_t*>(value);
+  const int code = std::bit_cast<int>(attribute);
+  const size_t values = valueBytes / sizeof(int32_t);
+  if (valueBytes % sizeof(int32_t) != 0 || (code == hipMemRangeAttributeAccessedBy ? values == 0 : values != 1)) {
+    return fail(hipErrorInvalidValue, "attribute {} does not take {} bytes", code, valueBytes);
+  }
+  if (code == hipMemRangeAttributeCoherencyMode) return give(output, TRY(coherency_of(call.device(), pointer, bytes)));
+  const ManagedRange range = TRY(managed_range(call.device(), pointer, bytes));
+  switch (code) {
+    case hipMemRangeAttributeReadMostly:
+      return give(output, range.migrates() && TRY(range.pages.read_mostly()));
+    case hipMemRangeAttributePreferredLocation:
+      return give(output, ordinal_of(range.migrates() ? TRY(range.pages.preferred()) : 0));
+    case hipMemRangeAttributeLastPrefetchLocation:
+      return give(output, ordinal_of(range.migrates() ? TRY(range.pages.last_prefetch()) : 0));
+    case hipMemRangeAttributeAccessedBy:
+      return list_accessors(range, {output, values});
+    default:
+      return fail(hipErrorInvalidValue, "unknown range attribute {}", code);
+  }
+}
+
+Status hipMemRangeGetAttributes(Call call, void** values, size_t* valueSizes, hipMemRangeAttribute* attributes,
+                                size_t count, const void* pointer, size_t bytes) {
+  TRY(require(values, valueSizes, attributes));
+  if (count == 0) return fail(hipErrorInvalidValue, "no attribute is asked for");
+  for (size_t each = 0; each < count; ++each) {
+    TRY(hipMemRangeGetAttribute(call, values[each], valueSizes[each], attributes[each], pointer, bytes));
+  }
+  return {};
+}
+
+Status hipMemPrefetchAsync(Call call, const void* pointer, size_t bytes, int device, hipStream_t stream) {
+  return hipMemPrefetchAsync_v2(call, pointer, bytes, location_of(device), 0, stream);
+}
+
+Status hipMemPrefetchAsync_v2(Call call, const void* pointer, size_t bytes, hipMemLocation location, unsigned int flags,
+                              hipStream_t stream) {
+  const Ref<Stream> target = TRY(call.stream(stream));
+  TRY(check_flags(flags, 0));
+  const ManagedRange range = TRY(managed_range(target->device(), pointer, bytes));
+  return prefetch_in_order(*target, range, TRY(agent_at(call, location)));
+}
+
+Status hipMemPrefetchBatchAsync(Call call, void** pointers, size_t* sizes, size_t count, hipMemLocation* locations,
+                                size_t* firstRanges, size_t locationCount, unsigned long long flags,
+                                hipStream_t stream) {
+  const std::vector<ManagedRange> ranges = TRY(batch_of(call.device(), pointers, sizes, count, flags));
+  return prefetch_batch(call, stream, ranges, locations, firstRanges, locationCount, false);
+}
+
+Status hipMemDiscardBatchAsync(Call call, void** pointers, size_t* sizes, size_t count, unsigned long long flags,
+                               hipStream_t stream) {
+  const Ref<Stream> target = TRY(call.stream(stream));
+  return discard_in_order(*target, TRY(batch_of(call.device(), pointers, sizes, count, flags)));
+}
+
+Status hipMemDiscardAndPrefetchBatchAsync(Call call, void** pointers, size_t* sizes, size_t count,
+                                          hipMemLocation* locations, size_t* firstRanges, size_t locationCount,
+                                          unsigned long long flags, hipStream_t stream) {
+  const std::vector<ManagedRange> ranges = TRY(batch_of(call.device(), pointers, sizes, count, flags));
+  return prefetch_batch(call, stream, ranges, locations, firstRanges, locationCount, true);
+}
+
+Status hipDrvMemDiscardBatchAsync(Call call, hipDeviceptr_t* pointers, size_t* sizes, size_t count,
+                                  unsigned long long flags, hipStream_t stream) {
+  return hipMemDiscardBatchAsync(call, pointers, sizes, count, flags, stream);
+}
+
+Status hipDrvMemDiscardAndPrefetchBatchAsync(Call call, hipDeviceptr_t* pointers, size_t* sizes, size_t count,
+                                             hipMemLocation* locations, size_t* firstRanges, size_t locationCount,
+                                             unsigned long long flags, hipStream_t stream) {
+  return hipMemDiscardAndPrefetchBatchAsync(call, pointers, sizes, count, locations, firstRanges, locationCount, flags,
+                                            stream);
+}
+
+}  // namespace coxa::api

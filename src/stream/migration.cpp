@@ -1,0 +1,37 @@
+#include "stream/migration.h"
+
+#include <sys/mman.h>
+
+#include "hsa/virtual_memory.h"
+
+namespace coxa {
+
+Status prefetch_in_order(Stream& stream, const ManagedRange& range, uint64_t agent) {
+  if (!range.migrates() || stream.recorder()) return {};
+  return stream.as_work([&]() -> Status {
+    const Ref<Marker> done = TRY(Marker::create(stream.device()));
+    Timeline::Writer writer(stream.timeline());
+    const Ref<Marker> after = TRY(writer.mark_if_busy());
+    TRY(range.pages.prefetch(agent, after ? &after->signal() : nullptr, done->signal()));
+    writer.wait_for(done);
+    if (after) writer.retain(*after);
+    return {};
+  });
+}
+
+Status discard_in_order(Stream& stream, std::vector<ManagedRange> ranges) {
+  std::erase_if(ranges, [](const ManagedRange& range) { return !range.migrates(); });
+  if (ranges.empty() || stream.recorder()) return {};
+  return stream.as_work([&] {
+    return stream.call_on_host([ranges = std::move(ranges)] {
+      for (const ManagedRange& range : ranges) {
+        const uint64_t start = address_of(range.pages.start);
+        const uint64_t first = align_up(start, hsa::kPageBytes),
+                       end = align_down(start + range.pages.size, hsa::kPageBytes);
+        if (first < end) madvise(pointer_to(first), end - first, MADV_DONTNEED);
+      }
+    });
+  });
+}
+
+}  // namespace coxa
