@@ -41,7 +41,8 @@ endforeach()
 coxa_link(bin/amdclang hipcc)
 coxa_link(bin/amdclang++ hipcc)
 cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH clang_folder)
-foreach(name clang-cpp clang-offload-bundler clang-scan-deps ld.lld llvm-ar llvm-nm llvm-objdump llvm-ranlib llvm-readelf)
+foreach(name clang-cpp clang-offload-bundler clang-scan-deps ld.lld llc opt llvm-ar llvm-as llvm-dis llvm-link llvm-mc
+    llvm-nm llvm-objcopy llvm-objdump llvm-ranlib llvm-readelf llvm-readobj llvm-strip)
   coxa_link(llvm/bin/${name} "${clang_folder}/${name}")
 endforeach()
 

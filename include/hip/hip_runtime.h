@@ -1,7 +1,7 @@
 // All of HIP: the host API and, in a HIP compilation, the kernel language.
 #pragma once
 
-// Programs rely on these standard headers coming with this one.
+// Programs rely on these standard headers coming with this one. Those written for HIP 6 get <chrono> from <thread>.
 #ifndef __HIPCC_RTC__
 #include <assert.h>
 #include <stdio.h>
@@ -15,6 +15,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <limits>
+#include <thread>
 #include <tuple>
 #include <utility>
 #else

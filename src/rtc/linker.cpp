@@ -28,6 +28,7 @@ Result<Input> classify(std::string bytes, size_t number) {
   if (bytes.starts_with("__CLANG_OFFLOAD_BUNDLE__") || bytes.starts_with("CCOB"))
     return as(AMD_COMGR_DATA_KIND_BC_BUNDLE, "bc");
   if (bytes.starts_with("!<arch>\n")) return as(AMD_COMGR_DATA_KIND_AR_BUNDLE, "a");
+  if (bytes.find("target triple = ") != std::string::npos) return as(AMD_COMGR_DATA_KIND_BC, "ll");
   return fail(HIPRTC_ERROR_INVALID_INPUT, "the input is not LLVM bitcode, a bundle of it or an archive of bundles");
 }
 

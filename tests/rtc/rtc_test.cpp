@@ -249,6 +249,15 @@ TEST_CASE("linking reports a missing symbol, and succeeds once it is added") {
   CHECK(run(link.code) == 42);
 }
 
+TEST_CASE("LLVM's text form links") {
+  Link link;
+  OK(link.add(Program(kCaller).bitcode()));
+  OK(link.add(R"(target triple = "amdgcn-amd-amdhsa"
+    define i32 @_Z5twicei(i32 %x) { %y = add i32 %x, %x  ret i32 %y })"));
+  OK(link.complete());
+  CHECK(run(link.code) == 42);
+}
+
 TEST_CASE("hipcc's bundled bitcode links") {
   const Scratch scratch;
   fs::current_path(scratch.path);
