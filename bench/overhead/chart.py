@@ -27,9 +27,9 @@ def draw(bars: list[Bar]) -> str:
 
     width, height = LABELS + PLOT + MARGIN, bottom + 30
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="sans-serif"'
-        ' font-size="13" fill="#222">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}">',
         '<rect width="100%" height="100%" fill="white"/>',
+        '<g font-family="sans-serif" font-size="13" fill="#222">',
         text(width / 2, 22, "middle", "AMD's host cost divided by Coxa's (higher is better)"),
         text(width / 2, 40, "middle", "Black ticks mark the targets"),
     ]
@@ -43,4 +43,4 @@ def draw(bars: list[Bar]) -> str:
         parts.append(f'<path d="M{x(1)} {top + 12}H{x(bar.lead)}" stroke="{colour}" stroke-width="16"/>')
         parts.append(f'<path d="M{x(bar.target)} {top + 2}v20" stroke="black" stroke-width="2"/>')
         parts.append(text(x(max(bar.lead, bar.target)) + 6, top + 16, "start", f"{bar.lead:.1f}x"))
-    return "\n".join([*parts, "</svg>\n"])
+    return "\n".join([*parts, "</g></svg>\n"])
