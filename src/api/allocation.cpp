@@ -3,6 +3,7 @@
 
 #include <bit>
 
+#include "graph/memory.h"
 #include "memory/address_map.h"
 #include "memory/array.h"
 #include "memory/heap.h"
@@ -74,6 +75,9 @@ Status free_now(Allocation& allocation) {
       TRY(check_freed(Pool::of(allocation).free(allocation, nullptr, 0)));
       settle_pools();
       return {};
+    case MemoryKind::graph:
+      TRY(wait_for_users(allocation));
+      return graph::free_allocation(allocation, nullptr);
     case MemoryKind::imported:
       if (!allocation.origin) return wrong_kind(allocation);
       TRY(wait_for_users(allocation));

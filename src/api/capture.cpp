@@ -23,11 +23,6 @@ Status begin(Call call, hipStream_t stream, hipStreamCaptureMode mode, Ref<graph
   return Capture::begin(*origin, mode, std::move(graph), dependencies);
 }
 
-Result<Ref<CapturedStream>> captured(const Stream& stream) {
-  if (Ref<CapturedStream> part = CapturedStream::of(stream)) return part;
-  return fail(hipErrorIllegalState, "the stream is not being captured");
-}
-
 // Unlike work on the null stream, a question about it spoils no capture.
 Status check_may_ask(const Stream& stream) {
   if (stream.kind() != Stream::Kind::null || !Capture::any_in_progress()) return {};
@@ -38,6 +33,11 @@ Status check_may_ask(const Stream& stream) {
 }
 
 }  // namespace
+
+Result<Ref<CapturedStream>> captured(const Stream& stream) {
+  if (Ref<CapturedStream> part = CapturedStream::of(stream)) return part;
+  return fail(hipErrorIllegalState, "the stream is not being captured");
+}
 
 Status hipStreamBeginCapture(Call call, hipStream_t stream, hipStreamCaptureMode mode) {
   return begin(call, stream, mode, nullptr, {});

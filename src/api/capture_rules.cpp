@@ -1,6 +1,8 @@
 #include "api/capture_rules.h"
 
-#include "graph/capture.h"
+#include "api/allocation.h"
+#include "api/graph_nodes.h"
+#include "memory/pool.h"
 
 namespace coxa::api {
 namespace {
@@ -73,6 +75,20 @@ Status wait_for_event(Stream& stream, Event& event, unsigned flags) {
   TRY(part ? check_isolation(*part->capture, event) : check_null_stream(stream));
   return event.make_wait(stream);
 }
+
+Result<Ref<Allocation>> capture_allocation(Stream& stream, const Pool& pool, size_t bytes) {
+  if (!Pool::is_on_device(pool.properties)) return fail(hipErrorNotSupported, "a graph allocates only device memory");
+  std::vector<hipMemAccessDesc> access;
+  for (const Device& device : hsa::devices()) {
+    const hipMemAccessFlags flags = pool.access(device);
+    if (flags != hipMemAccessFlagsProtNone) access.push_back({{hipMemLocationTypeDevice, device.index}, flags});
+  }
+  hipMemAllocNodeParams params = {pool.properties, access.data(), access.size(), bytes};
+  params.poolProps.handleTypes = hipMemHandleTypeNone;
+  return allocation_at(TRY(TRY(captured(stream))->allocate(TRY(allocation_request(params)))));
+}
+
+Status capture_free(Stream& stream, void* address) { return TRY(captured(stream))->free(address); }
 
 Status check_not_captured(Stream& stream) {
   if (!Capture::any_in_progress()) [[likely]]

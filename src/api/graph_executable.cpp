@@ -7,7 +7,7 @@ namespace {
 
 using graph::Executable;
 
-// An executable is ready to launch from the start, so there is nothing to upload; and queues have no priority per node.
+// The last has no effect, since priority belongs to a queue and not to a packet.
 constexpr uint64_t kFlags =
     hipGraphInstantiateFlagAutoFreeOnLaunch | hipGraphInstantiateFlagUpload | hipGraphInstantiateFlagUseNodePriority;
 
@@ -16,7 +16,9 @@ Status instantiate(hipGraphExec_t* exec, hipGraph_t graph, uint64_t flags, hipGr
   const Ref<graph::Graph> source = TRY(graph_of(graph));
   TRY(check_flags(flags, kFlags | hipGraphInstantiateFlagDeviceLaunch));
   if (flags & hipGraphInstantiateFlagDeviceLaunch) return fail(hipErrorNotSupported, "kernels cannot launch graphs");
-  return give(exec, Handles<Executable>::insert(TRY(Executable::create(*source, flags, culprit))));
+  const Ref<Executable> made = TRY(Executable::create(*source, flags, culprit));
+  if (flags & hipGraphInstantiateFlagUpload) (void)made->upload();  // a launch tries again, and reports the failure
+  return give(exec, Handles<Executable>::insert(made));
 }
 
 hipGraphInstantiateResult result_of(const Status& status, hipGraphNode_t culprit) {
@@ -75,9 +77,9 @@ Status hipGraphExecDestroy(Call, hipGraphExec_t exec) {
 }
 
 Status hipGraphUpload(Call call, hipGraphExec_t exec, hipStream_t stream) {
-  TRY(executable_of(exec));
+  const Ref<Executable> executable = TRY(executable_of(exec));
   TRY(call.stream(stream));
-  return {};
+  return executable->upload();
 }
 
 Status hipGraphLaunch(Call call, hipGraphExec_t exec, hipStream_t stream) {

@@ -1,6 +1,7 @@
 // Nodes in general, and every kind but kernels, copies and fills.
 #include "api/graph_nodes.h"
 
+#include "api/allocation.h"
 #include "api/context.h"
 #include "api/memory_word.h"
 
@@ -51,29 +52,6 @@ WordsWork::Given describe_captured(const Device& device, const MemoryWord& word)
     if (word.action == Action::subtract) operation.writeValue.flags = hipExtStreamWriteValueDecrement;
   }
   return {per_device<DeviceSettings>(device).primary, {operation}};
-}
-
-Result<AllocationRequest> allocation_request(const hipMemAllocNodeParams& params) {
-  const auto device_of = [](const hipMemLocation& location) -> Result<const Device*> {
-    if (location.type == hipMemLocationTypeDevice && device_at(location.id).ok()) return device_at(location.id);
-    return fail(hipErrorInvalidValue, "the location is not a device");
-  };
-  AllocationRequest request = {.device = TRY(device_of(params.poolProps.location)), .params = params};
-  if (params.poolProps.allocType != hipMemAllocationTypePinned || params.bytesize == 0) {
-    return fail(hipErrorInvalidValue, "an allocation node takes one byte or more of pinned memory");
-  }
-  if (params.poolProps.handleTypes != hipMemHandleTypeNone)
-    return fail(hipErrorNotSupported, "graph memory cannot be exported");
-  if (params.accessDescCount > hsa::devices().size())
-    return fail(hipErrorInvalidValue, "there are more descriptors than devices");
-  if (params.accessDescCount > 0) TRY(require(params.accessDescs));
-  request.readers = request.writers = only(*request.device);
-  for (const hipMemAccessDesc& access : std::span(params.accessDescs, params.accessDescCount)) {
-    const DeviceSet device = only(*TRY(device_of(access.location)));
-    if (access.flags != hipMemAccessFlagsProtNone) request.readers |= device;
-    if (access.flags == hipMemAccessFlagsProtReadWrite) request.writers |= device;
-  }
-  return request;
 }
 
 Status add_allocation(const NewNode& node, hipMemAllocNodeParams* params) {
@@ -136,6 +114,27 @@ Result<Nodes> node_list(const hipGraphNode_t* nodes, size_t count) {
   if (count > 0) TRY(require(nodes));
   if (count > Graph::kMaxNodes) return fail(hipErrorInvalidValue, "{} is too many nodes for one list", count);
   return Nodes(nodes, count);
+}
+
+Result<AllocationRequest> allocation_request(const hipMemAllocNodeParams& params) {
+  const auto device_of = [](hipMemLocation location) { return device_at(location, hipErrorInvalidValue); };
+  AllocationRequest request = {.device = TRY(device_of(params.poolProps.location)), .params = params};
+  if (params.poolProps.allocType != hipMemAllocationTypePinned || params.bytesize == 0) {
+    return fail(hipErrorInvalidValue, "an allocation node takes one byte or more of pinned memory");
+  }
+  if (params.poolProps.handleTypes != hipMemHandleTypeNone)
+    return fail(hipErrorNotSupported, "graph memory cannot be exported");
+  if (params.accessDescCount > hsa::devices().size())
+    return fail(hipErrorInvalidValue, "there are more descriptors than devices");
+  if (params.accessDescCount > 0) TRY(require(params.accessDescs));
+  request.readers = request.writers = only(*request.device);
+  for (const hipMemAccessDesc& access : std::span(params.accessDescs, params.accessDescCount)) {
+    const DeviceSet device = only(*TRY(device_of(access.location)));
+    TRY(check_access_flags(access.flags));
+    if (access.flags != hipMemAccessFlagsProtNone) request.readers |= device;
+    if (access.flags == hipMemAccessFlagsProtReadWrite) request.writers |= device;
+  }
+  return request;
 }
 
 Result<NewNode> NewNode::at(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* dependencies, size_t count) {

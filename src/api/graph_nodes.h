@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/call.h"
+#include "graph/capture.h"
 #include "graph/executable.h"
 
 namespace coxa::api {
@@ -18,6 +19,7 @@ inline Result<Ref<graph::Executable>> executable_of(hipGraphExec_t handle) {
 }
 Result<Ref<graph::Graph>> graph_holding(hipGraphNode_t node);
 Result<graph::Nodes> node_list(const hipGraphNode_t* nodes, size_t count);
+Result<Ref<graph::CapturedStream>> captured(const Stream& stream);
 
 // The checked arguments that all hipGraphAdd calls start with.
 struct NewNode {
@@ -50,5 +52,8 @@ Result<Ref<const T>> work_of(hipGraphNode_t node) {
 WorkResult kernel_work(Call call, const hipKernelNodeParams* params, const Work* old = nullptr);
 WorkResult copy_work(Call call, const hipMemcpy3DParms* params);
 WorkResult fill_work(Call call, const hipMemsetParams* params);
+
+// It borrows the access descriptors.
+Result<graph::AllocationRequest> allocation_request(const hipMemAllocNodeParams& params);
 
 }  // namespace coxa::api

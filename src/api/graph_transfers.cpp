@@ -42,6 +42,9 @@ Result<Copy> from_symbol(Call call, void* to, const void* symbol, size_t size, s
 // HIP's setters of linear copies are stricter than the calls that add them.
 Status set_linear(Call call, Result<NodeTarget> found, Result<Copy> made) {
   const NodeTarget target = TRY(std::move(found));
+  if (target.executable && made.status().code() == hipErrorInvalidMemcpyDirection) {
+    return fail(hipErrorInvalidValue, "an executable's copy cannot change its direction");
+  }
   const Copy copy = TRY(std::move(made));
   if (copy.box.empty()) return fail(hipErrorInvalidValue, "a copy node cannot be set to copy nothing");
   const uint64_t to = copy.to.start(), from = copy.from.start();

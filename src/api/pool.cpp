@@ -3,6 +3,7 @@
 
 #include "api/allocation.h"
 #include "api/capture_rules.h"
+#include "graph/memory.h"
 #include "memory/ipc.h"
 #include "stream/pooled_memory.h"
 
@@ -44,7 +45,9 @@ std::atomic<bool>* policy_of(Pool& pool, int attribute) {
 }
 
 Status allocate(void** pointer, size_t bytes, Pool& pool, Stream& stream) {
-  return give_memory(pointer, bytes, [&] { return allocate_in_order(pool, stream, bytes); });
+  return give_memory(pointer, bytes, [&] {
+    return is_captured(stream) ? capture_allocation(stream, pool, bytes) : allocate_in_order(pool, stream, bytes);
+  });
 }
 
 Status check_sharing(hipMemAllocationHandleType type, unsigned flags) {
@@ -68,6 +71,10 @@ Status hipMallocFromPoolAsync(Call call, void** pointer, size_t bytes, hipMemPoo
 Status hipFreeAsync(Call call, void* pointer, hipStream_t stream) {
   const Ref<Stream> target = TRY(stream_of(call, stream));
   const Ref<Allocation> allocation = TRY(allocation_at(pointer));
+  if (is_captured(*target)) [[unlikely]]
+    return capture_free(*target, pointer);
+  if (allocation->kind == MemoryKind::graph) [[unlikely]]
+    return graph::free_allocation(*allocation, target.get());
   if (Pool* pool = Pool::to_take_back(*allocation)) [[likely]]
     return check_freed(TRY(free_in_order(*pool, *allocation, *target)));
   TRY(check_not_captured(*target));

@@ -157,6 +157,11 @@ Status Executable::launch(Stream& stream) {
   return stream.as_work([&] { return submit(stream); });
 }
 
+Status Executable::upload() {
+  const std::scoped_lock lock(mutex_);
+  return memory_.empty() ? Status() : upload_memory(memory_);
+}
+
 void Executable::keep_while_in_use(uint32_t item, Ref<const Work> old) {
   if (batches_.empty()) return;
   unlaunched_.resize(program_.outline().items.size());

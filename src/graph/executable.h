@@ -18,6 +18,8 @@ class Executable : public RefCounted {
   void close();
 
   Status launch(Stream& stream);
+  // Does now what the first launch would have to. Packets are ready from the start, so that is only to map memory.
+  Status upload();
 
   WorkResult work(hipGraphNode_t node) const;
   Status set_work(hipGraphNode_t node, Ref<const Work> work);

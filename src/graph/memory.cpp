@@ -5,18 +5,23 @@
 
 #include "hsa/system.h"
 #include "memory/address_map.h"
+#include "memory/heap.h"
 
 namespace coxa::graph {
 
 // All blocks, and what they add up to on each device.
 class Ledger {
  public:
+  Ledger() {
+    add_reclaimer([](const Device& device, size_t) { get().trim(device); });
+  }
   static Ledger& get() { return immortal<Ledger>(); }
 
   Status add(const Ref<Block>& block);
   Ref<Block> find(const void* address);
   void count_node(Block& block, int change);
   Status begin_launch(std::span<const BlockUse> uses, bool auto_free, Stream& stream, const Ref<Marker>& finished);
+  Status upload(std::span<const BlockUse> uses);
   Status free(const Ref<Block>& block, Stream* ordered_on);
   void trim(const Device& device);
 
@@ -164,14 +169,20 @@ Ref<Marker> Ledger::next_to_fall_idle() const {
 Status Ledger::begin_launch(std::span<const BlockUse> uses, bool auto_free, Stream& stream,
                             const Ref<Marker>& finished) {
   std::unique_lock lock(mutex_);
-  while (true) {
+  for (bool room_made = false;; room_made = true) {
     TRY(check_states(uses, auto_free));
     Status mapped = map_all(uses);
     if (mapped.ok()) break;
+    // Memory is short. The runtime's caches give way first, and then other graphs as their launches end.
     const Ref<Marker> pending = next_to_fall_idle();
-    if (!pending) return mapped;
+    if (room_made && !pending) return mapped;
+    const Block& lacking = *std::ranges::find_if(uses, [](const BlockUse& use) { return !use.block->mapping_; })->block;
     lock.unlock();
-    TRY(pending->wait());
+    if (room_made) {
+      TRY(pending->wait());
+    } else {
+      make_room(lacking.device_, lacking.size());
+    }
     lock.lock();
   }
 
@@ -189,6 +200,11 @@ Status Ledger::begin_launch(std::span<const BlockUse> uses, bool auto_free, Stre
   lock.unlock();
   for (const Ref<Marker>& marker : other_streams) stream.timeline().wait_for(marker);
   return {};
+}
+
+Status Ledger::upload(std::span<const BlockUse> uses) {
+  const std::scoped_lock lock(mutex_);
+  return map_all(uses);
 }
 
 Status Ledger::free(const Ref<Block>& block, Stream* ordered_on) {
@@ -265,6 +281,8 @@ void BlockUses::add(const Work& work) {
 Status begin_launch(std::span<const BlockUse> uses, bool auto_free, Stream& stream, const Ref<Marker>& finished) {
   return Ledger::get().begin_launch(uses, auto_free, stream, finished);
 }
+
+Status upload_memory(std::span<const BlockUse> uses) { return Ledger::get().upload(uses); }
 
 Status free_allocation(const Allocation& allocation, Stream* ordered_on) {
   return Ledger::get().free(TRY(Block::at(pointer_to(allocation.address))), ordered_on);

@@ -102,6 +102,9 @@ class BlockUses {
 // earlier launch left allocated is no error.
 Status begin_launch(std::span<const BlockUse> uses, bool auto_free, Stream& stream, const Ref<Marker>& finished);
 
+// Puts memory behind the blocks ahead of a launch.
+Status upload_memory(std::span<const BlockUse> uses);
+
 // Frees a block from outside a graph: after the work on `ordered_on`, or at once if that is null.
 Status free_allocation(const Allocation& allocation, Stream* ordered_on);
 

@@ -153,23 +153,31 @@ Status Stream::after_work(std::function<void()> task) {
 
 Status Stream::hand_over(std::function<void(const Ref<Marker>&)> task) {
   const Ref<Marker> done = TRY(Marker::create(device()));
+  return take_turn({.run = [task = std::move(task), done] { task(done); }}, done);
+}
+
+Status Stream::call_on_host(std::function<void()> task) {
+  const Ref<Marker> done = TRY(Marker::create(device()));
+  return take_turn({.run = std::move(task), .then_reach = done}, done);
+}
+
+Status Stream::take_turn(HostTask task, const Ref<Marker>& done) {
   std::unique_lock lock(host_mutex_);
   Timeline::Writer writer(*timeline_);
-  post({TRY(writer.mark_if_busy()), [task = std::move(task), done] { task(done); }});
+  task.after = TRY(writer.mark_if_busy());
+  post(std::move(task));
   writer.wait_for(done);
   lock.unlock();  // the writer's end may wait for these very tasks
   return {};
 }
 
-Status Stream::call_on_host(std::function<void()> task) {
-  return hand_over([task = std::move(task)](const Ref<Marker>& done) {
-    task();
-    done->reach();
-  });
-}
-
 void Stream::post(HostTask task) {
-  if (!running_host_tasks_) run_in_background([self = Ref(this)] { self->run_host_tasks(); });
+  if (!running_host_tasks_) {
+    // A plain pointer fits inside the function object, where a Ref would go to the heap. The thread cannot finish
+    // before this one unlocks.
+    run_in_background([this] { Ref<Stream>::adopt(this)->run_host_tasks(); });
+    add_reference();
+  }
   running_host_tasks_ = true;
   host_tasks_.push(std::move(task));
 }
@@ -183,6 +191,7 @@ void Stream::run_host_tasks() {
     lock.unlock();
     if (task.after) (void)task.after->wait();  // tasks look for a fault themselves
     task.run();
+    if (task.then_reach) task.then_reach->reach();
   }
 }
 

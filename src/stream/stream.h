@@ -82,6 +82,7 @@ class Stream : public RefCounted {
   struct HostTask {
     Ref<Marker> after;
     std::function<void()> run;
+    Ref<Marker> then_reach;
   };
 
   struct Branch {
@@ -90,6 +91,7 @@ class Stream : public RefCounted {
   };
 
   Status dispatch_cooperative(const Launch& launch);
+  Status take_turn(HostTask task, const Ref<Marker>& done);
   void post(HostTask task);
   void run_host_tasks();
 

@@ -147,10 +147,10 @@ void Timeline::Writer::write(std::span<const hsa::Packet> packets) {
     packets = packets.subspan(batch.size());
     if (timeline.queue_ && timeline.held_.empty() && timeline.queue_->has_room(batch.size())) {
       for (const hsa::Packet& packet : batch) timeline.queue_->write(packet);
-      timeline.written_.store(timeline.position() + batch.size(), std::memory_order_release);
     } else {
-      for (const hsa::Packet& packet : batch) timeline.append(packet);
+      for (const hsa::Packet& packet : batch) timeline.held_.push(packet);
     }
+    timeline.written_.store(timeline.position() + batch.size(), std::memory_order_release);
   }
 }
 
