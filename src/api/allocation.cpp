@@ -70,8 +70,7 @@ Status free_now(Allocation& allocation) {
     case MemoryKind::managed:
       TRY(wait_for_users(allocation));
       return check_freed(release(allocation));
-    case MemoryKind::pooled:
-      TRY(wait_for_users(allocation));
+    case MemoryKind::pooled:  // from HIP 7 on, as in CUDA, the program must have waited for its work
       TRY(check_freed(Pool::of(allocation).free(allocation, nullptr, 0)));
       settle_pools();
       return {};

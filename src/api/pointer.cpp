@@ -102,7 +102,7 @@ Status read_attribute(const Device& device, void* value, hipPointer_attribute at
 }  // namespace
 
 Status hipPointerGetAttributes(Call, hipPointerAttribute_t* attributes, const void* pointer) {
-  TRY(require(attributes, pointer));
+  TRY(require(attributes));
   *attributes = Subject::of(pointer).attributes;
   return {};
 }

@@ -70,6 +70,7 @@ Status hipMallocFromPoolAsync(Call call, void** pointer, size_t bytes, hipMemPoo
 
 Status hipFreeAsync(Call call, void* pointer, hipStream_t stream) {
   const Ref<Stream> target = TRY(stream_of(call, stream));
+  if (!pointer) return {};
   const Ref<Allocation> allocation = TRY(allocation_at(pointer));
   if (is_captured(*target)) [[unlikely]]
     return capture_free(*target, pointer);

@@ -107,8 +107,8 @@ size_t element_bytes(const Place& place) {
 // Whether only the stream's later work can observe a write there, so that the host need not wait for it.
 bool is_private_to(const Device& device, const Place& place) {
   const Ref<Allocation> allocation = AddressMap::find(place.base);
-  return allocation && allocation->device == &device && !allocation->on_host && !allocation->always_waits &&
-         allocation->kind != MemoryKind::imported;
+  return allocation && allocation->device == &device && !allocation->on_host && !allocation->alias &&
+         !allocation->coherent && !allocation->always_waits && allocation->kind != MemoryKind::imported;
 }
 
 Status run_now(Call call, const Operation& operation, bool waits) {

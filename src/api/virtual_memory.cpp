@@ -71,10 +71,6 @@ Status hipMemCreate(Call, hipMemGenericAllocationHandle_t* handle, size_t bytes,
   const Device& owner = *TRY(owner_of(properties));
   TRY(check_flags(flags, 0));
   TRY(check_pages(0, bytes));
-  if (properties->requestedHandleTypes != hipMemHandleTypeNone &&
-      properties->requestedHandleTypes != hipMemHandleTypePosixFileDescriptor) {
-    return fail(hipErrorNotSupported, "physical memory is shared by a file descriptor");
-  }
   const uint64_t pool = properties->type == hipMemAllocationTypeUncached ? owner.pools.uncached : owner.pools.coarse;
   if (!pool) return fail(hipErrorNotSupported, "the device has no uncached memory");
   hsa::PhysicalMemory memory =
@@ -146,7 +142,7 @@ Status hipMemExportToShareableHandle(Call, void* shareable, hipMemGenericAllocat
   TRY(check_flags(flags, 0));
   TRY(check_handle_type(type));
   const Ref<PhysicalMemory> memory = TRY(memory_of(handle));
-  if (memory->properties.requestedHandleTypes != type) {
+  if (!(memory->properties.requestedHandleTypes & type)) {
     return fail(hipErrorInvalidValue, "the memory was not created with that handle type");
   }
   return give(static_cast<int*>(shareable), TRY(memory->memory.export_descriptor()));

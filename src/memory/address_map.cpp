@@ -7,10 +7,12 @@
 #include "memory/address_map.h"
 
 #include <hip/hip_runtime_api.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
 #include <mutex>
+#include <new>
 
 namespace coxa {
 namespace {
@@ -28,6 +30,29 @@ struct Node {
   std::array<Entry, kNodeMask + 1> entries = {};
   uint32_t used = 0;
   Node* next_spare = nullptr;
+};
+
+// Space for objects that are never freed. A large map gets huge pages, since its lookups would otherwise spend most of
+// their time on the processor's page tables.
+template <class T>
+class Arena {
+ public:
+  void* take() {
+    if (end_ - next_ < sizeof(T)) [[unlikely]]
+      grow();
+    return pointer_to(std::exchange(next_, next_ + sizeof(T)));
+  }
+
+ private:
+  void grow() {
+    constexpr size_t kHugePage = 2 * kMiB;
+    void* space = operator new(kHugePage, std::align_val_t{kHugePage});
+    if (end_ != 0) madvise(space, kHugePage, MADV_HUGEPAGE);
+    next_ = address_of(space);
+    end_ = next_ + kHugePage;
+  }
+
+  uint64_t next_ = 0, end_ = 0;
 };
 
 Node& node_at(uint64_t entry) { return *pointer_to<Node>(entry - kIsNode); }
@@ -59,7 +84,8 @@ struct AddressMap::Tree {
       return value == 0;
     }
     if (value == 0) {
-      value = address_of(spare_nodes ? std::exchange(spare_nodes, spare_nodes->next_spare) : new Node) + kIsNode;
+      value = address_of(spare_nodes ? std::exchange(spare_nodes, spare_nodes->next_spare) : new (nodes.take()) Node) +
+              kIsNode;
       entry.store(value, std::memory_order_release);
     }
     if (!(value & kIsNode)) return false;
@@ -105,12 +131,7 @@ struct AddressMap::Tree {
   }
 
   Allocation* take_spare() {
-    if (!spare_allocations) {
-      constexpr size_t kBatch = 64;
-      Allocation* batch = new Allocation[kBatch];
-      for (size_t index = kBatch; index-- > 0;)
-        batch[index].next_spare_ = std::exchange(spare_allocations, &batch[index]);
-    }
+    if (!spare_allocations) return new (allocations.take()) Allocation;
     return std::exchange(spare_allocations, spare_allocations->next_spare_);
   }
 
@@ -125,6 +146,8 @@ struct AddressMap::Tree {
 
   std::array<Entry, uint64_t{1} << (kAddressBits - kRootShift)> root = {};
   SpinLock lock;
+  Arena<Node> nodes;
+  Arena<Allocation> allocations;
   Node* spare_nodes = nullptr;
   Allocation* spare_allocations = nullptr;
   uint64_t last_id = 0;
@@ -168,6 +191,7 @@ Ref<Allocation> AddressMap::find(uint64_t address) {
   }
   auto* allocation = pointer_to<Allocation>(entry);
   if (!allocation) return nullptr;
+  __builtin_prefetch(allocation);  // its other cache line
   const std::scoped_lock lock(allocation->lock_);
   return allocation->listed_ && allocation->contains(address) ? Ref(allocation) : nullptr;
 }

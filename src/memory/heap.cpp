@@ -16,7 +16,7 @@ namespace coxa {
 namespace {
 
 constexpr size_t kSlabBytes = 2 * kMiB;
-constexpr size_t kMaxCarvedBytes = kSlabBytes / 4;
+constexpr size_t kMaxCarvedHostBytes = kSlabBytes / 4;
 constexpr size_t kDeviceAlignment = 256;
 constexpr size_t kMaxIdleBytes = 256 * kMiB;
 
@@ -114,7 +114,8 @@ Result<Block> Heap::try_take(size_t size) {
   if (size > (on_host_ ? host_memory_bytes() : device_.memory_bytes)) {
     return fail(hipErrorOutOfMemory, "{} bytes are more than the {} has", size, on_host_ ? "host" : "device");
   }
-  const size_t bytes = capacity <= kMaxCarvedBytes ? kSlabBytes : capacity;
+  // ROCR would cut any other size of device memory from slabs of its own, whose spare room it does not report.
+  const size_t bytes = on_host_ && capacity > kMaxCarvedHostBytes ? capacity : align_up(capacity, kSlabBytes);
   hsa::Buffer buffer = TRY(on_host_ ? hsa::Buffer::allocate_shared(pool_, bytes) : hsa::Buffer::allocate(pool_, bytes));
   Ref<Chunk> chunk = make_ref<Chunk>(*this, std::move(buffer), capacity);
 

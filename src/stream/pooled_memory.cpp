@@ -40,6 +40,8 @@ void reclaim(const Device& device, size_t wanted) {
   }
 }
 
+[[maybe_unused]] const bool reclaimer_added = (add_reclaimer(reclaim), true);
+
 Ref<Allocation> reuse_from_others(Pool& pool, Timeline& own, size_t size) {
   const bool opportunistic = pool.opportunistic, follows_events = pool.follows_events;
   if (opportunistic) poll(pool.timelines(size));
@@ -81,7 +83,6 @@ Result<Ref<Allocation>> allocate_in_order(Pool& pool, Stream& stream, size_t siz
 }
 
 Result<bool> free_in_order(Pool& pool, Allocation& allocation, Stream& stream) {
-  [[maybe_unused]] static const bool added = (add_reclaimer(reclaim), true);
   bool freed = false;
   TRY(stream.as_work([&]() -> Status {
     Timeline& timeline = stream.timeline();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/move_bytes.h"
 #include "hsa/device_memory.h"
 #include "memory/heap.h"
 #include "stream/builtin_kernels.h"
@@ -12,7 +13,7 @@ namespace {
 
 using kernels::Rows;
 
-// A piece stays in the host's cache between its two copies, and three keep the host and the engine both busy.
+// A piece hides an engine's start, and three keep the host and the engine both busy.
 constexpr size_t kPieceBytes = kMiB;
 constexpr size_t kPiecesInFlight = 3;
 constexpr size_t kMaxInlineBytes = 32 * kKiB;
@@ -27,7 +28,9 @@ Rows moved(Rows rows, hipPos by) {
 // Whether the stream's unfinished work could change pageable memory: through a host function, or on a device that
 // reaches such memory.
 bool may_write_pageable(Timeline& timeline) {
-  const auto suspect = [&] { return timeline.device().pageable_access ? !timeline.idle() : timeline.waits_on_others(); };
+  const auto suspect = [&] {
+    return timeline.device().pageable_access ? !timeline.idle() : timeline.waits_on_others();
+  };
   if (suspect()) timeline.retire();
   return suspect();
 }
@@ -55,7 +58,8 @@ class Leg {
   static Result<Leg> open(Stream& stream, const Operand& side, bool writing) {
     if (side.stays_on_host()) return Leg(side, writing, nullptr);
     const Device& device = *TRY(side.reacher(stream.device(), writing));
-    return Leg(side, writing, &device == &stream.device() ? Ref(&stream) : make_ref<Stream>(device, Stream::Kind::non_blocking));
+    return Leg(side, writing,
+               &device == &stream.device() ? Ref(&stream) : make_ref<Stream>(device, Stream::Kind::non_blocking));
   }
 
   bool on_host() const { return !stream_; }
@@ -81,7 +85,8 @@ class Leg {
   }
 
  private:
-  Leg(const Operand& side, bool writing, Ref<Stream> stream) : side_(side), writing_(writing), stream_(std::move(stream)) {}
+  Leg(const Operand& side, bool writing, Ref<Stream> stream)
+      : side_(side), writing_(writing), stream_(std::move(stream)) {}
 
   const Operand& side_;
   bool writing_;
@@ -173,7 +178,7 @@ Status stage(Stream& stream, const LocatedCopy& copy) {
 void copy_on_host(const Rows& to, const Rows& from, Box box) {
   for (size_t z = 0; z < box.depth; ++z) {
     for (size_t y = 0; y < box.height; ++y) {
-      std::memmove(pointer_to(moved(to, {0, y, z}).start), pointer_to(moved(from, {0, y, z}).start), box.width);
+      move_bytes(pointer_to(moved(to, {0, y, z}).start), pointer_to(moved(from, {0, y, z}).start), box.width);
     }
   }
 }

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <array>
 
+#include "base/move_bytes.h"
+
 namespace coxa::softgpu {
 namespace {
 
 // How much one poll moves before other queues get their turn. A small command counts as kBytesPerCommand.
 constexpr uint64_t kBytesPerPoll = 4 * kMiB;
 constexpr uint64_t kBytesPerCommand = 256;
-constexpr uint64_t kStreamingFrom = 3 * kMiB;
 
 // The low half of a command's first word: the operation, with its variant above it.
 enum Opcode : uint16_t {
@@ -36,25 +37,6 @@ bool compare(uint32_t function, uint32_t value, uint32_t reference) {
   constexpr std::array<uint32_t, 8> kAccepted = {
       kLess | kEqual | kGreater, kLess, kLess | kEqual, kEqual, kLess | kGreater, kEqual | kGreater, kGreater};
   return kAccepted[function] & (value < reference ? kLess : value == reference ? kEqual : kGreater);
-}
-
-// memmove, but large pieces bypass the cache. The C library does that only for sizes beyond one command's.
-void move_bytes(std::byte* to, const std::byte* from, size_t size) {
-  using Block = uint64_t __attribute__((vector_size(64)));
-  const bool overlap = address_of(to) - address_of(from) + size < 2 * size;
-  if (size < kStreamingFrom || overlap) {
-    std::memmove(to, from, size);
-    return;
-  }
-  size_t offset = -address_of(to) % sizeof(Block);
-  std::memcpy(to, from, offset);
-  for (; size - offset >= sizeof(Block); offset += sizeof(Block)) {
-    Block block;
-    std::memcpy(&block, from + offset, sizeof block);
-    __builtin_nontemporal_store(block, reinterpret_cast<Block*>(to + offset));
-  }
-  std::memcpy(to + offset, from + offset, size - offset);
-  std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 
 // One side of a rectangular copy, in bytes.
