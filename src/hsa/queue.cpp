@@ -38,16 +38,14 @@ std::vector<uint32_t> hardware_mask(const Device& device, const std::vector<uint
 
 }  // namespace
 
-Result<std::unique_ptr<Queue>> Queue::create(const Device& device, const QueueOptions& options) {
+Result<Queue*> Queue::create(const Device& device) {
   hsa_queue_t* created = nullptr;
   TRY(check(hsa_queue_create({device.agent}, kPackets, HSA_QUEUE_TYPE_MULTI, on_queue_error, nullptr, UINT32_MAX,
                              UINT32_MAX, &created),
             "create a hardware queue"));
-  std::unique_ptr<Queue> queue(new Queue(device, created));
   // Timestamps are written only for packets with a completion signal, so plain launches pay nothing for this.
   TRY(check(hsa_amd_profiling_set_profiler_enabled(created, 1), "turn on timestamps"));
-  TRY(queue->configure(options));
-  return queue;
+  return new Queue(device, created);
 }
 
 Queue::Queue(const Device& device, hsa_queue_t* queue)
@@ -57,10 +55,6 @@ Queue::Queue(const Device& device, hsa_queue_t* queue)
       mask_(queue->size - 1),
       written_(hsa_queue_load_write_index_relaxed(queue)),
       rung_(written_) {}
-
-Queue::~Queue() {
-  if (health().ok()) hsa_queue_destroy(queue_);  // destroying a faulted queue hangs
-}
 
 Status Queue::configure(const QueueOptions& options) {
   if (options.priority != options_.priority) {

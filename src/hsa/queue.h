@@ -3,7 +3,6 @@
 
 #include <atomic>
 #include <cstring>
-#include <memory>
 #include <vector>
 
 #include "base/result.h"
@@ -22,13 +21,16 @@ struct QueueOptions {
 };
 
 // One thread writes at a time. Errors on a queue become the process's fault.
+//
+// A queue lasts as long as the process. ROCR 6.3 keeps a pointer to each one that is destroyed, and follows it when a
+// device next runs out of memory; and destroying a faulted one hangs.
 class Queue {
  public:
   static constexpr uint32_t kPackets = 8192;
 
-  static Result<std::unique_ptr<Queue>> create(const Device& device, const QueueOptions& options);
+  static Result<Queue*> create(const Device& device);
   Queue(const Queue&) = delete;
-  ~Queue();
+  ~Queue() = delete;
 
   // Changes the priority and mask of an idle queue.
   Status configure(const QueueOptions& options);

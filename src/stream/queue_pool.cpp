@@ -11,7 +11,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kCalm = 1s;
+constexpr auto kLongestSleep = 1s;
 
 bool is_blocked(const Ref<Marker>& awaited) { return awaited && !awaited->reached(); }
 
@@ -45,23 +45,21 @@ std::vector<Ref<Timeline>> QueuePool::busy_timelines() {
 
 bool QueuePool::lend(Timeline& timeline) {
   Loan* loan = reclaim_idle(timeline.options());
-  if (loan) {
-    // Priority and mask are hints: work runs without them rather than not at all.
-    (void)loan->queue->configure(timeline.options());
-  } else {
+  if (!loan) {
     if (!may_grow(timeline)) return false;
-    Result<std::unique_ptr<hsa::Queue>> created = hsa::Queue::create(device_, timeline.options());
+    const Result<hsa::Queue*> created = hsa::Queue::create(device_);
     if (!created.ok()) {
       if (loans_.empty()) hsa::report_fault(created.status());
       last_loan_ = Clock::now();
       return false;
     }
-    loan = &loans_.emplace_back(*std::move(created));
+    loan = &loans_.emplace_back(*created);
     first_queue_.store(loans_.front().queue->address(), std::memory_order_release);
-    if (loans_.size() > settings().hardware_queues) wake_tender();
   }
+  // Priority and mask are hints: work runs without them rather than not at all.
+  (void)loan->queue->configure(timeline.options());
   loan->borrower = Ref(&timeline);
-  timeline.queue_ = loan->queue.get();
+  timeline.queue_ = loan->queue;
   last_loan_ = Clock::now();
   return true;
 }
@@ -135,21 +133,11 @@ bool QueuePool::feed(Timeline& timeline, std::vector<Ref<Marker>>& awaited) {
   return false;
 }
 
-void QueuePool::drop_spare_queues() {
-  std::vector<Loan> spare;
-  const std::scoped_lock lock(mutex_);
-  for (size_t index = loans_.size(); index > 1 && loans_.size() > settings().hardware_queues; --index) {
-    if (!reclaim(loans_[index - 1])) continue;
-    spare.push_back(std::move(loans_[index - 1]));
-    loans_.erase(loans_.begin() + index - 1);
-  }
-}
-
 void QueuePool::tend() {
   while (hsa::health().ok()) {
     const Result<Ref<Marker>> news = Marker::create(device_);
     std::unique_lock lock(mutex_);
-    if (held_.empty() && displaced_.empty() && loans_.size() <= settings().hardware_queues) {
+    if (held_.empty() && displaced_.empty()) {
       news_ = nullptr;
       tending_ = false;
       return;
@@ -157,12 +145,10 @@ void QueuePool::tend() {
     std::vector<Ref<Marker>> awaited;
     if (news.ok()) awaited.push_back(news_ = *news);
     const std::vector<Ref<Timeline>> held = held_, displaced = std::exchange(displaced_, {});
-    const bool calm = held.empty() && Clock::now() - last_loan_ >= kCalm;
     const Clock::duration patience_now = patience();
     lock.unlock();
 
     for (const Ref<Timeline>& timeline : displaced) timeline->retire();
-    if (calm) drop_spare_queues();
     bool starved = false;
     for (const Ref<Timeline>& timeline : held) starved |= feed(*timeline, awaited);
     if (starved) {
@@ -175,7 +161,7 @@ void QueuePool::tend() {
 
     std::vector<const hsa::Signal*> signals = {&hsa::fault_signal()};
     for (const Ref<Marker>& marker : awaited) signals.push_back(&marker->signal());
-    hsa::Signal::sleep_on_any(signals, starved || !news.ok() ? patience_now : kCalm);
+    hsa::Signal::sleep_on_any(signals, starved || !news.ok() ? patience_now : kLongestSleep);
   }
 }
 

@@ -2,7 +2,7 @@
 //
 // A queue serves one timeline until that is idle, so no work ever sits behind another stream's. GPU_MAX_HW_QUEUES is
 // a soft limit. Past it a timeline's packets are held on the host for a while, then it gets a new queue all the same,
-// because the running work may be waiting for it. Spare queues are given back when calm returns.
+// because the running work may be waiting for it.
 //
 // Locks are taken timeline first, pool second; under the pool's lock, timelines are only ever tried.
 #pragma once
@@ -29,7 +29,7 @@ class QueuePool {
  private:
   using Clock = std::chrono::steady_clock;
   struct Loan {
-    std::unique_ptr<hsa::Queue> queue;
+    hsa::Queue* queue;
     Ref<Timeline> borrower;
   };
 
@@ -41,10 +41,9 @@ class QueuePool {
   Clock::duration patience() const;
   void wake_tender();
 
-  // The pool's thread, which runs while packets are held or there are spare queues.
+  // The pool's thread, which runs while there are held or displaced timelines.
   void tend();
   bool feed(Timeline& timeline, std::vector<Ref<Marker>>& awaited);
-  void drop_spare_queues();
 
   const Device& device_;
   std::atomic<uint64_t> first_queue_ = 0;
