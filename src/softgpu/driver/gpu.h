@@ -12,7 +12,7 @@
 #include "softgpu/driver/events.h"
 #include "softgpu/driver/pages.h"
 #include "softgpu/driver/topology.h"
-#include "softgpu/isa/execution.h"
+#include "softgpu/jit/engine.h"
 
 namespace coxa::softgpu {
 
@@ -37,7 +37,7 @@ class Gpu final : public isa::Services {
         vram(model.memory_bytes),
         events(events),
         doorbells(std::move(doorbells)),
-        engine(isa::make_engine(model.target, memory, *this)) {
+        engine(jit::make_engine(model.target, memory, *this, settings().engine)) {
     if (model.strict_seed) dice.emplace(scramble(*model.strict_seed) + model.index);
   }
 

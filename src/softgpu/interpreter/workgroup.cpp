@@ -52,7 +52,7 @@ Workgroup::State InterpretedWorkgroup::run(uint32_t slice) {
 }
 
 // This may fault, which is why it waits for the first run().
-void InterpretedWorkgroup::begin() {
+uint32_t InterpretedWorkgroup::begin() {
   group_.running = nullptr;
   group_.access = nullptr;
   if (loaded_serial_ != launch_->serial) {
@@ -73,7 +73,7 @@ void InterpretedWorkgroup::begin() {
 
   const CodeBlock& entry = launch_->code->find(dispatcher_.entry());
   for (uint32_t index = 0; index < waves; ++index) {
-    Wave& wave = frames_.as<Frame>()[index].wave;
+    Wave& wave = wave_at(index);
     wave.group = &group_;
     wave.index = index;
     wave.scratch = scratch_.as<uint32_t>() + index * private_words;
@@ -83,6 +83,13 @@ void InterpretedWorkgroup::begin() {
   living_ = ~0u >> (kMaxWaves - waves);
   at_barrier_ = 0;
   begun_ = true;
+  return waves;
+}
+
+void InterpretedWorkgroup::follow_pc(uint32_t index) {
+  const Wave& wave = wave_at(index);
+  group_.access = nullptr;
+  next_block_[index] = &launch_->code->find({wave.pc, {wave.sgpr[kMode]}});
 }
 
 Workgroup::State InterpretedWorkgroup::run_waves(int64_t budget) {

@@ -21,7 +21,7 @@ struct PreparedLaunch final : Launch {
   const char* engine() const override { return "interpreter"; }
 };
 
-class InterpretedWorkgroup final : public Workgroup {
+class InterpretedWorkgroup : public Workgroup {
  public:
   InterpretedWorkgroup(Target target, const Memory& memory, Services& services);
 
@@ -29,17 +29,30 @@ class InterpretedWorkgroup final : public Workgroup {
   State run(uint32_t slice) override;
   const Fault& fault() const override { return group_.fault; }
 
- private:
+ protected:
+  // The JIT runs some waves in its own way, and shares the rest of this class.
   static constexpr uint32_t kMaxWaves = kMaxWorkgroupSize / 32;
 
   enum class Pause : uint8_t { preempted, asleep, barrier, ended };
 
-  void begin();
-  State run_waves(int64_t budget);
-  Pause run_wave(uint32_t index, int64_t& budget);
-  [[noreturn]] void raise(const Wave& wave, const Exit& exit);
+  // Sets up the waves, and returns how many there are.
+  virtual uint32_t begin();
+
+  // Runs at least one block, and takes the instructions from `budget`.
+  virtual Pause run_wave(uint32_t index, int64_t& budget);
+
+  Wave& wave_at(uint32_t index) const { return frames_.as<Frame>()[index].wave; }
+  const Block& next_block(uint32_t index) const { return next_block_[index]->block; }
+
+  // Makes a wave go on from the place that its pc and its mode register name.
+  void follow_pc(uint32_t index);
 
   Group group_;
+
+ private:
+  State run_waves(int64_t budget);
+  [[noreturn]] void raise(const Wave& wave, const Exit& exit);
+
   Dispatcher dispatcher_;
   LazyMemory frames_, lds_, scratch_;
 

@@ -16,6 +16,11 @@ struct Access;
 // The regions that a workgroup has met. Each access site has a slot, so a hit costs one comparison.
 class RegionCache {
  public:
+  static constexpr uint32_t kSlots = 64;
+
+  // Site s has slot s % kSlots.
+  const Region* slots() const { return by_site_.data(); }
+
   // The region that holds `address`, or an empty one. `site` is any number that tells accesses apart.
   const Region& find(const Memory& memory, uint64_t address, uint64_t site) {
     Region& slot = by_site_[site % by_site_.size()];
@@ -33,7 +38,7 @@ class RegionCache {
  private:
   Region find_recent(const Memory& memory, uint64_t address);
 
-  std::array<Region, 64> by_site_;
+  std::array<Region, kSlots> by_site_;
   std::array<Region, 8> recent_;
   uint32_t next_recent_ = 0;
   uint64_t generation_ = 0;

@@ -1,0 +1,14 @@
+// From a plan to LLVM's intermediate form.
+#pragma once
+
+#include <llvm-c/Core.h>
+
+#include "softgpu/jit/compiler/plan.h"
+
+namespace coxa::jit {
+
+// Adds an Entry to an empty module, and returns it. The code names no address, so it serves any process.
+// `vector_lanes` is how many words a vector of the host holds.
+LLVMValueRef emit(const Plan& plan, LLVMModuleRef module, uint32_t vector_lanes);
+
+}  // namespace coxa::jit

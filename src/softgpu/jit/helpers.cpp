@@ -1,0 +1,45 @@
+// The helpers that do not reach memory.
+#include "softgpu/jit/helpers.h"
+
+#include <cstring>
+
+#include "softgpu/isa/lanes.h"
+#include "softgpu/isa/matrix_unit.h"
+
+namespace coxa::jit {
+
+using isa::kMaxLanes;
+using isa::Wave;
+
+void read_register(Wave& wave, uint32_t* out, uint64_t number) { std::memcpy(out, wave.vgpr[number], kRowBytes); }
+
+void write_register(Wave& wave, void*, uint64_t number, const uint32_t* row) {
+  std::memcpy(wave.vgpr[number], row, kRowBytes);
+}
+
+void gather_lanes(Wave& wave, uint32_t* out, const uint32_t* values, const uint32_t* sources) {
+  for (uint32_t lane = 0, lanes = wave.lanes; lane < lanes; ++lane) out[lane] = values[sources[lane] % kMaxLanes];
+}
+
+void scatter_lanes(Wave&, uint32_t* out, const uint32_t* values, const uint32_t* targets, uint64_t exec) {
+  std::memset(out, 0, kRowBytes);
+  isa::for_each_lane(exec, [&](uint32_t lane) { out[targets[lane] % kMaxLanes] = values[lane]; });
+}
+
+void run_routine(Wave& wave, uint32_t* out, const isa::Routine& routine, const uint32_t* a, const uint32_t* b,
+                 const uint32_t* c) {
+  routine.half_wave(out, a, b, c);
+  const auto upper = [](const uint32_t* row) { return row ? row + isa::kHalfWave : nullptr; };
+  if (wave.lanes == kMaxLanes) routine.half_wave(out + isa::kHalfWave, upper(a), upper(b), upper(c));
+}
+
+uint64_t run_routine_once(Wave&, void*, const isa::Routine& routine, uint64_t a, uint64_t b, uint64_t c) {
+  return routine.one(a, b, c);
+}
+
+void multiply_matrices(Wave& wave, void*, const isa::MatrixProduct& product) { multiply(wave, product); }
+void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
+uint64_t read_clock(Wave& wave) { return wave.group->services->clock(); }
+void interrupt(Wave& wave, void*, uint64_t payload) { wave.group->services->interrupt(payload); }
+
+}  // namespace coxa::jit
