@@ -92,7 +92,12 @@ struct __half : __coxa::narrow::Operand<__half> {
     return static_cast<T>(__coxa::half_value(__raw));
   }
 
-  // A template, so that it is no rival to the implicit assignment.
+  // Templates, so that they are no rivals to the implicit assignment.
+  template <class T, __coxa::require<__hip_internal::is_convertible<T&, const volatile __half_raw&>::value> = 0>
+  __COXA_ANYWHERE __half& operator=(T&& raw) {
+    __raw.x = raw.x;
+    return *this;
+  }
   template <class T, __coxa::require<__hip_internal::is_convertible<T, __half_raw>::value> = 0>
   __COXA_ANYWHERE void operator=(const T& value) volatile {
     const __half_raw raw = value;

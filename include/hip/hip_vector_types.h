@@ -3,6 +3,11 @@
 
 #include <hip/device/qualifiers.h>
 
+// AMD's header leaves this defined, and programs use it.
+#ifndef __HOST_DEVICE__
+#define __HOST_DEVICE__ __host__ __device__
+#endif
+
 #ifdef __cplusplus
 
 #include <hip/device/vector_template.h>

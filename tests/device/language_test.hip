@@ -27,6 +27,8 @@ static_assert((~make_uchar2(0, 15) >> 4) == make_uchar2(15, 15));
 static_assert(std::is_trivial_v<float4> && std::is_trivial_v<half2> && std::is_trivial_v<__hip_bfloat162>);
 static_assert(!std::is_convertible_v<float, float2>);
 
+static_assert(std::is_assignable_v<half&, __half_raw> && std::is_assignable_v<half&, volatile __half_raw&&>);
+static_assert(std::is_assignable_v<half&, half&> && std::is_assignable_v<volatile half&, half>);
 static_assert(sizeof(half2) == 4 && sizeof(__hip_bfloat162) == 4);
 static_assert(std::is_same_v<decltype(half2().data.x + _Float16()), _Float16>);
 
@@ -38,9 +40,27 @@ struct Wrapper {
 };
 static_assert(std::is_same_v<decltype(-Wrapper() * Wrapper()), float>);
 
+// As rocWMMA does.
+template <>
+struct HIP_vector_base<int, 8> {
+  using Native_vec_ = int __attribute__((ext_vector_type(8)));
+  Native_vec_ data;
+  template <class... Ints>
+  __HOST_DEVICE__ constexpr HIP_vector_base(Ints... values) : data{values...} {}
+};
+
+__device__ int through_data(int2 v) {
+  v.data[1] = 5;
+  v.data += v.data.yx;
+  return v.x;
+}
+
 TEST_CASE("vectors work component by component") {
   on_each_device();
   MATCHES(int, ((make_int4(a, 1, 2, b) ^ make_int4(1, 2, 3, 4)) / 2).w, (int(b) ^ 4) / 2);
+  MATCHES(int, (make_vector_type<int, 8>(c) * 3).data[7] + (make_vector_type<int, 8>(c) == 7), 3 * c + (c == 7));
+  check_threads(
+      1, 4, [] __device__(unsigned i) { return through_data(int2(i, 0)); }, [](unsigned i) { return int(i) + 5; });
   MATCHES(float, (-(float(c) + make_float3(1, 2, 3)))[c % 3], -float(c + 1 + c % 3));
 }
 
@@ -55,6 +75,7 @@ TEST_CASE("integer intrinsics") {
   MATCHES(unsigned, __funnelshift_lc(b, b >> 32, c), b << std::min<uint64_t>(c, 32) >> 32);
   MATCHES(unsigned, __funnelshift_r(b, b >> 32, c), b >> c % 32);
   MATCHES(unsigned, __byte_perm(b, b >> 32, a) >> 16 & 0xff, b >> 8 * (a >> 8 & 7) & 0xff);
+  MATCHES(uint64_t, __bitextract_u64(b, c, a % 25), b >> c & ((1 << a % 25) - 1));
   MATCHES(int, __fns64(a, c, 1), a >> c ? c + std::countr_zero(a >> c) : -1);
   MATCHES(int, __fns64(b | 1, c, -1), c - std::countl_zero((b | 1) << (63 - c)));
 }

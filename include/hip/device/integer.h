@@ -39,7 +39,8 @@ namespace __coxa {
 template <class Word>
 __COXA_DEVICE Word extract_bits(Word word, unsigned offset, unsigned width) {
   constexpr unsigned kWrap = 8 * sizeof(Word) - 1;
-  return word >> (offset & kWrap) & ((Word{1} << (width & kWrap)) - 1);
+  // As in HIP, the end of the field wraps too.
+  return width & kWrap ? word << (-(offset + width) & kWrap) >> (-width & kWrap) : 0;
 }
 
 template <class Word>

@@ -6,10 +6,16 @@
 
 namespace __coxa {
 
-// Admits C++'s own integer and floating-point types, and not the compiler's 16-bit floats.
+// C++'s own integer and floating-point types, and not the compiler's 16-bit floats. The standard traits are never asked
+// about a class, because libraries go on to specialise them for their own number types.
+template <class T, bool = __is_class(T)>
+struct IsNumber : __hip_internal::false_type {};
 template <class T>
-using require_number =
-    require<__hip_internal::is_integral<T>::value || (__hip_internal::is_floating_point<T>::value && sizeof(T) > 2)>;
+struct IsNumber<T, false>
+    : __hip_internal::bool_constant<__hip_internal::is_integral<T>::value ||
+                                    (__hip_internal::is_floating_point<T>::value && sizeof(T) > 2)> {};
+template <class T>
+using require_number = require<IsNumber<T>::value>;
 
 __COXA_ANYWHERE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 

@@ -4,32 +4,50 @@
 
 #include <hip/device/traits.h>
 
+// Libraries specialise this for longer vectors, and for elements such as __half.
 template <class T, unsigned n>
 struct HIP_vector_base;
+
+#if defined(__COXA_KERNEL_LANGUAGE)
+// `data` was a member until HIP 6. A property serves its sources, and leaves the class as HIP 7 has it.
+#define __COXA_NATIVE_VECTOR(n)                                                                             \
+  typedef T Native_vec_ __attribute__((ext_vector_type(n)));                                                \
+  __declspec(property(get = __data, put = __data)) Native_vec_ data;                                        \
+  __COXA_ANYWHERE Native_vec_& __data() { return *reinterpret_cast<Native_vec_*>(this); }                   \
+  __COXA_ANYWHERE const Native_vec_& __data() const { return *reinterpret_cast<const Native_vec_*>(this); } \
+  __COXA_ANYWHERE void __data(Native_vec_ value) { __data() = value; }
+#elif defined(__clang__)
+#define __COXA_NATIVE_VECTOR(n) typedef T Native_vec_ __attribute__((ext_vector_type(n)));
+#else
+#define __COXA_NATIVE_VECTOR(n) typedef T Native_vec_[n];
+#endif
 
 template <class T>
 struct HIP_vector_base<T, 1> {
   T x;
+  __COXA_NATIVE_VECTOR(1)
 };
 template <class T>
 struct alignas(2 * sizeof(T)) HIP_vector_base<T, 2> {
   T x, y;
+  __COXA_NATIVE_VECTOR(2)
 };
 template <class T>
 struct HIP_vector_base<T, 3> {
   T x, y, z;
+  typedef T Native_vec_[3];  // clang's vector of three has the size of four
 };
 template <class T>
 struct alignas(4 * sizeof(T)) HIP_vector_base<T, 4> {
   T x, y, z, w;
+  __COXA_NATIVE_VECTOR(4)
 };
+#undef __COXA_NATIVE_VECTOR
 
 template <class T, unsigned n>
 struct HIP_vector_type : HIP_vector_base<T, n> {
   using value_type = T;
-#ifdef __clang__
-  typedef T Native_vec_ __attribute__((ext_vector_type(n)));
-#endif
+  using typename HIP_vector_base<T, n>::Native_vec_;
 
   HIP_vector_type() = default;
 
@@ -48,6 +66,20 @@ struct HIP_vector_type : HIP_vector_base<T, n> {
   __COXA_ANYWHERE T& operator[](__SIZE_TYPE__ index) noexcept { return reinterpret_cast<T*>(this)[index]; }
   __COXA_ANYWHERE const T& operator[](__SIZE_TYPE__ index) const noexcept {
     return reinterpret_cast<const T*>(this)[index];
+  }
+
+  // Members, because libraries specialise them.
+  __COXA_ANYWHERE HIP_vector_type& operator++() noexcept { return *this += 1; }
+  __COXA_ANYWHERE HIP_vector_type& operator--() noexcept { return *this -= 1; }
+  __COXA_ANYWHERE HIP_vector_type operator++(int) noexcept {
+    const HIP_vector_type before = *this;
+    ++*this;
+    return before;
+  }
+  __COXA_ANYWHERE HIP_vector_type operator--(int) noexcept {
+    const HIP_vector_type before = *this;
+    --*this;
+    return before;
   }
 };
 
@@ -70,6 +102,11 @@ template <class Operation, class T>
 __COXA_ANYWHERE constexpr HIP_vector_type<T, 4> zip(const HIP_vector_type<T, 4>& a, const HIP_vector_type<T, 4>& b) {
   return {Operation::apply(a.x, b.x), Operation::apply(a.y, b.y), Operation::apply(a.z, b.z),
           Operation::apply(a.w, b.w)};
+}
+template <class Operation, class T, unsigned n, require<(n > 4)> = 0>
+__COXA_ANYWHERE HIP_vector_type<T, n> zip(HIP_vector_type<T, n> a, const HIP_vector_type<T, n>& b) {
+  for (unsigned i = 0; i < n; ++i) a[i] = Operation::apply(a[i], b[i]);
+  return a;
 }
 
 // Repeats a value until there is one for each component.
@@ -99,17 +136,15 @@ __COXA_ANYWHERE constexpr HIP_vector_type<T, n> make_vector_type(T value) {
   return __coxa::Splat<T, n>::of(value);
 }
 
-#ifdef __clang__
-template <class T, unsigned n, __coxa::require<n != 3> = 0>
-__COXA_ANYWHERE typename HIP_vector_type<T, n>::Native_vec_& get_native_vector(HIP_vector_type<T, n>& vector) {
-  return reinterpret_cast<typename HIP_vector_type<T, n>::Native_vec_&>(vector);
+template <class T, unsigned n>
+__COXA_ANYWHERE typename HIP_vector_base<T, n>::Native_vec_& get_native_vector(HIP_vector_base<T, n>& vector) {
+  return reinterpret_cast<typename HIP_vector_base<T, n>::Native_vec_&>(vector);
 }
-template <class T, unsigned n, __coxa::require<n != 3> = 0>
-__COXA_ANYWHERE const typename HIP_vector_type<T, n>::Native_vec_& get_native_vector(
-    const HIP_vector_type<T, n>& vector) {
-  return reinterpret_cast<const typename HIP_vector_type<T, n>::Native_vec_&>(vector);
+template <class T, unsigned n>
+__COXA_ANYWHERE const typename HIP_vector_base<T, n>::Native_vec_& get_native_vector(
+    const HIP_vector_base<T, n>& vector) {
+  return reinterpret_cast<const typename HIP_vector_base<T, n>::Native_vec_&>(vector);
 }
-#endif
 
 // The operators are free templates, so a program's own overloads for one type take precedence without ambiguity.
 #define __COXA_VECTOR HIP_vector_type<T, n>
@@ -136,7 +171,7 @@ __COXA_ANYWHERE const typename HIP_vector_type<T, n>::Native_vec_& get_native_ve
     return __coxa::zip<__coxa::Name>(make_vector_type<T, n>(static_cast<T>(a)), b);                              \
   }                                                                                                              \
   template <class T, unsigned n, __coxa::require<allowed> = 0>                                                   \
-  __COXA_ANYWHERE __COXA_VECTOR& operator op##=(__COXA_VECTOR & a, const __COXA_VECTOR & b) noexcept {           \
+  __COXA_ANYWHERE __COXA_VECTOR& operator op## = (__COXA_VECTOR & a, const __COXA_VECTOR& b) noexcept {          \
     return a = __coxa::zip<__coxa::Name>(a, b);                                                                  \
   }
 
@@ -144,20 +179,8 @@ __COXA_ANYWHERE const typename HIP_vector_type<T, n>::Native_vec_& get_native_ve
 #define __COXA_VECTOR_ARITHMETIC(op, Name)                                              \
   __COXA_VECTOR_OPERATOR(op, Name, (n > 0))                                             \
   template <class T, unsigned n, class U, __coxa::require_scalar_for<U, T> = 0>         \
-  __COXA_ANYWHERE __COXA_VECTOR& operator op##=(__COXA_VECTOR & a, U b) noexcept {      \
+  __COXA_ANYWHERE __COXA_VECTOR& operator op## = (__COXA_VECTOR & a, U b) noexcept {    \
     return a = __coxa::zip<__coxa::Name>(a, make_vector_type<T, n>(static_cast<T>(b))); \
-  }
-
-#define __COXA_VECTOR_STEP(op, step)                                          \
-  template <class T, unsigned n>                                              \
-  __COXA_ANYWHERE __COXA_VECTOR& operator op(__COXA_VECTOR & a) noexcept {    \
-    return a step 1;                                                          \
-  }                                                                           \
-  template <class T, unsigned n>                                              \
-  __COXA_ANYWHERE __COXA_VECTOR operator op(__COXA_VECTOR& a, int) noexcept { \
-    const __COXA_VECTOR before = a;                                           \
-    a step 1;                                                                 \
-    return before;                                                            \
   }
 
 __COXA_VECTOR_ARITHMETIC(+, Add)
@@ -170,8 +193,6 @@ __COXA_VECTOR_OPERATOR(|, Or, __hip_internal::is_integral<T>::value)
 __COXA_VECTOR_OPERATOR(^, Xor, __hip_internal::is_integral<T>::value)
 __COXA_VECTOR_OPERATOR(<<, ShiftLeft, __hip_internal::is_integral<T>::value)
 __COXA_VECTOR_OPERATOR(>>, ShiftRight, __hip_internal::is_integral<T>::value)
-__COXA_VECTOR_STEP(++, +=)
-__COXA_VECTOR_STEP(--, -=)
 
 template <class T, unsigned n, __coxa::require<__hip_internal::is_signed<T>::value> = 0>
 __COXA_ANYWHERE __COXA_VECTOR operator-(__COXA_VECTOR a) noexcept {
@@ -200,6 +221,12 @@ template <class T>
 __COXA_ANYWHERE constexpr bool operator==(const HIP_vector_type<T, 4>& a, const HIP_vector_type<T, 4>& b) noexcept {
   return a.x == b.x && a.y == b.y && a.z == b.z && a.w == b.w;
 }
+template <class T, unsigned n, __coxa::require<(n > 4)> = 0>
+__COXA_ANYWHERE bool operator==(const __COXA_VECTOR& a, const __COXA_VECTOR& b) noexcept {
+  unsigned i = 0;
+  while (i < n && a[i] == b[i]) ++i;
+  return i == n;
+}
 template <class T, unsigned n, class U, __coxa::require_scalar_for<U, T> = 0>
 __COXA_ANYWHERE constexpr bool operator==(const __COXA_VECTOR& a, U b) noexcept {
   return a == make_vector_type<T, n>(static_cast<T>(b));
@@ -221,7 +248,6 @@ __COXA_ANYWHERE constexpr bool operator!=(U a, const __COXA_VECTOR& b) noexcept 
   return !(b == a);
 }
 
-#undef __COXA_VECTOR_STEP
 #undef __COXA_VECTOR_ARITHMETIC
 #undef __COXA_VECTOR_OPERATOR
 #undef __COXA_VECTOR
