@@ -3,14 +3,19 @@ set(COXA_HIP_FLAGS -x hip "-I${PROJECT_SOURCE_DIR}/include" "--rocm-path=${COXA_
   "--hip-version=${COXA_HIP_VERSION_MAJOR}.${COXA_HIP_VERSION_MINOR}.${COXA_HIP_VERSION_PATCH}"
   "--rocm-device-lib-path=${COXA_DEVICE_LIBS}")
 
-# coxa_add_program(NAME SOURCES file... [TARGETS gfx942...]): .hip sources get device code for each of TARGETS.
+# coxa_add_program(NAME [SHARED] SOURCES file... [TARGETS gfx942...]): a program, or with SHARED a library, whose .hip
+# sources get device code for each of TARGETS.
 function(coxa_add_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;TARGETS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg SHARED "" "SOURCES;TARGETS")
   if(NOT arg_TARGETS)
     set(arg_TARGETS gfx942)
   endif()
   list(TRANSFORM arg_TARGETS PREPEND --offload-arch=)
-  add_executable(${name} ${arg_SOURCES})
+  if(arg_SHARED)
+    add_library(${name} SHARED ${arg_SOURCES})
+  else()
+    add_executable(${name} ${arg_SOURCES})
+  endif()
   list(FILTER arg_SOURCES INCLUDE REGEX "\\.hip$")
   set_source_files_properties(${arg_SOURCES} PROPERTIES LANGUAGE CXX COMPILE_OPTIONS "${COXA_HIP_FLAGS};${arg_TARGETS}")
   target_link_libraries(${name} PRIVATE amdhip64 Threads::Threads)

@@ -1,7 +1,5 @@
 // The calls that clang's generated host code makes. None of them starts the runtime.
-#include <link.h>
-
-#include <algorithm>
+#include <unistd.h>
 
 #include "api/call.h"
 #include "api/process.h"
@@ -11,29 +9,29 @@
 namespace coxa::api {
 namespace {
 
-Registry::Unit& unit_of(void* binary) { return *static_cast<Registry::Unit*>(binary); }
+constinit std::atomic<bool> exiting = false;
 
-bool is_in_main_program(const void* address) {
-  const auto look_at_first = [](dl_phdr_info* program, size_t, void* wanted) {
-    const bool found = std::any_of(program->dlpi_phdr, program->dlpi_phdr + program->dlpi_phnum, [&](const auto& part) {
-      return part.p_type == PT_LOAD && address_of(wanted) - program->dlpi_addr - part.p_vaddr < part.p_memsz;
-    });
-    return found ? 1 : -1;
+// exit() destroys the main thread's thread_local objects before it runs any handler or static destructor.
+void watch_for_exit() {
+  struct Watcher {
+    ~Watcher() { exiting = true; }
   };
-  return dl_iterate_phdr(look_at_first, const_cast<void*>(address)) == 1;
+  if (gettid() != getpid()) return;
+  thread_local const Watcher watcher;
 }
+
+Registry::Unit& unit_of(void* binary) { return *static_cast<Registry::Unit*>(binary); }
 
 }  // namespace
 
 void** __hipRegisterFatBinary(Call, const void* wrapper) {
+  watch_for_exit();
   return reinterpret_cast<void**>(Registry::get().add_unit(unwrap_fat_binary(wrapper)));
 }
 
-// This runs before the destructors of the same file's objects. The main program's code never goes away, so it stays
-// registered for them.
+// Clang calls this before the file's static destructors, which may still use its kernels. At exit, they stay.
 void __hipUnregisterFatBinary(Call, void** binary) {
-  if (!binary || is_late_child() || is_in_main_program(unit_of(binary).bundle)) return;
-  Registry::get().remove_unit(&unit_of(binary));
+  if (binary && !exiting && !is_late_child()) Registry::get().remove_unit(reinterpret_cast<Registry::Unit*>(binary));
 }
 
 void __hipRegisterFunction(Call, void** binary, const void* stub, char*, const char* name, unsigned int, void*, void*,
@@ -50,6 +48,12 @@ void __hipRegisterManagedVar(Call, void* binary, void** pointer, void* initialVa
   const Status added =
       Registry::get().add_managed(unit_of(binary), pointer, name, {static_cast<std::byte*>(initialValue), bytes});
   if (!added.ok()) report("managed variable {}: {}", demangle(name), added.message());
+}
+
+// Some builds of AMD's runtime hold HIP's headers precompiled. The others answer as this does.
+void __hipGetPCH(Call, const char** header, unsigned int* bytes) {
+  if (header) *header = nullptr;
+  if (bytes) *bytes = 0;
 }
 
 Status __hipPushCallConfiguration(Call call, dim3 grid, dim3 block, size_t sharedBytes, hipStream_t stream) {

@@ -46,6 +46,7 @@ Status reset_device(const Device& device) {
   free_device_memory(device);
   TRY(reset_services(device));
   Registry::get().reset(device);
+  for (const Ref<Library>& library : Handles<Library>::all()) library->reset(device);
 
   DeviceSettings& settings = per_device<DeviceSettings>(device);
   settings.cache = hipFuncCachePreferNone;

@@ -4,6 +4,16 @@
 #include "hsa/rocr.h"
 
 namespace coxa::hsa {
+namespace {
+
+// Whatever the loader says of a code object, short of lacking memory, is the code object's fault.
+Status check_code(hsa_status_t status, const char* action) {
+  Status checked = check(status, action);
+  if (checked.ok() || checked.code() == hipErrorOutOfMemory) return checked;
+  return {hipErrorInvalidImage, std::string(checked.message())};
+}
+
+}  // namespace
 
 Result<Executable> Executable::load(const Device& device, std::span<const std::byte> code_object) {
   Executable loaded(device.agent);
@@ -15,8 +25,8 @@ Result<Executable> Executable::load(const Device& device, std::span<const std::b
   TRY(check(hsa_executable_create_alt(HSA_PROFILE_FULL, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, nullptr, &executable),
             "create an executable"));
   loaded.executable_ = executable.handle;
-  TRY(check(hsa_executable_load_agent_code_object(executable, {device.agent}, reader, nullptr, nullptr),
-            "load a code object"));
+  TRY(check_code(hsa_executable_load_agent_code_object(executable, {device.agent}, reader, nullptr, nullptr),
+                 "load a code object"));
   TRY(check(hsa_executable_freeze(executable, nullptr), "finish loading a code object"));
   return loaded;
 }
@@ -30,7 +40,7 @@ Executable::~Executable() {
 Result<uint64_t> Executable::address_of(const std::string& symbol) const {
   const hsa_agent_t agent = {agent_};
   hsa_executable_symbol_t found = {};
-  TRY(check(hsa_executable_get_symbol_by_name({executable_}, symbol.c_str(), &agent, &found), "find a symbol"));
+  TRY(check_code(hsa_executable_get_symbol_by_name({executable_}, symbol.c_str(), &agent, &found), "find a symbol"));
   hsa_symbol_kind_t kind = HSA_SYMBOL_KIND_VARIABLE;
   TRY(check(hsa_executable_symbol_get_info(found, HSA_EXECUTABLE_SYMBOL_INFO_TYPE, &kind), "read a symbol's kind"));
   uint64_t address = 0;

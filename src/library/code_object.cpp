@@ -39,7 +39,13 @@ Result<CodeObject> CodeObject::parse(SharedBytes file) {
   CodeObject code{.file = std::move(file), .metadata = TRY(Metadata::parse(elf.metadata()))};
 
   Objects objects;
-  for (const Elf::Symbol& object : elf.objects()) objects.emplace(object.name, object);
+  for (const Elf::Symbol& object : elf.objects()) {
+    // Each of two symbol tables may list it, and ROCR may believe either.
+    const Elf::Symbol& first = objects.emplace(object.name, object).first->second;
+    if (first.address != object.address || first.size != object.size) {
+      return fail(hipErrorInvalidImage, "the code object's symbol tables disagree about {}", quoted(object.name));
+    }
+  }
   for (const KernelInfo& kernel : code.metadata.kernels) TRY(claim_descriptor(elf, objects, kernel));
   for (const auto& [name, object] : objects) {
     if (name.ends_with(".managed") || name.ends_with(".kd")) continue;

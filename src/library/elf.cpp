@@ -12,6 +12,7 @@ constexpr int kVersionOfAbiZero = 2;
 constexpr uint32_t kMetadataNote = 32;
 constexpr uint64_t kMaxLoadedBytes = 256 * kGiB;
 constexpr size_t kMaxSegments = 64;
+constexpr uint64_t kDescriptorBytes = 64;
 
 Status damaged(std::string_view part) {
   return fail(hipErrorInvalidImage, "the code object is truncated or damaged: bad {}", part);
@@ -115,8 +116,10 @@ Status Elf::read_notes(Bytes notes) {
 Status Elf::read_symbols(const Elf64_Shdr& table) {
   for (const Elf64_Sym& symbol : TRY(read_table<Elf64_Sym>(file_, table, "symbol table"))) {
     const std::string_view name = TRY(string_at(table.sh_link, symbol.st_name));
-    const bool is_object = ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT;
-    const bool exported = table.sh_type == SHT_DYNSYM;
+    const int type = ELF64_ST_TYPE(symbol.st_info);
+    if (type == STT_COMMON || type >= STT_LOOS) return damaged("symbol");
+    const bool is_object = type == STT_OBJECT;
+    const bool exported = table.sh_type == SHT_DYNSYM || ELF64_ST_BIND(symbol.st_info) != STB_LOCAL;
     // Harmless unless a relocation needs it. HIP 5's compiler leaves one for each __shared__ variable.
     if (symbol.st_shndx == SHN_UNDEF) continue;
     if (symbol.st_shndx == SHN_ABS && !(is_object && exported)) continue;
@@ -126,6 +129,7 @@ Status Elf::read_symbols(const Elf64_Shdr& table) {
     if (!(section.sh_flags & SHF_ALLOC) || !fits(symbol.st_value - section.sh_addr, symbol.st_size, section.sh_size)) {
       return damaged("symbol");
     }
+    if (name.ends_with(".kd") && symbol.st_size != kDescriptorBytes) return damaged("symbol");
     objects_.push_back({name, symbol.st_value, symbol.st_size});
   }
   return {};
@@ -147,6 +151,7 @@ Status Elf::check_relocations(const Elf64_Shdr& table) const {
       return fail(hipErrorSharedObjectSymbolNotFound, "the code object uses {} but does not define it",
                   quoted(TRY(string_at(symbols.sh_link, entries[index].st_name))));
     }
+    if (applied && !segment_holding(entries[index].st_value, 1)) return damaged("relocation");
   }
   return {};
 }

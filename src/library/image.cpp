@@ -83,13 +83,14 @@ Status wrong_target(const std::vector<std::string>& found, std::string_view want
       .loud();
 }
 
-// ROCR 6.3 predates gfx9-4-generic, so such code for a gfx942 is relabelled as that processor's own.
+// ROCR 6.3 loads no generic code, so that is relabelled as the processor's own.
 void relabel_generic(CodeObject& code, std::string_view target) {
-  constexpr uint32_t kGfx942 = 0x4c, kFeatureFlags = 0xf00;
-  if (processor_of(code.metadata.target) != "gfx9-4-generic" || processor_of(target) != "gfx942") return;
+  constexpr uint32_t kFeatureFlags = 0xf00;
+  const std::optional<uint32_t> machine = machine_for_generic(code.metadata.target, target);
+  if (!machine) return;
   std::vector<std::byte> bytes(code.file.bytes.begin(), code.file.bytes.end());
   Elf64_Ehdr header = *read_at<Elf64_Ehdr>(bytes, 0);
-  header.e_flags = (header.e_flags & kFeatureFlags) | kGfx942;
+  header.e_flags = (header.e_flags & kFeatureFlags) | *machine;
   std::memcpy(bytes.data(), &header, sizeof(header));
   code = *CodeObject::parse(SharedBytes::own(std::move(bytes)));
 }

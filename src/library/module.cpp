@@ -1,19 +1,37 @@
 #include "library/module.h"
 
+#include <algorithm>
+
 #include "hsa/buffer.h"
 #include "library/library.h"
 #include "memory/variables.h"
 
 namespace coxa {
+namespace {
+
+// The addresses and sizes of the device variables. Those that overlap, as aliases do, make one range.
+std::vector<std::pair<uint64_t, uint64_t>> disjoint_ranges(const std::map<std::string_view, Variable>& variables) {
+  std::multimap<uint64_t, uint64_t> sorted;
+  for (const auto& [name, variable] : variables) {
+    if (!variable.managed && variable.size != 0) sorted.emplace(address_of(variable.address), variable.size);
+  }
+  std::vector<std::pair<uint64_t, uint64_t>> ranges;
+  for (const auto [address, size] : sorted) {
+    if (ranges.empty() || address >= ranges.back().first + ranges.back().second) ranges.emplace_back(address, 0);
+    ranges.back().second = std::max(ranges.back().second, address + size - ranges.back().first);
+  }
+  return ranges;
+}
+
+}  // namespace
 
 Result<Ref<Module>> Module::load(const Device& device, CodeObject code, ManagedVariables managed, Library& library) {
   hsa::Executable executable = TRY(hsa::Executable::load(device, code.file.bytes));
   Ref module(new Module(device, std::move(code), std::move(executable), std::move(managed), library));
-  for (const VariableInfo& variable : module->code_.variables) {
-    if (Status bound = module->bind(variable); !bound.ok()) {
-      module->unload();
-      return bound;
-    }
+  for (const VariableInfo& variable : module->code_.variables) TRY(module->bind(variable));
+  for (const auto& [address, size] : disjoint_ranges(module->variables_)) {
+    if (Ref<Allocation> adopted = adopt_variable(device, address, size, module))
+      module->allocations_.push_back(adopted);
   }
   module->handle_ = Handles<Module>::insert(module);
   return module;
@@ -39,7 +57,6 @@ Status Module::bind(const VariableInfo& variable) {
     return hsa::copy_now(pointer_to(symbol), &value, sizeof(value));
   }
   variables_[variable.name] = {pointer_to(symbol), variable.size};
-  if (variable.size != 0) allocations_.push_back(adopt_variable(device_, symbol, variable.size, Ref(this)));
   return {};
 }
 

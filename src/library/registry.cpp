@@ -5,9 +5,11 @@
 namespace coxa {
 
 Registry::Unit* Registry::add_unit(const void* bundle) {
-  auto unit = std::make_unique<Unit>(
-      bundle, make_ref<Library>(Library::Origin::linked, [bundle] { return Image::borrow(bundle); }));
+  auto unit =
+      std::make_unique<Unit>(make_ref<Library>(Library::Origin::linked, [bundle] { return Image::borrow(bundle); }));
+  std::vector<Ref<ManagedVariable>> departed;
   const std::scoped_lock lock(mutex_);
+  departed.swap(departing_);
   const Unit* key = unit.get();
   return units_.emplace(key, std::move(unit)).first->second.get();
 }
@@ -20,6 +22,7 @@ void Registry::remove_unit(Unit* unit) {
     const auto [first, last] = symbols_.equal_range(address);
     symbols_.erase(std::find_if(first, last, [&](const auto& entry) { return entry.second.unit == unit; }));
   }
+  departing_.insert(departing_.end(), unit->managed.begin(), unit->managed.end());
   lock.unlock();
   unit->library->unload();
 }
@@ -37,6 +40,7 @@ void Registry::add_variable(Unit& unit, const void* shadow, const char* name) { 
 Status Registry::add_managed(Unit& unit, void** pointer, const char* name, Bytes initial_value) {
   const Ref<ManagedVariable> variable = TRY(ManagedVariable::create(initial_value.size(), {.bytes = initial_value}));
   *pointer = variable->address();
+  unit.managed.push_back(variable);
   unit.library->add_managed(name, variable);
   add_variable(unit, pointer, name);
   add_variable(unit, variable->address(), name);

@@ -13,9 +13,9 @@ class Registry {
  public:
   // One fat binary.
   struct Unit {
-    const void* bundle;
     Ref<Library> library;
     std::vector<const void*> symbols;
+    std::vector<Ref<ManagedVariable>> managed;
   };
 
   static Registry& get() { return immortal<Registry>(); }
@@ -50,6 +50,9 @@ class Registry {
   std::unordered_map<const Unit*, std::unique_ptr<Unit>> units_;
   // Several units may register one address, as with a template's kernel. Any of them serves.
   std::unordered_multimap<const void*, Symbol> symbols_;
+  // A library's static destructors run after its units are removed, and may use these pages. Its dlclose has
+  // finished by the time that another unit is added.
+  std::vector<Ref<ManagedVariable>> departing_;
   std::atomic<bool> publishing_ = false;
 };
 

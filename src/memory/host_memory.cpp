@@ -134,9 +134,7 @@ Ref<Allocation> adopt_variable(const Device& device, uint64_t address, size_t si
                                .kind = MemoryKind::variable,
                                .device = &device,
                                .backing = make_ref<Backing>(only(device), std::move(owner))};
-  // Two symbols may name the same bytes.
-  Ref<Allocation> allocation = AddressMap::insert(placement);
-  return allocation ? allocation : AddressMap::find(address);
+  return AddressMap::insert(placement);
 }
 
 Result<Ref<Allocation>> adopt_managed(void* pages, size_t size, Ref<RefCounted> owner) {
