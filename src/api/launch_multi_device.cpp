@@ -29,12 +29,15 @@ Result<Part> describe_part(Call call, const hipLaunchParams& params, bool cooper
 // Makes each stream wait for what all of them have so far.
 Status meet(const std::vector<Part>& parts) {
   std::vector<Ref<Marker>> markers;
+  const checked::Point meeting;
   for (const Part& part : parts) {
     TRY(part.stream->begin_work());
+    meeting.follow(part.stream->timeline().point);
     markers.push_back(TRY(part.stream->timeline().mark()));
   }
   for (const Part& part : parts) {
     for (const Ref<Marker>& marker : markers) part.stream->timeline().wait_for(marker);
+    part.stream->timeline().point.follow(meeting);
     part.stream->end_work();
   }
   return {};

@@ -144,7 +144,10 @@ Status hipStreamAddCallback(Call call, hipStream_t stream, hipStreamCallback_t c
   const Ref<Stream> target = TRY(call.stream(stream));
   TRY(check_not_captured(*target));
   return target->as_work([&] {
-    return target->call_on_host([=] { callback(stream, static_cast<hipError_t>(hsa::health().code()), userData); });
+    return target->call_on_host([=] {
+      checked::before_host_function();
+      callback(stream, static_cast<hipError_t>(hsa::health().code()), userData);
+    });
   });
 }
 

@@ -143,7 +143,9 @@ Status Executable::submit(Stream& stream) {
   if (!memory_.empty()) {
     status = begin_launch(memory_, flags & hipGraphInstantiateFlagAutoFreeOnLaunch, stream, batches_.back().unfinished);
   }
+  stream.timeline().point.follow(last_launch_);
   if (status.ok()) status = program_.submit(stream, &unfinished, scratch_);
+  last_launch_.follow(stream.timeline().point);
   // The count must still fall, and in its turn.
   if (!status.ok()) Program::lower(stream, unfinished);
   unlaunched_.clear();

@@ -62,6 +62,7 @@ class Executable : public RefCounted {
   Fifo<Batch> batches_;
   std::vector<bool> unlaunched_;  // by item: its work was put in since the last launch. Empty if none was.
   Program::Markers scratch_;
+  const checked::Point last_launch_;
 };
 
 }  // namespace coxa::graph

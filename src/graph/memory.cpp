@@ -6,6 +6,7 @@
 #include "hsa/system.h"
 #include "memory/address_map.h"
 #include "memory/heap.h"
+#include "memory/quarantine.h"
 
 namespace coxa::graph {
 
@@ -218,6 +219,9 @@ Status Ledger::free(const Ref<Block>& block, Stream* ordered_on) {
   if (!block->allocated_)
     return fail(hipErrorInvalidValue, "the graph memory at {} is not allocated", block->address());
   set_allocated(*block, false);
+  if (checker)
+    checker->add_free(ordered_on ? &checked::next_on(ordered_on->timeline().point) : &checked::host(),
+                      address_of(block->address()));
   if (last_use) {
     block->last_use_ = last_use;
     block->last_timeline_ = last_use->timeline;
@@ -239,7 +243,8 @@ Result<Ref<Block>> Block::create(const AllocationRequest& request) {
   if (size > request.device->memory_bytes) {
     return fail(hipErrorOutOfMemory, "{} bytes are more than the device's memory", size);
   }
-  hsa::AddressRange range = TRY(hsa::AddressRange::reserve(align_up(std::max<size_t>(size, 1), hsa::kPageBytes)));
+  hsa::AddressRange range =
+      TRY(hsa::AddressRange::reserve(align_up(with_red_zone(std::max<size_t>(size, 1)), hsa::kPageBytes)));
   Ref block(new Block(request, std::move(range)));
   TRY(Ledger::get().add(block));
   return block;

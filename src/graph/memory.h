@@ -39,6 +39,7 @@ class Block : public RefCounted {
   const Device& device_;
   const DeviceSet readers_, writers_;
   const hsa::AddressRange range_;
+  const checked::Arena arena_{range_.address(), range_.size()};
 
   // The ledger's lock guards the rest.
   Ref<Allocation> listing_;

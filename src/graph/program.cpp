@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "graph/checked_launch.h"
 #include "graph/conditional.h"
 
 namespace coxa::graph {
@@ -86,17 +87,19 @@ void Program::write_packets() {
 }
 
 Status Program::submit(Stream& stream, const Marker* completion, Markers& scratch) const {
+  const std::unique_ptr<CheckedLaunch> checked =
+      checker ? std::make_unique<CheckedLaunch>(outline_, schedule_, stream) : nullptr;
   const Device& home = device(stream);
   if (&home == &stream.device()) [[likely]]
-    return submit_steps(stream, completion, scratch);
+    return submit_steps(stream, completion, scratch, checked.get());
   Stream& deputy = stream.branch(home, 0);
   deputy.timeline().wait_for(TRY(stream.timeline().mark()));
-  TRY(submit_steps(deputy, completion, scratch));
+  TRY(submit_steps(deputy, completion, scratch, checked.get()));
   stream.timeline().wait_for(TRY(deputy.timeline().mark()));
   return {};
 }
 
-Status Program::submit_steps(Stream& origin, const Marker* completion, Markers& markers) const {
+Status Program::submit_steps(Stream& origin, const Marker* completion, Markers& markers, CheckedLaunch* checked) const {
   const std::vector<Schedule::Step>& steps = schedule_.steps;
   if (!schedule_.waits.empty()) markers.resize(steps.size());
   for (size_t index = 0; index < steps.size(); ++index) {
@@ -108,7 +111,8 @@ Status Program::submit_steps(Stream& origin, const Marker* completion, Markers& 
       for (const uint32_t awaited : std::span(schedule_.waits).subspan(step.first_wait, step.wait_count)) {
         if (markers[awaited] && !markers[awaited]->reached()) writer.wait_for(markers[awaited]);
       }
-      const std::span packets = std::span(packets_).subspan(step.first_packet, step.packet_count);
+      std::span packets = std::span(packets_).subspan(step.first_packet, step.packet_count);
+      if (checked) packets = checked->tag(step, packets);
       if (completion && index + 1 == steps.size()) {
         write_last_step(writer, packets, *completion);
       } else {
@@ -117,6 +121,8 @@ Status Program::submit_steps(Stream& origin, const Marker* completion, Markers& 
       if (step.awaited && step.item == Schedule::kNone) markers[index] = TRY(writer.mark_if_busy());
     }
     if (step.item == Schedule::kNone) continue;
+    std::optional<checked::Strand> strand;
+    if (checked) strand.emplace(checked->reach(step.item));
     if (is_enabled(step.item)) TRY(work(step.item).submit(lane));
     if (step.awaited) markers[index] = TRY(lane.timeline().mark());
   }

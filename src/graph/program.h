@@ -5,6 +5,8 @@
 
 namespace coxa::graph {
 
+class CheckedLaunch;
+
 // Why one graph's parameters cannot be given to another's program.
 struct Mismatch {
   hipGraphExecUpdateResult reason = hipGraphExecUpdateSuccess;
@@ -49,7 +51,7 @@ class Program {
 
   void write_packet(uint32_t item);
   void write_packets();
-  Status submit_steps(Stream& origin, const Marker* completion, Markers& markers) const;
+  Status submit_steps(Stream& origin, const Marker* completion, Markers& markers, CheckedLaunch* checked) const;
 
   Outline outline_;
   Schedule schedule_;

@@ -130,6 +130,7 @@ Status WordsWork::submit(Stream& stream) const {
 
 Status HostWork::submit(Stream& stream) const {
   return stream.call_on_host([call = call] {
+    checked::before_host_function();
     if (hsa::health().ok()) call.function(call.data);
   });
 }

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <vector>
 
+#include "base/checker.h"
 #include "base/log.h"
 #include "base/ref.h"
 #include "base/settings.h"
@@ -29,6 +30,7 @@ Status attach_software_gpu() {
   if (const char* error = attach ? attach() : dlerror()) {
     return fail(hipErrorNoDevice, "the software GPU cannot start: {}", error).loud();
   }
+  checker = reinterpret_cast<Checker* (*)()>(dlsym(library, "coxa_gpu_checker"))();
   return {};
 }
 

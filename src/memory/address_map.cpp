@@ -14,6 +14,8 @@
 #include <mutex>
 #include <new>
 
+#include "base/checked_order.h"
+
 namespace coxa {
 namespace {
 
@@ -72,6 +74,29 @@ struct Range {
   }
   bool fills(int shift) const { return (last - first + 1) >> shift != 0; }
 };
+
+// The checker finds device variables in their code, and a graph's memory is allocated when the graph runs.
+void tell_checker(const Allocation& allocation) {
+  using Memory = Checker::Memory;
+  const auto add = [&](Memory kind) { checker->add_allocation(nullptr, allocation.address, allocation.size, kind); };
+  if (allocation.managed)
+    return add(allocation.kind == MemoryKind::variable ? Memory::managed_variable : Memory::managed);
+  switch (allocation.kind) {
+    case MemoryKind::registered:
+      return add(Memory::registered);
+    case MemoryKind::mapped:
+      return add(Memory::mapped);
+    case MemoryKind::imported:
+      return add(Memory::imported);
+    case MemoryKind::variable:
+    case MemoryKind::graph:
+      return;
+    default:
+      return add(allocation.on_host                      ? Memory::pinned
+                 : allocation.kind == MemoryKind::pooled ? Memory::pooled
+                                                         : Memory::device);
+  }
+}
 
 }  // namespace
 
@@ -171,11 +196,15 @@ Ref<Allocation> AddressMap::insert(Placement placement, size_t span) {
   allocation->add_reference();  // the map's own
   const std::scoped_lock publish(allocation->lock_);
   allocation->listed_ = true;
+  if (checker) [[unlikely]]
+    tell_checker(*allocation);
   return allocation;
 }
 
 bool AddressMap::erase(Allocation& allocation) {
   if (const std::scoped_lock lock(allocation.lock_); !std::exchange(allocation.listed_, false)) return false;
+  if (checker) [[unlikely]]
+    checker->add_free(&checked::host(), allocation.address);
   const Ref<Allocation> listed = Ref<Allocation>::adopt(&allocation);
   const std::scoped_lock lock(tree_.lock);
   tree_.unlist(allocation);

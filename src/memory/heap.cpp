@@ -11,6 +11,7 @@
 #include "hsa/virtual_memory.h"
 #include "memory/address_map.h"
 #include "memory/peers.h"
+#include "memory/quarantine.h"
 
 namespace coxa {
 namespace {
@@ -86,6 +87,7 @@ Heap::Heap(const Device& device, bool on_host, uint64_t pool, bool coherent)
 
 // Four capacities to each doubling, until they are a slab apart.
 size_t Heap::capacity_for(size_t size) const {
+  size = with_red_zone(size);
   const size_t step = std::clamp(std::bit_floor(size) / 4, on_host_ ? hsa::kPageBytes : kDeviceAlignment, kSlabBytes);
   return size > SIZE_MAX - step ? SIZE_MAX : (size + step - 1) & ~(step - 1);
 }
@@ -131,6 +133,12 @@ Result<Block> Heap::take(size_t size) {
 }
 
 void Heap::give_back(Chunk& chunk, uint64_t address) {
+  if (!checker) [[likely]]
+    return reuse(chunk, address);
+  quarantine(chunk.capacity_, [this, kept = Ref(&chunk), address] { reuse(*kept, address); });
+}
+
+void Heap::reuse(Chunk& chunk, uint64_t address) {
   Chunks evicted;
   const std::scoped_lock lock(lock_);
   const size_t bytes = chunk.buffer_.size();
@@ -197,6 +205,7 @@ void make_room(const Device& device, size_t wanted) {
     reclaimers = immortal<Reclaimers>().all;
   }
   for (const Reclaimer reclaim : reclaimers) reclaim(device, wanted);
+  empty_quarantine();
   for (Heap& heap : per_device<Heaps>(device).own) heap.release_idle();
   for (Heap& heap : per_device<Heaps>(device).host) heap.release_idle();
 }
@@ -209,6 +218,7 @@ void add_reclaimer(Reclaimer reclaimer) {
 bool release(Allocation& allocation) {
   if (!AddressMap::erase(allocation)) return false;
   allocation.backing->take_back(allocation);
+  if (checker && allocation.kind == MemoryKind::managed) quarantine(allocation.size, [kept = allocation.backing] {});
   return true;
 }
 

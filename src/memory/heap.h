@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/bits.h"
+#include "base/checked_order.h"
 #include "hsa/buffer.h"
 #include "memory/allocation.h"
 
@@ -28,6 +29,7 @@ class Chunk : public Backing {
 
   Heap& heap_;
   const hsa::Buffer buffer_;
+  const checked::Arena arena_{address_of(buffer_.data()), buffer_.size()};
   const size_t capacity_;
   const uint32_t blocks_;
   std::mutex grant_mutex_;
@@ -72,6 +74,7 @@ class Heap {
  private:
   using Chunks = std::vector<Ref<Chunk>>;
 
+  void reuse(Chunk& chunk, uint64_t address);
   // These need the lock.
   Block carve(Chunks& with_room);
   void evict_idle(Chunks& evicted, const Chunk* spared);

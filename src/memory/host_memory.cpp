@@ -12,6 +12,7 @@
 #include "hsa/virtual_memory.h"
 #include "memory/address_map.h"
 #include "memory/heap.h"
+#include "memory/quarantine.h"
 #include "memory/variables.h"
 
 namespace coxa {
@@ -23,6 +24,15 @@ struct AnonymousPages : RefCounted {
 
   void* const start;
   const size_t size;
+};
+
+// Tells the checker that whole pages hold one allocation and nothing else.
+struct OwnPages : RefCounted {
+  OwnPages(void* start, size_t size, Ref<RefCounted> owner)
+      : owner(std::move(owner)), arena(address_of(start), align_up(size, hsa::kPageBytes)) {}
+
+  const Ref<RefCounted> owner;
+  const checked::Arena arena;
 };
 
 class Locked : public Backing {
@@ -53,9 +63,10 @@ Result<Ref<Backing>> share(const Device& device, void* pages, size_t size, Ref<R
   return make_ref<Locked>(std::move(locked), std::move(owner));
 }
 
-Result<Ref<Allocation>> list_managed(const Device& device, void* pages, size_t size, Ref<RefCounted> owner,
+Result<Ref<Allocation>> list_managed(const Device& device, void* pages, size_t size, size_t span, Ref<RefCounted> owner,
                                      MemoryKind kind, unsigned flags) {
-  Ref<Backing> backing = TRY(share(device, pages, size, std::move(owner)));
+  if (checker) owner = make_ref<OwnPages>(pages, span, std::move(owner));
+  Ref<Backing> backing = TRY(share(device, pages, span, std::move(owner)));
   Ref<Allocation> allocation =
       AddressMap::insert({address_of(pages), size, kind, true, true, true, flags, &device, std::move(backing)},
                          align_up(size, hsa::kPageBytes));
@@ -75,9 +86,10 @@ uint64_t pool_for_registering(const Device& device, unsigned flags) {
 
 Result<Ref<Allocation>> allocate_managed(const Device& device, size_t size, unsigned flags) {
   if (!device.svm) return Heap::of_host(device).allocate(size, MemoryKind::managed, flags);
-  void* pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  const size_t span = with_red_zone(size);
+  void* pages = mmap(nullptr, span, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) return fail(hipErrorOutOfMemory, "the host has no room for {} bytes", size);
-  return list_managed(device, pages, size, make_ref<AnonymousPages>(pages, size), MemoryKind::managed, flags);
+  return list_managed(device, pages, size, span, make_ref<AnonymousPages>(pages, span), MemoryKind::managed, flags);
 }
 
 Status register_host_memory(const Device& device, void* start, size_t size, unsigned flags) {
@@ -138,7 +150,8 @@ Ref<Allocation> adopt_variable(const Device& device, uint64_t address, size_t si
 }
 
 Result<Ref<Allocation>> adopt_managed(void* pages, size_t size, Ref<RefCounted> owner) {
-  return list_managed(hsa::devices().front(), pages, size, std::move(owner), MemoryKind::variable, hipMemAttachGlobal);
+  return list_managed(hsa::devices().front(), pages, size, size, std::move(owner), MemoryKind::variable,
+                      hipMemAttachGlobal);
 }
 
 void forget(Allocation& allocation) { AddressMap::erase(allocation); }

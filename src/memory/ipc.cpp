@@ -91,6 +91,7 @@ Result<ExportedMemory> export_memory(const Allocation& allocation) {
       .process = process_token(),
   };
   exported.checksum = checksum_of(exported);
+  if (checker) checker->share(allocation.address);
   return exported;
 }
 

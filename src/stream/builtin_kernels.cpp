@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/checker.h"
 #include "library/library.h"
 
 extern "C" const std::byte coxa_kernel_bundle[];
@@ -20,14 +21,17 @@ struct Loaded {
 };
 
 struct Builtins {
-  const Ref<Library> library = make_ref<Library>(Library::Origin::linked, [] { return Image::borrow(coxa_kernel_bundle); });
+  const Ref<Library> library =
+      make_ref<Library>(Library::Origin::linked, [] { return Image::borrow(coxa_kernel_bundle); });
 };
 
 template <class Arguments>
-Result<BuiltinLaunch> launch_of(const Device& device, Which which, const Arguments& arguments, Extent3 blocks, uint32_t threads) {
+Result<BuiltinLaunch> launch_of(const Device& device, Which which, const Arguments& arguments, Extent3 blocks,
+                                uint32_t threads) {
   std::atomic<Function*>& function = per_device<Loaded>(device).functions[which];
   if (!function.load(std::memory_order_acquire)) [[unlikely]] {
     function = TRY(TRY(immortal<Builtins>().library->module(device))->function(kNames[which])).get();
+    if (checker) checker->mark_runtime_code(function.load()->descriptor);
   }
   BuiltinLaunch builtin = {.shape = {.function = Ref(function.load()), .blocks = blocks, .block = {threads, 1, 1}}};
   static_assert(sizeof(arguments) <= sizeof(builtin.arguments));
@@ -41,17 +45,20 @@ Result<BuiltinLaunch> transfer_launch(const Device& device, Which which, kernels
   constexpr size_t kBlocksPerUnit = 32, kMinTile = 4 * kKiB, kMaxTile = kMiB;
   const size_t share = box.width * box.height * box.depth / (device.compute_units * kBlocksPerUnit);
   const size_t tile = std::clamp(std::bit_floor(share), kMinTile, kMaxTile);
-  const size_t lanes = box.height == 1 ? kBlockThreads
-                                       : std::bit_ceil(std::min<size_t>(divide_up(box.width, kernels::kVectorBytes), kBlockThreads));
+  const size_t lanes =
+      box.height == 1 ? kBlockThreads
+                      : std::bit_ceil(std::min<size_t>(divide_up(box.width, kernels::kVectorBytes), kBlockThreads));
   const size_t tiles = divide_up(box.width, tile);
   if (std::max({tiles * kBlockThreads, box.height + kBlockThreads, box.depth}) > UINT32_MAX) {
-    return fail(hipErrorInvalidValue, "a copy or fill of {}x{}x{} bytes is too large along one axis", box.width, box.height, box.depth);
+    return fail(hipErrorInvalidValue, "a copy or fill of {}x{}x{} bytes is too large along one axis", box.width,
+                box.height, box.depth);
   }
   job.width = box.width;
   job.height = box.height;
   job.tile_bytes = tile;
   job.lane_bits = std::countr_zero(lanes);
-  const Extent3 blocks = {static_cast<uint32_t>(tiles), static_cast<uint32_t>(divide_up(box.height, kBlockThreads / lanes)),
+  const Extent3 blocks = {static_cast<uint32_t>(tiles),
+                          static_cast<uint32_t>(divide_up(box.height, kBlockThreads / lanes)),
                           static_cast<uint32_t>(box.depth)};
   return launch_of(device, which, job, blocks, kBlockThreads);
 }

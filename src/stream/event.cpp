@@ -8,28 +8,45 @@ Status Event::record(Stream& stream) {
   return stream.as_work([&]() -> Status {
     Timeline& timeline = stream.timeline();
     record_at(TRY(flags & hipEventDisableTiming ? timeline.mark() : timeline.mark_time()));
+    tell_of_record(stream);
     return {};
   });
 }
 
 Status Event::make_wait(Stream& waiter) {
   const Ref<Marker> awaited = marker();
-  if (!awaited || awaited->reached()) return {};
+  if ((!awaited || awaited->reached()) && !checker) return {};
   return waiter.as_work([&] {
+    tell_of_wait(waiter);
     waiter.timeline().wait_for(awaited);
     return Status();
   });
 }
 
 Result<bool> Event::query() {
+  const checked::Awaited work(point_);
   const Ref<Marker> awaited = marker();
-  return !awaited || awaited->reached();
+  return work.seen(!awaited || awaited->reached());
 }
 
 Status Event::synchronize() {
+  const checked::Awaited work(point_);
   const Ref<Marker> awaited = marker();
-  if (!awaited) return {};
-  return awaited->wait(flags & hipEventBlockingSync ? hsa::Waiting::sleep : hsa::Waiting::automatic);
+  if (awaited) TRY(awaited->wait(flags & hipEventBlockingSync ? hsa::Waiting::sleep : hsa::Waiting::automatic));
+  work.seen();
+  return {};
+}
+
+void Event::tell_of_record(const Stream& stream) const {
+  if (!checker) [[likely]]
+    return;
+  point_.clear();
+  point_.follow(checked::next_on(stream.timeline().point));
+}
+
+void Event::tell_of_wait(const Stream& waiter) const {
+  if (checker) [[unlikely]]
+    checked::next_on(waiter.timeline().point).follow(point_);
 }
 
 Result<float> Event::elapsed_milliseconds(const Event& start, const Event& stop) {

@@ -33,6 +33,13 @@ class Event : public RefCounted {
   const unsigned flags;
   Handle handle = nullptr;
 
+ protected:
+  // For the checker. Call each as work on the stream, the first once the record is queued.
+  void tell_of_record(const Stream& stream) const;
+  void tell_of_wait(const Stream& waiter) const;
+
+  const checked::Point point_;
+
  private:
   mutable SpinLock lock_;
   Ref<Marker> marker_;

@@ -68,6 +68,11 @@ Result<Ref<Allocation>> reuse_by_waiting(Pool& pool, Stream& stream, size_t size
 
 Result<Ref<Allocation>> allocate_in_order(Pool& pool, Stream& stream, size_t size) {
   TRY(pool.admit(size));
+  // The checker tells a use after a free by its address, so each block goes back through the heap's quarantine.
+  if (checker) [[unlikely]] {
+    release_finished(pool, 0);
+    return pool.grow(TRY(pool.heap().take(size)), size);
+  }
   if (Ref<Allocation> reused = pool.reuse_own(size, stream.timeline())) [[likely]]
     return reused;
   if (Ref<Allocation> reused = reuse_from_others(pool, stream.timeline(), size)) return reused;
@@ -87,6 +92,7 @@ Result<bool> free_in_order(Pool& pool, Allocation& allocation, Stream& stream) {
   TRY(stream.as_work([&]() -> Status {
     Timeline& timeline = stream.timeline();
     if (allocation.size >= kMinMarkedBytes) TRY(timeline.mark());
+    if (checker) checker->add_free(&checked::next_on(timeline.point), allocation.address);
     freed = pool.free(allocation, &timeline, timeline.position());
     return {};
   }));

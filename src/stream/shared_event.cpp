@@ -40,7 +40,8 @@ struct EventFile {
 };
 
 Result<State*> map_state(int descriptor, uint64_t offset) {
-  void* page = mmap(nullptr, hsa::kPageBytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, static_cast<off_t>(offset));
+  void* page =
+      mmap(nullptr, hsa::kPageBytes, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, static_cast<off_t>(offset));
   if (page == MAP_FAILED) return fail(hipErrorMapFailed, "could not map an event: {}", std::strerror(errno));
   return static_cast<State*>(page);
 }
@@ -95,7 +96,8 @@ class SharedEvent::Page : public RefCounted {
   const bool created_;
 };
 
-SharedEvent::SharedEvent(const Device& device, unsigned flags, Ref<Page> page) : Event(device, flags), page_(std::move(page)) {}
+SharedEvent::SharedEvent(const Device& device, unsigned flags, Ref<Page> page)
+    : Event(device, flags), page_(std::move(page)) {}
 SharedEvent::~SharedEvent() = default;
 
 Result<Ref<Event>> SharedEvent::create(const Device& device, unsigned flags) {
@@ -112,15 +114,19 @@ Result<Ref<Event>> SharedEvent::create(const Device& device, unsigned flags) {
 }
 
 Result<Ref<Event>> SharedEvent::open(const Device& device, const Name& name) {
-  if (name.secret == 0 || name.offset % hsa::kPageBytes != 0) return fail(hipErrorInvalidValue, "not a handle of an event");
+  if (name.secret == 0 || name.offset % hsa::kPageBytes != 0)
+    return fail(hipErrorInvalidValue, "not a handle of an event");
   if (name.process == getpid()) return fail(hipErrorInvalidContext, "a process cannot open its own event");
   const std::string path = coxa::format("/proc/{}/fd/{}", name.process, name.descriptor);
   struct stat file = {};
-  const int descriptor = stat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode) ? ::open(path.c_str(), O_RDWR | O_CLOEXEC) : -1;
+  const int descriptor =
+      stat(path.c_str(), &file) == 0 && S_ISREG(file.st_mode) ? ::open(path.c_str(), O_RDWR | O_CLOEXEC) : -1;
   uint64_t secret = 0;
-  const bool found = pread(descriptor, &secret, sizeof(secret), static_cast<off_t>(name.offset)) == sizeof(secret) && secret == name.secret;
-  Result<State*> state = found ? map_state(descriptor, name.offset)
-                               : fail(hipErrorInvalidValue, "the event, or process {} that made it, has gone", name.process);
+  const bool found = pread(descriptor, &secret, sizeof(secret), static_cast<off_t>(name.offset)) == sizeof(secret) &&
+                     secret == name.secret;
+  Result<State*> state =
+      found ? map_state(descriptor, name.offset)
+            : fail(hipErrorInvalidValue, "the event, or process {} that made it, has gone", name.process);
   if (descriptor >= 0) close(descriptor);
   return Ref<Event>(new SharedEvent(device, hipEventInterprocess | hipEventDisableTiming,
                                     make_ref<Page>(*TRY(std::move(state)), name, false)));
@@ -135,19 +141,30 @@ Status SharedEvent::record(Stream& stream) {
     const uint64_t record = page_->begin_record();
     Status queued = stream.call_on_host([page = page_, record] { page->finish(record); });
     if (!queued.ok()) page_->finish(record);
+    tell_of_record(stream);
     return queued;
   });
 }
 
 Status SharedEvent::make_wait(Stream& waiter) {
   const uint64_t record = page_->last_record();
-  if (page_->is_finished(record)) return {};
+  if (page_->is_finished(record) && !checker) return {};
   return waiter.as_work([&] {
+    tell_of_wait(waiter);
     return waiter.call_on_host([page = page_, record] { (void)page->wait(record); });  // a fault sticks by itself
   });
 }
 
-Result<bool> SharedEvent::query() { return page_->is_finished(page_->last_record()); }
-Status SharedEvent::synchronize() { return page_->wait(page_->last_record()); }
+Result<bool> SharedEvent::query() {
+  const checked::Awaited work(point_);
+  return work.seen(page_->is_finished(page_->last_record()));
+}
+
+Status SharedEvent::synchronize() {
+  const checked::Awaited work(point_);
+  TRY(page_->wait(page_->last_record()));
+  work.seen();
+  return {};
+}
 
 }  // namespace coxa

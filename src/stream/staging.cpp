@@ -76,6 +76,7 @@ class Leg {
     const Device& device = stream_->device();
     if (box.width >= kMinEngineBytes && box == Box{box.width} && !side_.allocation->on_host) {
       Ref<Marker> done = TRY(Marker::create(device));
+      if (checker) checker->add_copy(&checked::next_on(stream_->timeline().point), to.start, from.start, box.width);
       TRY(hsa::start_engine_copy(to.start, writing_ ? device.agent : device.host_agent, from.start,
                                  writing_ ? device.host_agent : device.agent, box.width, done->signal()));
       return done;
@@ -83,6 +84,9 @@ class Leg {
     TRY(stream_->dispatch(TRY(copy_launch(device, to, from, box)).launch()));
     return stream_->timeline().mark();
   }
+
+  // Every piece has arrived, which only the checker has yet to learn.
+  Status close() const { return checker && stream_ ? stream_->timeline().synchronize() : Status(); }
 
  private:
   Leg(const Operand& side, bool writing, Ref<Stream> stream)
@@ -171,6 +175,8 @@ Status stage(Stream& stream, const LocatedCopy& copy) {
   // A kernel on the stream itself takes its turn with no help.
   if (!in.runs_on(stream) || copy.bytes() >= kMinEngineBytes) TRY(timeline.synchronize());
   TRY(run_pipeline(Heap::of_host(stream.device()), in, out, copy.box));
+  TRY(in.close());
+  TRY(out.close());
   timeline.retire();
   return {};
 }

@@ -19,6 +19,9 @@ struct NullOrder {
   std::atomic<uint64_t> null_work = 0;   // the null stream's position after its last work
   std::atomic<State> state = caught_up;  // whether the null stream already waits for all blocking streams' work
   std::mutex catch_up_mutex;
+
+  // For the checker: all work so far on the null stream, on blocking streams, and on any of the device's.
+  checked::Point of_null, of_blocking, of_device;
 };
 
 namespace {
@@ -56,6 +59,7 @@ Status submit_to(Stream& stream, const Launch& launch) { return stream.dispatch(
 
 Status submit_to(Stream& stream, const HostCall& call) {
   return stream.call_on_host([call] {
+    checked::before_host_function();
     if (hsa::health().ok()) call.function(call.data);
   });
 }
@@ -74,6 +78,8 @@ Status Stream::submit(const Operation& operation) {
 }
 
 Status Stream::begin_work() {
+  if (checker && kind_ != Kind::non_blocking) [[unlikely]]
+    checked::next_on(timeline_->point).follow(kind_ == Kind::null ? null_order_.of_blocking : null_order_.of_null);
   if (kind_ == Kind::blocking) {
     const uint64_t null_work = null_order_.null_work.load(std::memory_order_acquire);
     if (null_work == null_work_seen_.load(std::memory_order_acquire)) [[likely]]
@@ -101,21 +107,31 @@ void Stream::end_work() {
     while (known < position && !null_order_.null_work.compare_exchange_weak(known, position)) {
     }
   }
+  if (checker) [[unlikely]] {
+    const checked::Point& done = checked::next_on(timeline_->point);
+    null_order_.of_device.follow(done);
+    if (kind_ != Kind::non_blocking) (kind_ == Kind::null ? null_order_.of_null : null_order_.of_blocking).follow(done);
+  }
 }
 
 Status Stream::synchronize() {
+  const checked::Awaited others(kind_ == Kind::null ? null_order_.of_blocking : timeline_->point);
   if (kind_ == Kind::null && null_order_.state != NullOrder::caught_up) {
     TRY(synchronize_all(busy_blocking_timelines(device())));
   }
-  return timeline_->synchronize(waiting);
+  TRY(timeline_->synchronize(waiting));
+  others.seen();
+  return {};
 }
 
 Result<bool> Stream::query() {
+  const checked::Awaited awaited(timeline_->point);
+  if (kind_ == Kind::null) awaited.also(null_order_.of_blocking);
   bool done = TRY(timeline_->query());
   if (kind_ == Kind::null && null_order_.state != NullOrder::caught_up) {
     for (const Ref<Timeline>& other : busy_blocking_timelines(device())) done &= TRY(other->query());
   }
-  return done;
+  return awaited.seen(done);
 }
 
 Status Stream::dispatch(const Launch& launch, std::span<const RefCounted* const> keep) {
@@ -157,6 +173,8 @@ Status Stream::hand_over(std::function<void(const Ref<Marker>&)> task) {
 }
 
 Status Stream::call_on_host(std::function<void()> task) {
+  if (checker) [[unlikely]]
+    task = checked::as_task(timeline_->point, std::move(task));
   const Ref<Marker> done = TRY(Marker::create(device()));
   return take_turn({.run = std::move(task), .then_reach = done}, done);
 }
@@ -229,7 +247,10 @@ Stream& Stream::branch(const Device& on, size_t number) {
 }
 
 Status synchronize_device(const Device& device) {
-  return synchronize_all(per_device<QueuePool>(device).busy_timelines());
+  const checked::Awaited awaited(per_device<NullOrder>(device).of_device);
+  TRY(synchronize_all(per_device<QueuePool>(device).busy_timelines()));
+  awaited.seen();
+  return {};
 }
 
 }  // namespace coxa

@@ -21,6 +21,13 @@ constinit std::atomic<uint64_t> timelines_made = 0;
 
 }  // namespace
 
+hsa::Packet tagged_for_checker(const hsa::Packet& packet, const checked::Point& point) {
+  auto dispatch = std::bit_cast<hsa::DispatchPacket>(packet);
+  if (hsa::PacketType(dispatch.header & 0xff) != hsa::PacketType::dispatch || dispatch.reserved1 != 0) return packet;
+  dispatch.reserved1 = checker->add_dispatch(&point);
+  return dispatch;
+}
+
 Timeline::Timeline(const Device& device, hsa::QueueOptions options, bool blocking)
     : device_(device), id_(++timelines_made), options_(std::move(options)), blocking_(blocking) {}
 
@@ -77,7 +84,9 @@ void Timeline::retire() {
 }
 
 Status Timeline::synchronize(hsa::Waiting waiting) {
+  const checked::Awaited awaited(point);
   if (const Ref<Marker> marker = TRY(mark())) TRY(marker->wait(waiting));
+  awaited.seen();
   retire();
   return {};
 }
@@ -136,6 +145,10 @@ Result<std::byte*> Timeline::Writer::arguments_from_new_chunk(size_t size, size_
   }
   timeline_.chunk_ = std::move(fresh);
   return timeline_.chunk_->take(size, alignment);
+}
+
+void Timeline::Writer::write_tagged(const hsa::Packet& packet) {
+  timeline_.append(tagged_for_checker(packet, checked::next_on(timeline_.point)));
 }
 
 void Timeline::Writer::write(std::span<const hsa::Packet> packets) {

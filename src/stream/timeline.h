@@ -11,12 +11,16 @@
 #include <mutex>
 #include <span>
 
+#include "base/checked_order.h"
 #include "base/fifo.h"
 #include "hsa/queue.h"
 #include "stream/argument_chunk.h"
 #include "stream/marker.h"
 
 namespace coxa {
+
+// The packet with the checker's tag, if it is a dispatch that has none. It joins the point.
+hsa::Packet tagged_for_checker(const hsa::Packet& packet, const checked::Point& point);
 
 class Timeline : public RefCounted {
  public:
@@ -52,6 +56,8 @@ class Timeline : public RefCounted {
   Status synchronize(hsa::Waiting waiting = hsa::Waiting::automatic);
   // Whether everything is done, without waiting.
   Result<bool> query();
+
+  const checked::Point point;
 
  private:
   friend class QueuePool;
@@ -120,7 +126,12 @@ class Timeline::Writer {
     return arguments_from_new_chunk(size, alignment);
   }
 
-  void write(const hsa::Packet& packet) { timeline_.append(packet); }
+  void write(const hsa::Packet& packet) {
+    if (checker) [[unlikely]]
+      return write_tagged(packet);
+    timeline_.append(packet);
+  }
+  // The checker must know of these already.
   void write(std::span<const hsa::Packet> packets);
   // Later packets wait for `marker`.
   void wait_for(const Ref<Marker>& marker);
@@ -143,6 +154,7 @@ class Timeline::Writer {
 
  private:
   Result<std::byte*> arguments_from_new_chunk(size_t size, size_t alignment);
+  void write_tagged(const hsa::Packet& packet);
 
   Timeline& timeline_;
   std::unique_lock<std::mutex> lock_;

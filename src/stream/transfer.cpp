@@ -16,7 +16,8 @@ Ref<Allocation> if_needs_keeping(const Operand& operand) {
 }
 
 Status dispatch(Stream& stream, const BuiltinLaunch& builtin) {
-  return stream.dispatch(builtin.launch(), std::array<const RefCounted*, 2>{builtin.touched[0].get(), builtin.touched[1].get()});
+  return stream.dispatch(builtin.launch(),
+                         std::array<const RefCounted*, 2>{builtin.touched[0].get(), builtin.touched[1].get()});
 }
 
 bool reaches(const Device& device, const LocatedCopy& copy) {
@@ -56,11 +57,15 @@ bool suits_engine(const LocatedCopy& copy, hipMemcpyKind kind) {
 // An engine serves all streams in one order, so a copy reaches it only once it is free to run.
 Status submit_to_engine(Stream& stream, const LocatedCopy& copy) {
   const auto start = [&device = stream.device(), to = copy.to.for_device().start, from = copy.from.for_device().start,
-                      to_host = copy.to.stays_on_host(), from_host = copy.from.stays_on_host(), size = copy.bytes()](const Marker& done) {
+                      to_host = copy.to.stays_on_host(), from_host = copy.from.stays_on_host(),
+                      size = copy.bytes()](const Marker& done) {
     return hsa::start_engine_copy(to, to_host ? device.host_agent : device.agent, from,
                                   from_host ? device.host_agent : device.agent, size, done.signal());
   };
   Timeline& timeline = stream.timeline();
+  if (checker)
+    checker->add_copy(&checked::next_on(timeline.point), copy.to.for_device().start, copy.from.for_device().start,
+                      copy.bytes());
   if (TRY(timeline.query())) {
     const Ref<Marker> done = TRY(Marker::create(stream.device()));
     TRY(start(*done));
@@ -100,7 +105,8 @@ Status submit_to(Stream& stream, const Fill& fill) {
   const Operand target = TRY(Operand::locate(fill.to, fill.box));
   const Device& device = *TRY(target.reacher(stream.device(), true));
   const BuiltinLaunch builtin = TRY(lower(device, fill, target));
-  if (&device == &stream.device()) [[likely]] return dispatch(stream, builtin);
+  if (&device == &stream.device()) [[likely]]
+    return dispatch(stream, builtin);
 
   const auto helper = make_ref<Stream>(device, Stream::Kind::non_blocking);
   TRY(stream.timeline().synchronize());
@@ -133,10 +139,11 @@ Result<BuiltinLaunch> lower(const Device& device, const Fill& fill) {
 
 Result<BuiltinLaunch> lower(const Device& device, const MemoryWord& word) {
   using Action = MemoryWord::Action;
-  static_assert(Action(kernels::WordAction::wait_nor) == Action::wait_nor && Action(kernels::WordAction::subtract) == Action::subtract);
+  static_assert(Action(kernels::WordAction::wait_nor) == Action::wait_nor &&
+                Action(kernels::WordAction::subtract) == Action::subtract);
   const Operand target = TRY(locate_for(device, {word.address}, {word.bytes}, word.action >= Action::write));
-  BuiltinLaunch builtin =
-      TRY(word_launch(device, {target.for_device().start, word.value, word.mask, kernels::WordAction(word.action), word.bytes}));
+  BuiltinLaunch builtin = TRY(word_launch(
+      device, {target.for_device().start, word.value, word.mask, kernels::WordAction(word.action), word.bytes}));
   builtin.touched[0] = if_needs_keeping(target);
   return builtin;
 }

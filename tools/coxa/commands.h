@@ -6,8 +6,18 @@
 
 namespace coxa::tools {
 
+constexpr int kUsageError = 2;
+
 // Becomes the program, so its status and signals are its own.
 int run_program(const std::vector<std::string>& command);
+
+struct CheckOptions {
+  std::string json_path;  // empty for none
+  std::vector<std::string> suppressions, suppression_files;
+};
+
+// 1 if the checker reports an error; otherwise the program's status.
+int check_program(const std::vector<std::string>& command, const CheckOptions& options);
 
 // 0 if there is a GPU; otherwise 1.
 int show_info(bool json);

@@ -9,8 +9,6 @@
 namespace coxa::tools {
 namespace {
 
-constexpr int kUsageError = 2;
-
 std::string settings_help() {
   std::string text = "Settings, as environment variables:\n";
   for (const auto& [name, meaning, valid] : setting_descriptions())
@@ -36,14 +34,25 @@ int dispatch(int argc, char** argv) {
 
   CLI::App* run = app.add_subcommand("run", "Run a HIP program on this runtime, whichever it was built for");
   run->usage("coxa run [--gpu LIST] -- PROGRAM [ARGUMENT...]")->prefix_command();
+  CheckOptions checking;
+  CLI::App* check = app.add_subcommand("check", "Run a HIP program, and report its kernels' memory errors and races");
+  check->usage("coxa check [OPTION...] -- PROGRAM [ARGUMENT...]")->prefix_command();
+  check->add_option("--json", checking.json_path, "Also write the findings to this file")->type_name("FILE");
+  check->add_option("--suppress", checking.suppressions, "Silence findings, as in race:my_kernel or *:util.h:40")
+      ->type_name("KIND:PATTERN")
+      ->allow_extra_args(false);
+  check->add_option("--suppressions", checking.suppression_files, "The same, one on each line")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
   CLI::App* info = app.add_subcommand("info", "Show the versions and the GPUs, or why there are none");
   CLI::App* inspect = app.add_subcommand("inspect", "Show the device code in a file, and whether it runs here");
   inspect->add_option("FILE", file, "A program, library, object file, bundle or code object")->required();
-  for (CLI::App* command : {run, info, inspect}) command->add_option("--gpu", gpus, "Sets COXA_GPU")->type_name("LIST");
+  for (CLI::App* command : {run, check, info, inspect})
+    command->add_option("--gpu", gpus, "Sets COXA_GPU")->type_name("LIST");
   for (CLI::App* command : {info, inspect}) command->add_flag("--json", json, "Print JSON");
 
   // A program's own arguments never reach the parser.
-  const bool takes_program = argc > 1 && argv[1] == run->get_name();
+  const bool takes_program = argc > 1 && (argv[1] == run->get_name() || argv[1] == check->get_name());
   char** const end = argv + argc;
   char** const dashes = takes_program ? std::find(argv, end, std::string_view("--")) : end;
   try {
@@ -55,13 +64,13 @@ int dispatch(int argc, char** argv) {
   if (*info) return show_info(json);
   if (*inspect) return inspect_file(file, json);
 
-  std::vector<std::string> command = run->remaining();
+  std::vector<std::string> command = (*check ? check : run)->remaining();
   command.insert(command.end(), command.empty() && dashes != end ? dashes + 1 : dashes, end);
   if (command.empty() || !settings().error.empty()) {
-    report("{}", command.empty() ? "name a program: coxa run -- PROGRAM" : settings().error);
+    report("{}", command.empty() ? format("name a program: coxa {} -- PROGRAM", argv[1]) : settings().error);
     return kUsageError;
   }
-  return run_program(command);
+  return *check ? check_program(command, checking) : run_program(command);
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// The library's two exports, each of which puts the software GPU beneath ROCR.
+// The library's exports: two that put the software GPU beneath ROCR, and its checker.
 #include <dlfcn.h>
 #include <hsa/hsa.h>
 
@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "softgpu/check/checker.h"
 #include "softgpu/driver/hooks.h"
 #include "softgpu/isa/execution.h"
 
@@ -42,6 +43,9 @@ extern "C" [[gnu::visibility("default")]] const char* coxa_gpu_attach() {
   message = status.message();
   return status.ok() ? nullptr : message.c_str();
 }
+
+// Null unless `coxa check` has asked for it.
+extern "C" [[gnu::visibility("default")]] coxa::Checker* coxa_gpu_checker() { return coxa::check::process_checker(); }
 
 // Under LD_PRELOAD, a client's call lands here and not in ROCR.
 extern "C" [[gnu::visibility("default")]] hsa_status_t hsa_init() {

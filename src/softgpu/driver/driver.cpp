@@ -168,6 +168,7 @@ Status Driver::ioctl(kfd::Request request, void* pointer) {
     case runtime_enable:
       // Otherwise ROCR tries to dump a core itself after a trap, through the debugger's interface.
       argument.as<kfd::RuntimeEnable>().capabilities = kfd::RuntimeEnable::kDumpsCore;
+      for (const std::unique_ptr<Gpu>& gpu : gpus_.all()) gpu->debug_map = argument.as<kfd::RuntimeEnable>().debug_map;
       // ROCR is starting afresh, and places its own kernels without flushing instruction caches.
       for (const std::unique_ptr<Gpu>& gpu : gpus_.all()) gpu->engine->invalidate_code();
       return {};

@@ -68,7 +68,8 @@ class Gpu final : public isa::Services {
   Events& events;
   const std::shared_ptr<Pages> doorbells;
   const std::unique_ptr<isa::Engine> engine;
-  std::optional<Dice> dice;  // in strict mode
+  std::atomic<uint64_t> debug_map = 0;  // ROCR's list of code objects, for debuggers
+  std::optional<Dice> dice;             // in strict mode
 
  private:
   std::mutex spares_mutex_;

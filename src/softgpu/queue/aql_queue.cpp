@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "softgpu/check/fault_source.h"
 #include "softgpu/queue/aql_packet.h"
 #include "softgpu/queue/kernel_code.h"
 
@@ -185,7 +186,8 @@ class AqlQueue final : public Queue {
     acquire(aql);
     const uint64_t packet_address = ring_address_ + (&slot(next_) - ring_.data()) * sizeof(Packet);
     const isa::Dispatch launch = {packet, packet_address, descriptor_address_, next_};
-    auto job = ends_at_once(gpu(), packet.kernel_object) ? nullptr : std::make_shared<Job>(gpu(), launch);
+    const bool skipped = !check::is_checking() && ends_at_once(gpu(), packet.kernel_object);
+    auto job = skipped ? nullptr : std::make_shared<Job>(gpu(), launch);
     if (settings().log_gpu) log_dispatch(launch, job.get());
 
     Running dispatch = {next_++, std::exchange(start_time_, 0), std::move(job)};
@@ -275,6 +277,7 @@ class AqlQueue final : public Queue {
     in_hand_ = dispatch.index;
     if (dispatch.job && dispatch.job->fault())
       return report_fault(slot(dispatch.index).dispatch, *dispatch.job->fault());
+    if (dispatch.job && dispatch.job->check()) dispatch.job->check()->finish();
     if (scratch_ == Scratch::in_single_use && scratch_user_ == dispatch.index) {
       ask_rocr(kReleaseScratch, Scratch::returning);
     }
@@ -314,15 +317,18 @@ class AqlQueue final : public Queue {
         coxa::format("kernel {}, block ({}, {}, {}), thread ({}, {}, {})", describe_kernel(gpu(), packet.kernel_object),
                      fault.workgroup[0], fault.workgroup[1], fault.workgroup[2], fault.work_item[0], fault.work_item[1],
                      fault.work_item[2]);
+    const std::string source = check::source_of_fault(gpu().debug_map, fault.pc);
     switch (fault.kind) {
       case isa::Fault::Kind::memory:
-        return halt_at_memory_fault(place, fault.detail, {fault.address, fault.write ? Access::write : Access::read});
+        return halt_at_memory_fault(place, fault.detail, {fault.address, fault.write ? Access::write : Access::read},
+                                    source);
       case isa::Fault::Kind::illegal_instruction:
         return raise(QueueException::illegal_instruction,
-                     coxa::format("illegal instruction in {}: {} at {:#x}", place, fault.detail, fault.pc));
+                     coxa::format("illegal instruction in {}: {} at {:#x}{}", place, fault.detail, fault.pc, source));
       case isa::Fault::Kind::trap:
-        return raise(QueueException::trap, coxa::format("trap {} in {}{}", fault.trap_id, place,
-                                                        fault.trap_id == 2 ? ": abort or a failed assertion" : ""));
+        return raise(QueueException::trap,
+                     coxa::format("trap {} in {}{}{}", fault.trap_id, place,
+                                  fault.trap_id == 2 ? ": abort or a failed assertion" : "", source));
     }
   }
 

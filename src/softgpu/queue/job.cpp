@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "softgpu/queue/kernel_code.h"
+
 namespace coxa::softgpu {
 namespace {
 
@@ -15,11 +17,21 @@ uint64_t resident_limit(const Gpu& gpu, const hsa_kernel_dispatch_packet_t& pack
   return divide_up(gpu.resident_waves(), divide_up(size, 64));
 }
 
+std::unique_ptr<check::DispatchCheck> start_check(const Gpu& gpu, const hsa_kernel_dispatch_packet_t& packet) {
+  return check::is_checking() ? check::start_dispatch(packet, uses_wave32(gpu, packet.kernel_object)) : nullptr;
+}
+
+isa::Dispatch observed(isa::Dispatch dispatch, isa::DispatchObserver* observer) {
+  dispatch.observer = observer;
+  return dispatch;
+}
+
 }  // namespace
 
 Job::Job(Gpu& gpu, const isa::Dispatch& dispatch)
     : gpu_(gpu),
-      launch_(gpu.engine->prepare(dispatch)),
+      check_(start_check(gpu, dispatch.packet)),
+      launch_(gpu.engine->prepare(observed(dispatch, check_.get()))),
       count_(launch_->workgroup_count()),
       resident_limit_(resident_limit(gpu, dispatch.packet)),
       ended_(count_ == 0) {}

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <optional>
 
+#include "softgpu/check/checker.h"
 #include "softgpu/driver/gpu.h"
 
 namespace coxa::softgpu {
@@ -29,6 +30,8 @@ class Job {
 
   const isa::Launch& launch() const { return *launch_; }
 
+  check::DispatchCheck* check() const { return check_.get(); }
+
   // Runs workgroups until about `deadline`, in system nanoseconds. Call it inside a grace period's section.
   Turn run(uint64_t deadline);
 
@@ -49,6 +52,7 @@ class Job {
   void end_turn(std::unique_ptr<isa::Workgroup> workgroup, isa::Workgroup::State state, uint64_t finished);
 
   Gpu& gpu_;
+  const std::unique_ptr<check::DispatchCheck> check_;  // null unless it is being checked
   const std::unique_ptr<isa::Launch> launch_;
   const uint64_t count_;
   const uint64_t resident_limit_;

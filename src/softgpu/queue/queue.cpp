@@ -45,15 +45,17 @@ void Queue::halt_with_memory_event(std::string_view explanation, const kfd::Memo
   gpu_.events.raise_memory_fault(event);
 }
 
-void Queue::halt_at_memory_fault(std::string_view work, std::string_view access, const MemoryFault& fault) {
+void Queue::halt_at_memory_fault(std::string_view work, std::string_view access, const MemoryFault& fault,
+                                 std::string_view source) {
   const isa::Region region = gpu_.memory.translate(fault.address).region;
   const bool mapped = region.begin != region.end;
   const bool read_only = mapped && fault.access == Access::write && !region.writable;
   const char* reason = read_only ? "is read-only"
                        : mapped  ? "the host has unmapped or protected"
                                  : "is not mapped for this GPU";
-  halt_with_memory_event(coxa::format("memory fault in {}: {} at {:#x}, which {}", work, access, fault.address, reason),
-                         {.not_present = !read_only, .read_only = read_only, .address = fault.address});
+  halt_with_memory_event(
+      coxa::format("memory fault in {}: {} at {:#x}, which {}{}", work, access, fault.address, reason, source),
+      {.not_present = !read_only, .read_only = read_only, .address = fault.address});
 }
 
 }  // namespace coxa::softgpu

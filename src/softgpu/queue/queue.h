@@ -45,7 +45,8 @@ class Queue {
   // Each prints its line and stops the queue. The second tells the process through the driver's memory event.
   void halt(std::string_view explanation);
   void halt_with_memory_event(std::string_view explanation, const kfd::MemoryException& exception);
-  void halt_at_memory_fault(std::string_view work, std::string_view access, const MemoryFault& fault);
+  void halt_at_memory_fault(std::string_view work, std::string_view access, const MemoryFault& fault,
+                            std::string_view source = {});
 
   // How many steps one poll may take: `most`, or in strict mode a few.
   uint64_t stride(uint64_t most) const { return gpu_.dice ? 1 + gpu_.dice->below(8) : most; }

@@ -1,0 +1,83 @@
+#include "softgpu/check/kernel_check.h"
+
+#include <algorithm>
+
+#include "base/bits.h"
+#include "softgpu/check/group_check.h"
+#include "softgpu/isa/dispatcher.h"
+
+namespace coxa::check {
+namespace {
+
+Crowd crowd_of(const hsa_kernel_dispatch_packet_t& packet, const Operation& operation) {
+  const auto [x, y, z] = isa::workgroup_counts(packet);
+  const uint32_t threads = uint32_t{operation.block[0]} * operation.block[1] * operation.block[2];
+  return {checked_product(uint64_t{x} * y, z).value_or(UINT64_MAX),
+          static_cast<uint32_t>(divide_up(threads, operation.lanes))};
+}
+
+}  // namespace
+
+GroupCheckPool::GroupCheckPool() = default;
+GroupCheckPool::~GroupCheckPool() = default;
+
+KernelCheck::KernelCheck(Program& program, GroupCheckPool& pool, const hsa_kernel_dispatch_packet_t& packet,
+                         Order::Started start)
+    : program(program),
+      packet(packet),
+      clock{program.order.operations(), program.channels, start.operation, std::move(start.known),
+            crowd_of(packet, program.order.operations()[start.operation])},
+      is_transfer(clock.operations[clock.operation].kind == Operation::Kind::transfer),
+      pool_(pool) {
+  program.channels.open_relay(clock.operations, clock.operation, clock.predecessors);
+}
+
+KernelCheck::~KernelCheck() {
+  for (const std::unique_ptr<GroupCheck>& check : checks_) check->leave_kernel();
+  const std::scoped_lock lock(pool_.mutex);
+  std::ranges::move(checks_, std::back_inserter(pool_.spare));
+}
+
+isa::WorkgroupObserver& KernelCheck::watch(const isa::Group& group, uint64_t index, uint32_t waves) {
+  std::unique_lock lock(mutex_);
+  if (idle_.empty()) {
+    const std::scoped_lock pool_lock(pool_.mutex);
+    if (pool_.spare.empty()) pool_.spare.push_back(std::make_unique<GroupCheck>());
+    idle_.push_back(checks_.emplace_back(std::move(pool_.spare.back())).get());
+    pool_.spare.pop_back();
+  }
+  GroupCheck& check = *idle_.back();
+  idle_.pop_back();
+  lock.unlock();
+  check.begin(*this, group, index, waves);
+  return check;
+}
+
+void KernelCheck::end_group(GroupCheck& check, const Knowledge& learned) {
+  const std::scoped_lock lock(mutex_);
+  learned_.join(clock.operations, learned);
+  idle_.push_back(&check);
+}
+
+bool KernelCheck::is_storing(uint32_t group) {
+  const std::scoped_lock lock(mutex_);
+  return std::ranges::any_of(checks_,
+                             [&](const std::unique_ptr<GroupCheck>& check) { return check->storing_group() == group; });
+}
+
+void KernelCheck::hold(const Finding& race, const Block& block) {
+  const std::scoped_lock lock(mutex_);
+  held_.try_emplace(program.findings.key_of(race), race, block);
+}
+
+void KernelCheck::finish() {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& [key, held] : held_) {
+    const auto& [race, block] = held;
+    if (!program.sites[race.load().stamp.site].feeds_swap()) program.findings.report(race, block);
+  }
+  program.findings.flush_repeats();
+  program.order.finish_dispatch(packet.reserved2, clock.operation, learned_);
+}
+
+}  // namespace coxa::check

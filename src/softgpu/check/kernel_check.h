@@ -1,0 +1,52 @@
+// What the checks of one dispatch's workgroups share.
+#pragma once
+
+#include "softgpu/check/checker.h"
+#include "softgpu/check/group_clock.h"
+#include "softgpu/check/program.h"
+
+namespace coxa::check {
+
+class GroupCheck;
+
+// Making a GroupCheck is dear, so they pass from one dispatch to the next.
+struct GroupCheckPool {
+  GroupCheckPool();
+  ~GroupCheckPool();
+
+  std::mutex mutex;
+  std::vector<std::unique_ptr<GroupCheck>> spare;
+};
+
+// Any thread may call.
+class KernelCheck final : public DispatchCheck {
+ public:
+  KernelCheck(Program& program, GroupCheckPool& pool, const hsa_kernel_dispatch_packet_t& packet, Order::Started start);
+  ~KernelCheck() override;
+
+  isa::WorkgroupObserver& watch(const isa::Group& group, uint64_t index, uint32_t waves) override;
+  void finish() override;
+
+  // The last that `check` may do.
+  void end_group(GroupCheck& check, const Knowledge& learned);
+  // Whether that workgroup has recorded a plain store, and may have yet to make it.
+  bool is_storing(uint32_t group);
+
+  // A race of a plain load with a marked write. It is none if the load proves to start a compare-and-swap loop.
+  void hold(const Finding& race, const Block& block);
+
+  Program& program;
+  const hsa_kernel_dispatch_packet_t packet;
+  KernelClock clock;
+  const bool is_transfer;
+
+ private:
+  GroupCheckPool& pool_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<GroupCheck>> checks_;
+  std::vector<GroupCheck*> idle_;
+  Knowledge learned_;
+  std::map<Finding::Key, std::pair<Finding, Block>> held_;
+};
+
+}  // namespace coxa::check

@@ -1,0 +1,72 @@
+#include "softgpu/check/knowledge.h"
+
+#include <algorithm>
+
+namespace coxa::check {
+namespace {
+
+// Every wave of one workgroup fits.
+constexpr size_t kMostReleases = kWavesPerGroup;
+
+}  // namespace
+
+void Knowledge::clear() {
+  chains_.clear();
+  releases_.clear();
+  crowds_.clear();
+}
+
+bool Knowledge::has_release_of(const Stamp& access) const {
+  return std::ranges::any_of(releases_, [&](const Release& release) { return release.covers(access); });
+}
+
+bool Knowledge::has_crowd(uint32_t operation) const { return std::ranges::find(crowds_, operation) != crowds_.end(); }
+
+void Knowledge::add_whole(const Operations& operations, uint32_t operation) {
+  const uint32_t chain = operations[operation].chain;
+  if (chain >= chains_.size()) chains_.resize(chain + 1);
+  chains_[chain] = std::max(chains_[chain], operation);
+  drop_parts_of_wholes(operations);
+}
+
+void Knowledge::add(const Release& release) {
+  if (has_crowd(release.operation)) return;
+  size_t siblings = 0;
+  for (Release& known : releases_) {
+    if (known.operation != release.operation) continue;
+    if (known.wave == release.wave) {
+      known.time = std::max(known.time, release.time);
+      known.barrier_time = std::max(known.barrier_time, release.barrier_time);
+      return;
+    }
+    ++siblings;
+  }
+  siblings < kMostReleases ? releases_.push_back(release) : add_crowd(release.operation);
+}
+
+void Knowledge::add_crowd(uint32_t operation) {
+  if (has_crowd(operation)) return;
+  crowds_.push_back(operation);
+  std::erase_if(releases_, [&](const Release& release) { return release.operation == operation; });
+}
+
+void Knowledge::join(const Operations& operations, const Knowledge& other) {
+  if (other.chains_.size() > chains_.size()) chains_.resize(other.chains_.size());
+  bool grew = false;
+  for (size_t chain = 0; chain < other.chains_.size(); ++chain) {
+    grew |= other.chains_[chain] > chains_[chain];
+    chains_[chain] = std::max(chains_[chain], other.chains_[chain]);
+  }
+  if (grew) drop_parts_of_wholes(operations);
+  for (const uint32_t operation : other.crowds_)
+    if (!has_whole(operations, operation)) add_crowd(operation);
+  for (const Release& release : other.releases_)
+    if (!has_whole(operations, release.operation)) add(release);
+}
+
+void Knowledge::drop_parts_of_wholes(const Operations& operations) {
+  std::erase_if(releases_, [&](const Release& release) { return has_whole(operations, release.operation); });
+  std::erase_if(crowds_, [&](uint32_t operation) { return has_whole(operations, operation); });
+}
+
+}  // namespace coxa::check
