@@ -8,25 +8,33 @@
 
 namespace coxa::isa {
 
-// Calls fill(first lane, out) for each half of the wave that has active lanes, and keeps what it must of the old
+// Kernels often run in a single thread, and then a step works on that lane alone.
+inline bool is_lone(uint64_t exec) { return (exec ^ (exec - 1)) > exec - 1; }
+
+// Where a result waits when some lanes of its register must keep their values. No instruction has so many temporaries
+// that they reach these rows.
+constexpr uint32_t kStagedResult = sizeof(Frame) - 2 * kMaxLanes * sizeof(uint32_t);
+
+// It saves what registers it uses, so that handlers need no stack frame for the case that calls it.
+template <int kWords>
+[[gnu::noinline, clang::preserve_most]] void merge_staged(Frame& frame, const Step* step) {
+  const uint64_t exec = frame.wave.exec();
+  for (size_t first = 0; first < kWords * kMaxLanes; first += kHalfWave) {
+    if (const uint32_t mask = exec >> first % kMaxLanes)
+      merge_half(lanes_at(frame, step->out) + first, lanes_at(frame, kStagedResult) + first, mask);
+  }
+}
+
+// Calls fill(first lane, out) for each half of the wave up to the last active lane, and keeps what it must of the old
 // result.
 template <int kWords, class Fill>
 [[gnu::always_inline]] inline void for_each_half(Frame& frame, const Step* step, Fill fill) {
-  uint32_t* const result = lanes_at(frame, step->out);
-  const uint32_t spare_lanes = step->spare_lanes;
   uint64_t exec = frame.wave.exec();
+  const bool direct = exec == UINT64_MAX || exec == UINT32_MAX || step->spare_lanes != 0;
+  uint32_t* const out = lanes_at(frame, direct ? step->out : kStagedResult);
 #pragma nounroll
-  for (size_t first = 0; exec != 0; first += kHalfWave, exec >>= kHalfWave) {
-    const auto mask = static_cast<uint32_t>(exec);
-    if (mask == 0) continue;
-    alignas(32) uint32_t staged[kWords * kMaxLanes];
-    const bool direct = (mask | spare_lanes) == ~0u;
-    fill(first, direct ? result + first : staged);
-    if (direct) [[likely]]
-      continue;
-    for (int word = 0; word < kWords; ++word)
-      merge_half(result + word * kMaxLanes + first, staged + word * kMaxLanes, mask);
-  }
+  for (size_t first = 0; exec != 0; first += kHalfWave, exec >>= kHalfWave) fill(first, out + first);
+  if (!direct) merge_staged<kWords>(frame, step);
 }
 
 template <class T, bool kVaries>
@@ -93,6 +101,10 @@ struct LaneLoop<kFunction> {
 
   template <class... Arguments>
   [[gnu::always_inline]] static void compute(Frame& frame, const Step* step, Arguments... arguments) {
+    if (const uint64_t exec = frame.wave.exec(); is_lone(exec)) {
+      const size_t lane = std::countr_zero(exec);
+      return store_lane(lanes_at(frame, step->out) + lane, 0, kFunction(arguments(lane, 0)...));
+    }
     for_each_half<sizeof(Result) / 4>(frame, step, [=](size_t first, uint32_t* out) {
       COXA_VECTORISE
       for (uint32_t lane = 0; lane < kHalfWave; ++lane) store_lane(out, lane, kFunction(arguments(first, lane)...));
@@ -103,9 +115,10 @@ struct LaneLoop<kFunction> {
   template <class... Arguments>
   [[gnu::always_inline]] static void compare(Frame& frame, const Step* step, Arguments... arguments) {
     const uint64_t exec = frame.wave.exec();
-    uint64_t mask = 0;
+    const bool lone = is_lone(exec);
+    uint64_t mask = lone ? to_bits(kFunction(arguments(std::countr_zero(exec), 0)...)) : 0;
 #pragma nounroll
-    for (size_t first = 0; first < kMaxLanes && exec >> first != 0; first += kHalfWave) {
+    for (size_t first = 0; !lone && first < kMaxLanes && exec >> first != 0; first += kHalfWave) {
       alignas(32) uint32_t holds[kHalfWave];
       COXA_VECTORISE
       for (uint32_t lane = 0; lane < kHalfWave; ++lane) holds[lane] = -uint32_t{kFunction(arguments(first, lane)...)};
@@ -119,12 +132,16 @@ struct LaneLoop<kFunction> {
   }
 };
 
+// A primitive, or an equal function that makes a better loop.
+template <auto kFunction>
+constexpr auto kFastestForm = kFunction;
+
 // The handlers of a family of primitives.
 class StepTable {
  public:
   template <auto kFunction>
   void operator()(Op op, LaneFunction<kFunction> function) {
-    entries_[size_++] = {op, function.kOn, function.kType, LaneLoop<kFunction>::shapes()};
+    entries_[size_++] = {op, function.kOn, function.kType, LaneLoop<kFastestForm<kFunction>>::shapes()};
   }
 
   const Shapes* find(Op op, Type on, Type result) const {

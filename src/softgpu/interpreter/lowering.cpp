@@ -205,7 +205,13 @@ class Lowering {
     places_[id_] = place;
   }
 
+  // Temporaries that were made one after the other already lie as a pair.
+  static bool lie_together(Place lower, Place upper) {
+    return lower.lanes && lower.offset >= offsetof(Frame, varying) && upper.offset == lower.offset + kRowBytes;
+  }
+
   void lower_primitive(const Node& node) {
+    if (node.op == Op::pack && lie_together(places_[node.args[0]], places_[node.args[1]])) return lower_view(node);
     // Logic on conditions is logic on masks.
     if (node.type == Type::b1 && node.on == Type::b1)
       return produce({.run = (*find_integer_steps(node.op, Type::u64, Type::u64))[0]}, operands_of(node));

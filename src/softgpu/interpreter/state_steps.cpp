@@ -15,6 +15,9 @@ const T& detail(const Step* step) {
 // Both words of a wide value are read before either is written, since the pairs may overlap.
 template <int kWords>
 [[gnu::always_inline]] inline void copy_lanes(Frame& frame, const Step* step, const uint32_t* from) {
+  using Bits = std::conditional_t<kWords == 2, uint64_t, uint32_t>;
+  if (const uint64_t exec = frame.wave.exec(); is_lone(exec))
+    return store_lane(lanes_at(frame, step->out), std::countr_zero(exec), load_lane<Bits>(from, std::countr_zero(exec)));
   for_each_half<kWords>(frame, step, [=](size_t first, uint32_t* out) {
     for (uint32_t lane = 0; lane < kHalfWave; lane += kVectorLanes) {
       U32x8 words[kWords];
@@ -39,6 +42,10 @@ uint64_t copy_uniform(Frame& frame, const Step* step) {
 template <class T>
 uint64_t broadcast(Frame& frame, const Step* step) {
   const uint64_t value = uniform_operand<T>(frame, step, 0);
+  if (const uint64_t exec = frame.wave.exec(); is_lone(exec)) {
+    store_lane<T>(lanes_at(frame, step->out), std::countr_zero(exec), value);
+    COXA_NEXT_STEP;
+  }
   for_each_half<sizeof(T) / 4>(frame, step, [=](size_t, uint32_t* out) {
     for (size_t word = 0; word < sizeof(T) / 4; ++word)
       for (uint32_t lane = 0; lane < kHalfWave; lane += kVectorLanes)
@@ -89,9 +96,14 @@ uint64_t access_scalars(Frame& frame, const Step* step) {
   COXA_NEXT_STEP;
 }
 
-template <int kWords>
-void call_on_halves(Frame& frame, const Step* step) {
-  for_each_half<kWords>(frame, step, [&](size_t first, uint32_t* out) {
+template <class Bits>
+void call_on_lanes(Frame& frame, const Step* step) {
+  if (const uint64_t exec = frame.wave.exec(); is_lone(exec)) {
+    const uint32_t lane = std::countr_zero(exec);
+    const auto in = [&](int index) { return load_lane<uint64_t>(lanes_at(frame, step->in[index]), lane); };
+    return store_lane<Bits>(lanes_at(frame, step->out), lane, detail<Routine>(step).one(in(0), in(1), in(2)));
+  }
+  for_each_half<sizeof(Bits) / 4>(frame, step, [&](size_t first, uint32_t* out) {
     const auto in = [&](int index) { return lanes_at(frame, step->in[index]) + first; };
     detail<Routine>(step).half_wave(out, in(0), in(1), in(2));
   });
@@ -134,7 +146,7 @@ uint64_t call_once(Frame& frame, const Step* step) {
 }
 
 uint64_t call_by_lane(Frame& frame, const Step* step) {
-  is_wide(detail<Routine>(step).result) ? call_on_halves<2>(frame, step) : call_on_halves<1>(frame, step);
+  is_wide(detail<Routine>(step).result) ? call_on_lanes<uint64_t>(frame, step) : call_on_lanes<uint32_t>(frame, step);
   COXA_NEXT_STEP;
 }
 

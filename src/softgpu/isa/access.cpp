@@ -1,5 +1,5 @@
-// Finds where each lane's address leads. Half a wave whose lanes lie in one region is checked once; anything else goes
-// lane by lane.
+// Finds where each lane's address leads. A wave whose lanes lie in one region is checked once; anything else goes lane
+// by lane.
 #include "softgpu/isa/access.h"
 
 #include <algorithm>
@@ -175,105 +175,157 @@ class Lane {
   std::array<uint32_t, 4> item_{};
 };
 
-// Half a wave's part in a load or store of kBytes.
-template <uint32_t kBytes>
-class Half {
- public:
-  Half(Wave& wave, const Access& access, uint32_t first, uint32_t mask)
-      : wave_(wave),
-        access_(access),
-        first_(first),
-        mask_(mask),
-        registers_(wave.vgpr[access.writes() ? access.data : access.result] + first) {}
-
-  // False, with nothing done, if the lanes must go one by one.
-  [[gnu::always_inline]] bool move(Space space, const Addresses& addresses) {
-    Group& group = *wave_.group;
-    uint64_t base = addresses.base;
-    if (!addresses.low && space == Space::scratch) return move_private(base);
-    if (addresses.high) {
-      if (!all_equal(addresses.high + first_, mask_)) return false;
-      base += uint64_t{addresses.high[first_ + std::countr_zero(mask_)]} << 32;
-    }
-    const Spread spread((addresses.low ? addresses.low : kZeros.data()) + first_, mask_);
-    const uint64_t lowest = base + spread.least;
-    const uint64_t extent = uint64_t{spread.greatest} - spread.least + kBytes;
-    space = resolve(space, lowest);
-    if (space == Space::scratch) return extent == kBytes && move_private(lowest);
-
-    uint64_t host = 0;
-    if (space == Space::shared) {
-      if (!fits(static_cast<uint32_t>(lowest), extent, group.lds_bytes)) return false;
-      host = address_of(group.lds) + static_cast<uint32_t>(lowest) - spread.least;
-    } else {
-      const Region& region = region_for(group, lowest, access_.pc);
-      if (!allows(region, lowest, extent, access_.writes())) return false;
-      host = base + region.host_offset;
-    }
-    access_.writes() ? Transfer<kBytes>::store(registers_, host, spread, mask_)
-                     : Transfer<kBytes>::load(registers_, host, spread, mask_);
-    return true;
-  }
-
- private:
-  // At one offset the lanes' private words lie side by side, as in a register.
-  bool move_private(uint32_t offset) {
-    constexpr uint32_t kPiece = std::min<uint32_t>(kBytes, 4);
-    if (offset % kPiece != 0 || !fits(offset, kBytes, wave_.group->private_bytes)) return false;
-    uint32_t* row = wave_.scratch + offset / 4 * kMaxLanes + first_;
-    if constexpr (kBytes < 4) {
-      move_part(row, offset % 4 * 8);
-    } else {
-      for (uint32_t skip = 0; skip < kBytes / 4 * kMaxLanes; skip += kMaxLanes)
-        access_.writes() ? merge_half(row + skip, registers_ + skip, mask_)
-                         : merge_half(registers_ + skip, row + skip, mask_);
-    }
-    return true;
-  }
-
-  void move_part(uint32_t* row, uint32_t shift) {
-    constexpr uint32_t kMask = (uint64_t{1} << 8 * std::min<uint32_t>(kBytes, 4)) - 1;
-    for (uint32_t lane = 0; lane < kHalfWave; lane += kVectorLanes) {
-      U32x8& words = vector_at(row + lane);
-      U32x8& values = vector_at(registers_ + lane);
-      if (access_.writes()) {
-        words = blend(mask_ >> lane, (words & ~(kMask << shift)) | (values & kMask) << shift, words);
-      } else {
-        values = blend(mask_ >> lane, words >> shift & kMask, values);
-      }
-    }
-  }
-
-  Wave& wave_;
-  const Access& access_;
-  uint32_t first_;
-  uint32_t mask_;
-  uint32_t* registers_;
-};
-
-[[gnu::noinline]] void lane_by_lane(Wave& wave, const Access& access, Space space, const Addresses& addresses,
-                                    uint64_t lanes) {
-  for_each_lane(lanes, [&](uint32_t lane) {
+[[gnu::noinline]] void lane_by_lane(Wave& wave, const Access& access, Space space, const Addresses& addresses) {
+  for_each_lane(wave.exec(), [&](uint32_t lane) {
     const uint64_t offset =
         primitive::pack(addresses.low ? addresses.low[lane] : 0, addresses.high ? addresses.high[lane] : 0);
     Lane(wave, access, lane).at(space, addresses.base + offset);
   });
 }
 
-template <uint32_t kBytes>
-void by_halves(Wave& wave, const Access& access, Space space, const Addresses& addresses) {
-#pragma nounroll
-  for (uint32_t first = 0; first < kMaxLanes; first += kHalfWave) {
-    const uint32_t mask = wave.sgpr[kExec + first / kHalfWave];
-    if (mask != 0 && !Half<kBytes>(wave, access, first, mask).move(space, addresses))
-      lane_by_lane(wave, access, space, addresses, uint64_t{mask} << first);
+bool all_aligned(uint64_t origin, const uint32_t* offsets, uint64_t exec, uint32_t alignment) {
+  uint32_t misaligned = 0;
+  for_each_vector(exec, [&](size_t first, uint32_t active) {
+    misaligned |= active & sign_bits(((vector_at(offsets + first) + static_cast<uint32_t>(origin)) & (alignment - 1)) != 0);
+  });
+  return misaligned == 0;
+}
+
+// An atomic at the host's addresses `origin + offset`. False, with nothing done, unless all are aligned.
+template <class Bits>
+[[gnu::noinline]] bool update_all(Wave& wave, const Access& access, uint64_t origin, const uint32_t* offsets,
+                                  bool contended) {
+  if (!all_aligned(origin, offsets, wave.exec(), sizeof(Bits))) return false;
+  const auto place = [&](uint32_t lane) { return pointer_to<Bits>(origin + offsets[lane]); };
+  const uint32_t* data = wave.vgpr[access.data];
+  if (!contended && access.atomic == Atomic::add && !is_float(access.type) && !access.returns) {
+    for_each_lane(wave.exec(), [&](uint32_t lane) { *place(lane) += load_lane<Bits>(data, lane); });
+    return true;
   }
+  for_each_lane(wave.exec(), [&](uint32_t lane) {
+    const Bits second = load_lane<Bits>(wave.vgpr[access.second], lane);
+    const Bits old = update_atomically(access, place(lane), load_lane<Bits>(data, lane), second, contended);
+    if (access.returns) store_lane(wave.vgpr[access.result], lane, old);
+  });
+  return true;
+}
+
+// A wave's part in an access of kBytes, where all of its lanes reach what the first active one does: one region, LDS,
+// or private memory.
+template <uint32_t kBytes>
+class Together {
+ public:
+  Together(Wave& wave, const Access& access, const Addresses& addresses)
+      : wave_(wave),
+        access_(access),
+        exec_(wave.exec()),
+        first_(std::countr_zero(exec_)),
+        offsets_(addresses.low ? addresses.low : kZeros.data()),
+        high_(addresses.high),
+        address_(addresses.base + primitive::pack(offsets_[first_], high_ ? high_[first_] : 0)) {}
+
+  // False, with nothing done, if the lanes must go one by one.
+  [[gnu::always_inline]] bool run(Space space) {
+    Group& group = *wave_.group;
+    if (high_ && !alone() && !all_within(high_, exec_, high_[first_], 0)) return false;
+    space = resolve(space, address_);
+    if (space == Space::global) {
+      const Region& region = region_for(group, address_, access_.pc);
+      if (access_.writes() && !region.writable) return false;
+      return stays_within(address_ - region.begin, region.end - region.begin) &&
+             in_host(address_ + region.host_offset, true);
+    }
+    const auto place = static_cast<uint32_t>(address_);
+    if (space == Space::scratch) return stays_within(place, group.private_bytes) && in_private(place);
+    return stays_within(place, group.lds_bytes) && in_host(address_of(group.lds) + place, false);
+  }
+
+ private:
+  static constexpr uint32_t kPiece = std::min<uint32_t>(kBytes, 4);
+
+  // A lone lane uses no host vectors, which would have to wait for the single words that it has just written.
+  bool alone() const { return (exec_ & (exec_ - 1)) == 0; }
+  uint32_t* registers() const { return wave_.vgpr[access_.writes() ? access_.data : access_.result]; }
+
+  // Whether every lane's item lies within `size` bytes, of which the first lane's is at `place`. The offsets that pass
+  // span less than 2 GiB either way, and do not wrap.
+  [[gnu::always_inline]] bool stays_within(uint64_t place, uint64_t size) const {
+    if (!fits(place, kBytes, size)) return false;
+    if (alone()) return true;
+    constexpr uint32_t kReach = INT32_MAX - kMaxLanes * kBytes;
+    const uint32_t below = std::min<uint64_t>(place, std::min(offsets_[first_], kReach));
+    const uint32_t above = std::min<uint64_t>(size - kBytes - place, std::min(~offsets_[first_], kReach));
+    return all_within(offsets_, exec_, offsets_[first_] - below, below + above);
+  }
+
+  [[gnu::always_inline]] bool in_host(uint64_t first_item, bool contended) {
+    const uint64_t origin = first_item - offsets_[first_];
+    if (access_.kind == Access::Kind::atomic) return update_all<std::conditional_t<kBytes == 8, uint64_t, uint32_t>>(wave_, access_, origin, offsets_, contended);
+    if (alone()) {
+      access_.writes() ? Transfer<kBytes>::store_lane(registers() + first_, first_item)
+                       : Transfer<kBytes>::load_lane(registers() + first_, first_item);
+    } else {
+      access_.writes() ? Transfer<kBytes>::store(registers(), origin, offsets_, exec_)
+                       : Transfer<kBytes>::load(registers(), origin, offsets_, exec_);
+    }
+    return true;
+  }
+
+  [[gnu::always_inline]] bool in_private(uint32_t place) {
+    if (access_.kind == Access::Kind::atomic || place % kPiece != 0) return false;
+    if (alone()) {
+      move_private(first_, place);
+    } else if (kBytes >= 4 && all_within(offsets_, exec_, offsets_[first_], 0)) {
+      move_rows(wave_.scratch + place / 4 * kMaxLanes);
+    } else {
+      const uint32_t origin = place - offsets_[first_];
+      if (!all_aligned(origin, offsets_, exec_, kPiece)) return false;
+      for_each_lane(exec_, [&](uint32_t lane) { move_private(lane, origin + offsets_[lane]); });
+    }
+    return true;
+  }
+
+  [[gnu::always_inline]] void move_private(uint32_t lane, uint32_t place) {
+    const uint64_t item = address_of(wave_.scratch + place / 4 * kMaxLanes + lane) + place % 4;
+    for (size_t skip = 0; skip < Transfer<kBytes>::kWords * kMaxLanes; skip += kMaxLanes) {
+      access_.writes() ? Transfer<kPiece>::store_lane(registers() + skip + lane, item + 4 * skip)
+                       : Transfer<kPiece>::load_lane(registers() + skip + lane, item + 4 * skip);
+    }
+  }
+
+  // At one offset the lanes' private words lie side by side, as in a register.
+  [[gnu::always_inline]] void move_rows(uint32_t* rows) {
+    uint32_t* to = access_.writes() ? rows : registers();
+    const uint32_t* from = access_.writes() ? registers() : rows;
+#pragma nounroll
+    for (size_t first = 0; first < kBytes / 4 * kMaxLanes; first += kHalfWave) {
+      const uint32_t mask = exec_ >> first % kMaxLanes;
+      if (mask == ~0u) {
+        std::memcpy(to + first, from + first, 4 * kHalfWave);
+      } else if (mask != 0) {
+        merge_half(to + first, from + first, mask);
+      }
+    }
+  }
+
+  Wave& wave_;
+  const Access& access_;
+  const uint64_t exec_;
+  const uint32_t first_;
+  const uint32_t* const offsets_;
+  const uint32_t* const high_;
+  const uint64_t address_;  // of the first active lane
+};
+
+template <uint32_t kBytes>
+void access_items(Wave& wave, const Access& access, Space space, const Addresses& addresses) {
+  if (wave.exec() != 0 && !Together<kBytes>(wave, access, addresses).run(space))
+    lane_by_lane(wave, access, space, addresses);
 }
 
 void access_space(Wave& wave, const Access& access, Space space, const Addresses& addresses) {
-  if (access.kind == Access::Kind::atomic) return lane_by_lane(wave, access, space, addresses, wave.exec());
   static constexpr void (*kBySize[])(Wave&, const Access&, Space, const Addresses&) = {
-      by_halves<1>, by_halves<2>, by_halves<4>, by_halves<8>, by_halves<12>, by_halves<16>};
+      access_items<1>, access_items<2>, access_items<4>, access_items<8>, access_items<12>, access_items<16>};
   kBySize[access.bytes < 4 ? access.bytes - 1 : 1 + access.bytes / 4](wave, access, space, addresses);
 }
 
@@ -281,7 +333,7 @@ void access_space(Wave& wave, const Access& access, Space space, const Addresses
   const Buffer buffer(wave, access);
   const uint64_t base = buffer.base() + addresses.base;
   // Scalar offsets into private memory count the bytes of the whole wave.
-  if (buffer.is_private()) return access_space(wave, access, Space::scratch, {base / wave.lanes, addresses.low});
+  if (buffer.is_private()) return access_space(wave, access, Space::scratch, {base >> std::countr_zero(wave.lanes), addresses.low});
 
   bool inside = buffer.is_raw(addresses.index);
   for_each_lane(wave.exec(), [&](uint32_t lane) { inside &= fits(addresses.low[lane], access.bytes, buffer.size()); });

@@ -103,6 +103,7 @@ Value Builder::simplify(const Node& node, const Arguments& args) {
 
 Value Builder::apply(Op op, Value a, Value b, Value c, Type type) {
   Builder& builder = *(a.builder_ ? a : b.builder_ ? b : c).builder_;
+  if (is_shift(op) && is_wide(b.type_)) b = low(b);
   const Value lead = op == Op::select ? (b.builder_ ? b : c) : a.builder_ || is_shift(op) ? a : b;
   const Type operands = lead.builder_ ? lead.type_ : Type::u32;
   const Arguments args = {builder.typed(a, operands), builder.typed(b, is_shift(op) ? Type::u32 : operands),

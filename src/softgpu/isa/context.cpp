@@ -45,6 +45,15 @@ Value with_sign(Value bits, const Source& source, Element element) {
 
 Value flush_half(Value bits) { return select((bits & 0x7c00) == 0, bits & 0x8000, bits); }
 
+// Widening makes every NaN of a half quiet, which is right only outside IEEE mode.
+Value with_nan_kind(Value widened, Value bits, Element element, Mode mode) {
+  if (mode.has(Mode::kIeee) != (element == f16)) return widened;
+  const Value word = widened.as(bits_type(element));
+  const uint64_t quiet = element == f64 ? Ieee<double>::kQuiet : Ieee<float>::kQuiet;
+  return select(widened != widened, element == f16 ? with_field(word, 22, 1, bits >> 9) : word | quiet, word)
+      .as(widened.type());
+}
+
 }  // namespace
 
 Type widened_type(Element element) {
@@ -152,7 +161,8 @@ bool Context::names_halves() const {
 Value Context::interpret(Value bits, Element element) const {
   const bool flushes = m.mode().flushes_inputs(element == f32);
   if (element == f16 && flushes) bits = flush_half(bits);
-  const Value value = widen(bits, element);
+  Value value = widen(bits, element);
+  if (minds_signalling_ && is_float(value.type())) value = with_nan_kind(value, bits, element, m.mode());
   return (element == f32 || element == f64) && flushes ? unary<Op::flush_denormal>(value) : value;
 }
 
@@ -184,10 +194,11 @@ Value Context::packed_source(int index, const Source& given, Element element, bo
   Value bits = fetch(index, part.code, element);
   if (upper && width_of(element) == 16) {
     bits = bits >> 16;
+  } else if (upper && part.code >= kFirstVector) {
+    bits = fetch(index, part.code + 1, element);
   } else if (upper) {
-    // A pair of floats. Beyond a float constant lies zero.
-    const bool has_upper_word = part.code <= kLastInteger || part.code >= kFirstVector;
-    bits = has_upper_word ? high(fetch(index, part.code, i64)) : m.constant(Type::u32, 0);
+    // Beyond a float constant lies zero.
+    bits = part.code <= kLastInteger ? high(fetch(index, part.code, i64)) : m.constant(Type::u32, 0);
   }
   return interpret(with_sign(bits, part, element), element);
 }

@@ -44,6 +44,9 @@ class Context {
   // The bits of a source, for instructions that give its modifiers a meaning of their own.
   Value plain_source(int index) { return source(index, {.code = in.sources[index].code}, Element::u32); }
 
+  // For minimums and maximums: from now on a source signals if, and only if, it is a signalling NaN in IEEE mode.
+  void mind_signalling_nans() { minds_signalling_ = true; }
+
   // The destination, read as the third source.
   Value accumulator(Element element);
 
@@ -84,6 +87,7 @@ class Context {
   bool keeps_other_half() const;
 
   uint64_t pc_;
+  bool minds_signalling_ = false;
   Value dpp_lane_;     // where each lane takes source 0 from
   Value dpp_found_;    // whether that lane exists and may be read
   Value dpp_enabled_;  // whether the lane is written

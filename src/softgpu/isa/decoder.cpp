@@ -69,7 +69,7 @@ class Decoder {
   }
 
   Instruction with_literal() {
-    bool present = has_own_literal(in_.name());
+    bool present = has_own_literal(in_.name()) || in_.memory.scalar_offset == kLiteral;
     for (const Source& source : in_.sources) present |= source.code == kLiteral;
     in_.literal = next_word_;
     if (present) in_.size += 4;

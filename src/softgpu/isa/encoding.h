@@ -13,7 +13,7 @@ namespace coxa::isa {
 enum class Encoding : uint8_t {
   sop1, sop2, sopc, sopk, sopp, smem,
   vop1, vop2, vopc, vop3, vop3p, vopd,
-  ds, flat, scratch, global, mubuf, mtbuf, mimg,
+  ds, flat, scratch, global, mubuf, mtbuf, exp, vinterp, ldsdir, mimg,
 };
 // clang-format on
 
@@ -52,7 +52,8 @@ inline constexpr Format kRdnaFormats[] = {
     {Encoding::ds, 0xfc000000, 0xd8000000, 18, 8, 2},      {Encoding::flat, 0xfc030000, 0xdc000000, 18, 7, 2},
     {Encoding::scratch, 0xfc030000, 0xdc010000, 18, 7, 2}, {Encoding::global, 0xfc030000, 0xdc020000, 18, 7, 2},
     {Encoding::mubuf, 0xfc000000, 0xe0000000, 18, 8, 2},   {Encoding::mtbuf, 0xfc000000, 0xe8000000, 15, 4, 2},
-    {Encoding::mimg, 0xfc000000, 0xf0000000, 18, 8, 2},
+    {Encoding::mimg, 0xfc000000, 0xf0000000, 18, 8, 2},    {Encoding::exp, 0xfc000000, 0xf8000000, 0, 0, 2},
+    {Encoding::vinterp, 0xff000000, 0xcd000000, 16, 7, 2}, {Encoding::ldsdir, 0xff000000, 0xce000000, 20, 2, 1},
 };
 
 constexpr std::span<const Format> formats(Target target) {

@@ -1,87 +1,107 @@
-// The fast paths of memory access: half a wave at once, within a range that has already been checked.
+// The fast paths of loads and stores: a whole wave at once, within a range that has already been checked.
 #pragma once
 
 #include <cstdint>
 #include <cstring>
+#include <iterator>
 
 #include "base/bits.h"
 #include "softgpu/isa/lanes.h"
 
 namespace coxa::isa {
 
-// The offsets of half a wave. Inactive lanes repeat an active one's, so it is safe to load for them too.
-struct Spread {
-  alignas(32) uint32_t offsets[kHalfWave];
-  uint32_t least, greatest;
-
-  [[gnu::always_inline]] Spread(const uint32_t* lanes, uint32_t mask) {
-    const U32x8 filler = U32x8{} + lanes[std::countr_zero(mask)];
-    U32x8 lower = filler;
-    U32x8 upper = filler;
-    for (uint32_t lane = 0; lane < kHalfWave; lane += kVectorLanes) {
-      const U32x8 some = mask == ~0u ? vector_at(lanes + lane) : blend(mask >> lane, vector_at(lanes + lane), filler);
-      vector_at(offsets + lane) = some;
-      lower = __builtin_elementwise_min(lower, some);
-      upper = __builtin_elementwise_max(upper, some);
-    }
-    least = __builtin_reduce_min(lower);
-    greatest = __builtin_reduce_max(upper);
-  }
-};
-
-// Whether every active lane holds what the first does.
-inline bool all_equal(const uint32_t* lanes, uint32_t mask) {
-  const uint32_t first = lanes[std::countr_zero(mask)];
-  uint32_t equal = 0;
-  for (uint32_t lane = 0; lane < kHalfWave; lane += kVectorLanes)
-    equal |= sign_bits(vector_at(lanes + lane) == first) << lane;
-  return (mask & ~equal) == 0;
+// Calls visit(first lane, its 8 bits of `exec`) for each host vector that has active lanes.
+template <class Visit>
+[[gnu::always_inline]] inline void for_each_vector(uint64_t exec, Visit visit) {
+#pragma nounroll
+  for (size_t first = 0; exec != 0; first += kVectorLanes, exec >>= kVectorLanes)
+    if (exec % 256 != 0) visit(first, static_cast<uint32_t>(exec % 256));
 }
 
-// Items of kBytes at `host + offset`, and the registers that hold them, from the first lane of the half wave on.
+// Whether every active lane holds a value from `least` to `least + span`.
+[[gnu::always_inline]] inline bool all_within(const uint32_t* lanes, uint64_t exec, uint32_t least, uint32_t span) {
+#pragma nounroll
+  for (; exec != 0; lanes += kHalfWave, exec >>= kHalfWave) {
+    const auto outside = [&](U32x8 values) { return sign_bits(values > span); };
+    U32x8 distances[kHalfWave / kVectorLanes];
+    U32x8 farthest = {};
+    for (uint32_t part = 0; part < std::size(distances); ++part) {
+      distances[part] = vector_at(lanes + part * kVectorLanes) - least;
+      farthest = __builtin_elementwise_max(farthest, distances[part]);
+    }
+    if (outside(farthest) == 0) continue;
+    for (uint32_t part = 0; part < std::size(distances); ++part)
+      if ((outside(distances[part]) & exec >> part * kVectorLanes) != 0) return false;
+  }
+  return true;
+}
+
+// Items of kBytes at `host + offset`, and the registers that hold them. A load may overwrite the offsets.
 template <uint32_t kBytes>
 class Transfer {
  public:
-  static void load(uint32_t* registers, uint64_t host, const Spread& spread, uint32_t mask) {
-    for (uint32_t lane = 0; lane < kHalfWave; lane += kVectorLanes) {
-      const uint32_t some = mask >> lane & 0xff;
-      if (some == 0) continue;
-      const Words words = load_eight(host, spread.offsets + lane);
-      for (uint32_t word = 0; word < kWords; ++word) {
-        U32x8& to = vector_at(registers + word * kMaxLanes + lane);
-        to = some == 0xff ? words[word] : blend(some, words[word], to);
-      }
-    }
+  static constexpr uint32_t kWords = (kBytes + 3) / 4;
+
+  [[gnu::always_inline]] static void load_lane(uint32_t* registers, uint64_t address) {
+    const U32x4 item = load_one(address);
+    for (uint32_t word = 0; word < kWords; ++word) registers[word * kMaxLanes] = item[word];
   }
 
-  static void store(const uint32_t* registers, uint64_t host, const Spread& spread, uint32_t mask) {
-    for (uint32_t first = 0; first < kHalfWave; first += kVectorLanes) {
-      const uint32_t some = mask >> first & 0xff;
-      if (kBytes == 4 && some == 0xff && steps_by(spread.offsets + first, 4)) {
-        vector_at(pointer_to<uint32_t>(host + spread.offsets[first])) = vector_at(registers + first);
-        continue;
-      }
-      for_each_lane(some << first, [&](uint32_t lane) {
-        U32x4 item = {};
-        for (uint32_t word = 0; word < kWords; ++word) item[word] = registers[word * kMaxLanes + lane];
-        std::memcpy(pointer_to(host + spread.offsets[lane]), &item, kBytes);
+  [[gnu::always_inline]] static void store_lane(const uint32_t* registers, uint64_t address) {
+    U32x4 item = {};
+    for (uint32_t word = 0; word < kWords; ++word) item[word] = registers[word * kMaxLanes];
+    std::memcpy(pointer_to(address), &item, kBytes);
+  }
+
+  static void load(uint32_t* registers, uint64_t host, const uint32_t* offsets, uint64_t exec) {
+    if (is_whole(exec) && vectors_step_by(offsets, exec, 0)) return load_repeated(registers, host, offsets, exec);
+    if (kWords == 1 && is_whole(exec) && vectors_step_by(offsets, exec, kBytes))
+      return load_consecutive(registers, host, offsets, exec);
+    for_each_vector(exec, [=](size_t first, uint32_t active) __attribute__((always_inline)) {
+      if (active == 0xff) return gather(registers + first, host, offsets + first);
+      for_each_lane(active, [&](size_t lane) { load_lane(registers + first + lane, host + offsets[first + lane]); });
+    });
+  }
+
+  static void store(const uint32_t* registers, uint64_t host, const uint32_t* offsets, uint64_t exec) {
+    if (kWords == 1 && is_whole(exec) && vectors_step_by(offsets, exec, kBytes)) {
+      return for_whole_halves(exec, [&](size_t first) {
+        const Items items = __builtin_convertvector(vector_at(registers + first), Items);
+ std::memcpy(pointer_to(host + offsets[first]), &items, sizeof items);
       });
     }
+    for_each_vector(exec, [=](size_t first, uint32_t active) __attribute__((always_inline)) {
+      const auto one = [&](size_t lane) { store_lane(registers + first + lane, host + offsets[first + lane]); };
+      if (active != 0xff) return for_each_lane(active, one);
+      for (size_t lane = 0; lane < kVectorLanes; ++lane) one(lane);
+    });
   }
 
  private:
-  static constexpr uint32_t kWords = (kBytes + 3) / 4;
   using U32x4 = uint32_t __attribute__((vector_size(16)));
-  struct Words {
-    U32x8 all[kWords];
-    U32x8& operator[](uint32_t word) { return all[word]; }
-    U32x8 operator[](uint32_t word) const { return all[word]; }
-  };
+  using Item = std::conditional_t<kBytes == 1, uint8_t, std::conditional_t<kBytes == 2, uint16_t, uint32_t>>;
+  using Items [[gnu::vector_size(kVectorLanes * sizeof(Item))]] = Item;
 
-  static bool steps_by(const uint32_t* offsets, uint32_t step) {
-    // Offsets that would wrap around are not consecutive.
-    const U32x8 wanted = U32x8{0, 1, 2, 3, 4, 5, 6, 7} * step + offsets[0];
-    return sign_bits(vector_at(offsets) == wanted) == 0xff && offsets[7] >= offsets[0];
+  static bool is_whole(uint64_t exec) { return exec == UINT64_MAX || exec == UINT32_MAX; }
+
+  template <class Visit>
+  [[gnu::always_inline]] static void for_whole_halves(uint64_t exec, Visit visit) {
+#pragma nounroll
+    for (size_t half = 0; exec != 0; half += kHalfWave, exec >>= kHalfWave) {
+#pragma unroll
+      for (size_t first = 0; first < kHalfWave; first += kVectorLanes) visit(half + first);
+    }
+  }
+
+  // Whether within each host vector the offsets rise by `step`. The checked range never holds both ends of a run that
+  // wraps around.
+  [[gnu::always_inline]] static bool vectors_step_by(const uint32_t* offsets, uint64_t exec, uint32_t step) {
+    if (offsets[1] - offsets[0] != step) return false;
+    U32x8 errors = {};
+    for_whole_halves(exec, [&](size_t first) {
+      errors |= (vector_at(offsets + first) - U32x8{0, 1, 2, 3, 4, 5, 6, 7} * step) ^ offsets[first];
+    });
+    return sign_bits(errors == 0) == 0xff;
   }
 
   static U32x4 load_one(uint64_t address) {
@@ -90,23 +110,36 @@ class Transfer {
     return item;
   }
 
-  [[gnu::always_inline]] static Words load_eight(uint64_t host, const uint32_t* offsets) {
-    Words words;
-    if (kBytes == 4 && steps_by(offsets, 4)) {
-      words[0] = vector_at(pointer_to<uint32_t>(host + offsets[0]));
-    } else if (steps_by(offsets, 0)) {
-      const U32x4 item = load_one(host + offsets[0]);
-      for (uint32_t word = 0; word < kWords; ++word) words[word] = U32x8{} + item[word];
-    } else if constexpr (kWords == 1) {
-#pragma unroll
-      for (uint32_t lane = 0; lane < kVectorLanes; ++lane) words[0][lane] = load_one(host + offsets[lane])[0];
-    } else {
-      transpose(host, offsets, words);
-    }
-    return words;
+  [[gnu::always_inline]] static void load_repeated(uint32_t* registers, uint64_t host, const uint32_t* offsets,
+                                                   uint64_t exec) {
+    for_whole_halves(exec, [&](size_t first) {
+      const U32x4 item = load_one(host + offsets[first]);
+      for (uint32_t word = 0; word < kWords; ++word)
+        vector_at(registers + word * kMaxLanes + first) = U32x8{} + item[word];
+    });
   }
 
-  [[gnu::always_inline]] static void transpose(uint64_t host, const uint32_t* offsets, Words& words) {
+  [[gnu::always_inline]] static void load_consecutive(uint32_t* registers, uint64_t host, const uint32_t* offsets,
+                                                      uint64_t exec) {
+    for_whole_halves(exec, [&](size_t first) {
+      Items items;
+ std::memcpy(&items, pointer_to(host + offsets[first]), sizeof items);
+ vector_at(registers + first) = __builtin_convertvector(items, U32x8);
+    });
+  }
+
+  [[gnu::always_inline]] static void gather(uint32_t* registers, uint64_t host, const uint32_t* offsets) {
+    if constexpr (kWords == 1) {
+      U32x8 items;
+#pragma unroll
+      for (uint32_t lane = 0; lane < kVectorLanes; ++lane) items[lane] = load_one(host + offsets[lane])[0];
+      vector_at(registers) = items;
+    } else {
+      transpose(registers, host, offsets);
+    }
+  }
+
+  [[gnu::always_inline]] static void transpose(uint32_t* registers, uint64_t host, const uint32_t* offsets) {
     U32x8 rows[4];
     for (int i = 0; i < 4; ++i)
       rows[i] =
@@ -117,7 +150,7 @@ class Transfer {
                              upper(lower(rows[0], rows[2]), lower(rows[1], rows[3])),
                              lower(upper(rows[0], rows[2]), upper(rows[1], rows[3])),
                              upper(upper(rows[0], rows[2]), upper(rows[1], rows[3]))};
-    for (uint32_t word = 0; word < kWords; ++word) words[word] = columns[word];
+    for (uint32_t word = 0; word < kWords; ++word) vector_at(registers + word * kMaxLanes) = columns[word];
   }
 };
 

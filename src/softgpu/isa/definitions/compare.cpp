@@ -73,14 +73,19 @@ Value median(V a, V b, V c) {
 }
 
 void define_extremes(DefinitionTable& t, Element e) {
-  const auto name = [&](const char* stem) { return format("v_{}_{}", stem, suffix(e)); };
-  t.compute(name("min"), e, min);
-  t.compute(name("max"), e, max);
-  t.compute(name("min3"), e, least_of_three);
-  t.compute(name("max3"), e, [](V a, V b, V c) { return max(max(a, b), c); });
-  t.compute(name("med3"), e, median);
-  t.compute(name("minmax"), e, [](V a, V b, V c) { return max(min(a, b), c); });
-  t.compute(name("maxmin"), e, clamp);
+  const auto extreme = [&](const char* stem, Formula formula) {
+    t.define(format("v_{}_{}", stem, suffix(e)), [=](Context& c) {
+      c.mind_signalling_nans();
+      c.result(evaluate(c, e, formula), e);
+    });
+  };
+  extreme("min", min);
+  extreme("max", max);
+  extreme("min3", least_of_three);
+  extreme("max3", [](V a, V b, V c) { return max(max(a, b), c); });
+  extreme("med3", median);
+  extreme("minmax", [](V a, V b, V c) { return max(min(a, b), c); });
+  extreme("maxmin", clamp);
 }
 
 }  // namespace

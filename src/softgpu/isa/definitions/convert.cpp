@@ -36,11 +36,14 @@ void define_scalars(DefinitionTable& t) {
   const auto convert = [&](Element result, Element source, Formula formula) {
     t.compute(format("v_cvt_{}_{}", suffix(result), suffix(source)), {result, source}, formula);
   };
-  for (const Element integer : {i32, u32}) {
-    convert(f32, integer, to<Type::f32>);
-    convert(f64, integer, to<Type::f64>);
-  }
+  convert(f32, i32, to<Type::f32>);
+  convert(f64, i32, to<Type::f64>);
   for (const Element real : {f32, f64}) {
+    // Hosts convert unsigned numbers by subtracting a bias, which turns 0 into -0 when rounding down.
+    t.define(format("v_cvt_{}_u32", suffix(real)), [=](Context& c) {
+      const V value = c.source(0, u32).to(widened_type(real));
+      c.result(c.m.mode().has(Mode::kRounding) ? abs(value) : value, real);
+    });
     convert(i32, real, to<Type::i32>);
     convert(u32, real, to<Type::u32>);
   }
@@ -49,7 +52,7 @@ void define_scalars(DefinitionTable& t) {
   convert(f16, f32, formula::identity);
   convert(f32, f16, formula::identity);
   convert(f16, i16, to<Type::f32>);
-  convert(f16, u16, to<Type::f32>);
+  convert(f16, u16, [](V a) { return a.as(Type::i32).to(Type::f32); });
   convert(i16, f16, to_range<INT16_MIN, INT16_MAX>);
   convert(u16, f16, to_range<0, UINT16_MAX>);
   convert(i32, i16, formula::identity);
@@ -74,7 +77,8 @@ void define_pairs(DefinitionTable& t) {
       c.write(with_field(formula({c.source(0, source)}).as(Type::u32), 16, 16, formula({c.source(1, source)})));
     });
   };
-  pair("v_pack_b32_f16", u16, formula::identity);
+  t.define("v_pack_b32_f16",
+           [](Context& c) { c.write(with_field(c.source_bits(0, f16), 16, 16, c.source_bits(1, f16))); });
   pair("v_cvt_pkrtz_f16_f32 v_cvt_pk_rtz_f16_f32", f32, to_half_towards_zero);
   pair("v_cvt_pk_u16_u32", u32, to_range<0, UINT16_MAX>);
   pair("v_cvt_pk_i16_i32", i32, to_range<INT16_MIN, INT16_MAX>);

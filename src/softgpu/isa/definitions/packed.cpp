@@ -9,8 +9,9 @@ using enum Element;
 using V = Value;
 
 // `formula` is applied twice, to the halves that OP_SEL and OP_SEL_HI choose.
-void packed(DefinitionTable& t, std::string_view name, Element e, Formula formula) {
+void packed(DefinitionTable& t, std::string_view name, Element e, Formula formula, bool is_extreme = false) {
   t.define(name, [=](Context& c) {
+    if (is_extreme) c.mind_signalling_nans();
     std::array<Formula::Arguments, 2> sources;
     for (const int half : {0, 1})
       for (int i = 0; i < formula.arity(); ++i) sources[half][i] = c.packed_source(i, e, half);
@@ -39,8 +40,8 @@ void define_arithmetic(DefinitionTable& t) {
     packed(t, name("sub", e), e, formula::sub);
     packed(t, name(is_float(widened_type(e)) ? "mul" : "mul_lo", e), e, formula::mul);
     packed(t, name("mad", e), e, formula::mul_add);
-    packed(t, name("min", e), e, min);
-    packed(t, name("max", e), e, max);
+    packed(t, name("min", e), e, min, true);
+    packed(t, name("max", e), e, max, true);
   }
   packed(t, "v_pk_fma_f16", f16, formula::fma_half);
   packed(t, "v_pk_fma_f32", f32, fma);

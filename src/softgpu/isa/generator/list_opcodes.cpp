@@ -23,6 +23,7 @@ std::vector<uint64_t> operand_patterns(Encoding encoding) {
     case Encoding::vop2:
       return {0, 0x100};
     case Encoding::vop3:
+    case Encoding::vinterp:
       return {0, 0x7e, kVgprSources[0], kVgprSources[0] | kVgprSources[1] | kVgprSources[2]};
     case Encoding::vop3p:
       return {0, kHighHalves, kVgprSources[0] | kHighHalves, kVgprSources[0] | kVgprSources[1] | kVgprSources[2],

@@ -1,0 +1,216 @@
+// Walks the opcodes that LLVM knows for each target, and holds the decoder to LLVM's disassembler.
+#include <llvm-c/Disassembler.h>
+#include <llvm-c/Target.h>
+
+#include <algorithm>
+#include <catch2/catch_test_macros.hpp>
+#include <fstream>
+#include <iterator>
+#include <memory>
+#include <set>
+
+#include "base/text.h"
+#include "softgpu/interpreter/lowering.h"
+#include "softgpu/isa/definitions.h"
+#include "softgpu/isa/translate.h"
+
+namespace coxa::isa {
+namespace {
+
+using Words = std::array<uint32_t, kLongestInstruction>;
+
+struct Exclusion {
+  const char* reason;
+  std::vector<std::string_view> name_parts;
+};
+
+const Exclusion kExclusions[] = {
+    {"Images", {"image_"}},
+    {"Texel formats", {"_format_"}},
+    {"Graphics", {"v_interp_", "lds_param_", "lds_direct_", "_ordered_", "_gs_reg_", "_screen_", "_bvh_", "exp "}},
+    {"Trap handlers and debuggers", {"s_rfe_", "s_setkill", "s_sendmsghalt"}},
+    {"Global wave sync", {"ds_gws_"}},
+    {"Obsolete", {"_fork", "_join", "s_setvskip", "s_subvector_", "s_scratch_", "buffer_store_lds_"}},
+};
+
+const Exclusion* exclusion_of(std::string_view name) {
+  for (const Exclusion& exclusion : kExclusions)
+    for (const std::string_view part : exclusion.name_parts)
+      if (std::string(name).append(" ").find(part) != std::string::npos) return &exclusion;
+  return nullptr;
+}
+
+// A row of the manual's table: how many opcodes of each target `belongs` accepts.
+std::string table_row(std::string_view title, const std::function<bool(const Opcode&)>& belongs) {
+  std::array<int, std::size(kTargets)> counts{};
+  for (const Opcode& opcode : all_opcodes()) counts[static_cast<int>(opcode.target)] += belongs(opcode);
+  std::string row = coxa::format("| {} |", title);
+  for (const int count : counts) row += coxa::format(" {} |", count);
+  return row;
+}
+
+TEST_CASE("every opcode has semantics or a reason to have none") {
+  std::string wrong;
+  for (const Opcode& opcode : all_opcodes()) {
+    if ((find_definition(opcode.name) != nullptr) == (exclusion_of(opcode.name) != nullptr))
+      wrong += coxa::format("{}:{} ", info(opcode.target).name, opcode.name);
+  }
+  CHECK(wrong == "");
+}
+
+TEST_CASE("the manual's counts of opcodes are current") {
+  std::ifstream file(MANUAL);
+  const std::string manual(std::istreambuf_iterator<char>(file), {});
+  std::vector<std::string> rows = {
+      table_row("Known to LLVM", [](const Opcode&) { return true; }),
+      table_row("Implemented", [](const Opcode& opcode) { return find_definition(opcode.name) != nullptr; })};
+  for (const Exclusion& exclusion : kExclusions)
+    rows.push_back(table_row(exclusion.reason, [&](const Opcode& opcode) { return exclusion_of(opcode.name) == &exclusion; }));
+  for (const std::string& row : rows) {
+    INFO(row);
+    CHECK(manual.find(row) != std::string::npos);
+  }
+}
+
+class Disassembler {
+ public:
+  explicit Disassembler(Target target) {
+    LLVMInitializeAMDGPUTargetInfo();
+    LLVMInitializeAMDGPUTargetMC();
+    LLVMInitializeAMDGPUDisassembler();
+    context_ = LLVMCreateDisasmCPU("amdgcn-amd-amdhsa", info(target).name, nullptr, 0, nullptr, nullptr);
+  }
+  Disassembler(const Disassembler&) = delete;
+  ~Disassembler() { LLVMDisasmDispose(context_); }
+
+  // The size is zero if the words are no well-formed instruction.
+  std::pair<size_t, std::string> read(Words words) const {
+    std::array<char, 512> buffer{};
+    const size_t size = LLVMDisasmInstruction(context_, reinterpret_cast<uint8_t*>(words.data()), sizeof words, 0,
+                                              buffer.data(), buffer.size());
+    const std::string text = buffer.data();
+    return {text.find("/*") == std::string::npos ? size : 0, text};
+  }
+
+ private:
+  LLVMDisasmContextRef context_;
+};
+
+uint32_t random_word() {
+  static uint64_t state = 1;
+  state = state * 6364136223846793005 + 1442695040888963407;
+  return state >> 32;
+}
+
+// Unused fields must be zero, so tries range from dense bits to very few.
+Words random_instruction(const Format& format, uint32_t opcode, int attempt) {
+  Words words;
+  for (uint32_t& word : words) {
+    word = random_word();
+    for (int thinning = 0; thinning < attempt % 4; ++thinning) word &= random_word();
+  }
+  const uint32_t opcode_mask = ((1u << format.opcode_bits) - 1) << format.opcode_shift;
+  words[0] = (words[0] & ~format.mask & ~opcode_mask) | format.match | opcode << format.opcode_shift;
+  return words;
+}
+
+// The table of opcodes comes from fixed patterns of operands; these would show one that it had missed.
+TEST_CASE("instructions with random operands decode as LLVM decodes them") {
+  constexpr uint32_t kAttempts = 40;
+  std::set<std::string> problems;
+  size_t agreed = 0;
+  for (const Target target : {Target::gfx90a, Target::gfx942, Target::gfx1100}) {
+    const Disassembler llvm(target);
+    for (const Format& format : formats(target)) {
+      for (uint32_t number = 0; number < kAttempts << format.opcode_bits && format.encoding != Encoding::mimg; ++number) {
+        const Words words = random_instruction(format, number / kAttempts, number % kAttempts);
+        const auto [size, text] = llvm.read(words);
+        if (size == 0) continue;
+        const std::optional<Decoded> decoded = decode(target, words);
+        const bool agrees = decoded && decoded->first.size == size && text.find(decoded->first.name()) == 1;
+        agreed += agrees;
+        if (!agrees) problems.insert(coxa::format("{} {:08x} {:08x} {}", info(target).name, words[0], words[1], text));
+      }
+    }
+  }
+  CHECK(join({problems.begin(), problems.end()}, "\n") == "");
+  CHECK(agreed > 10 * all_opcodes().size());
+}
+
+// A wave with random registers, and with nothing but LDS and private memory to reach.
+class Bench : Memory, Services {
+ public:
+  Bench() {
+    group_.memory = this;
+    group_.services = this;
+    group_.lds = lds_.data();
+    group_.lds_bytes = lds_.size();
+    group_.private_bytes = scratch_.size() / kMaxLanes * 4;
+    group_.size = {kMaxLanes, 1, 1};
+    group_.running = &frame_.wave;
+    frame_.wave.group = &group_;
+    frame_.wave.scratch = scratch_.data();
+    for (auto& lanes : frame_.wave.vgpr) std::ranges::generate(lanes, [] { return random_word() >> random_word() % 32; });
+  }
+
+  // False if it faults.
+  bool run(Target target, const Block& block) {
+    Wave& wave = frame_.wave;
+    group_.target = target;
+    wave.lanes = block.start.mode.lanes();
+    std::ranges::generate(wave.sgpr, [] { return random_word() >> random_word() % 32; });
+    if (wave.lanes == 32) wave.sgpr[kExec + 1] = 0;
+    const std::vector<Step> steps = lower(block);
+    const FaultScope scope(group_);
+    if (sigsetjmp(group_.on_fault, 0) != 0) return false;
+    steps[0].run(frame_, steps.data());
+    return true;
+  }
+
+ private:
+  Region find(uint64_t) const override { return {}; }
+  void interrupt(uint32_t) override {}
+  uint64_t clock() const override { return 0; }
+
+  Frame frame_{};
+  Group group_;
+  std::array<uint8_t, 1024> lds_{};
+  std::array<uint32_t, 16 * kMaxLanes> scratch_{};
+};
+
+TEST_CASE("any operands, in any mode, are rejected, fault or run") {
+  constexpr int kAttempts = 24;
+  const auto bench = std::make_unique<Bench>();
+  std::set<std::string> never_accepted;
+  size_t completed = 0;
+  for (const Opcode& opcode : all_opcodes()) {
+    const Format& format = *std::ranges::find(formats(opcode.target), opcode.encoding, &Format::encoding);
+    bool accepted = exclusion_of(opcode.name) != nullptr;
+    for (int attempt = 0; attempt < kAttempts; ++attempt) {
+      Words words = random_instruction(format, opcode.number, attempt);
+      if (attempt == 0 && format.encoding == Encoding::vop3p) words[1] |= 1 << 8 | 1 << 17 | 1 << 26;  // vector sources
+      const Mode mode = {random_word() & (Mode::kSettable | (info(opcode.target).rdna ? Mode::kWave32 : 15u << Mode::kIndexedShift))};
+      const std::optional<Decoded> decoded = decode(opcode.target, words);
+      const size_t size = decoded ? decoded->first.size / 4 : 1;
+      const Block block = translate(opcode.target, {0, mode}, std::span(words).first(size));
+      accepted |= block.exit.kind != Exit::Kind::illegal;
+      completed += bench->run(opcode.target, block);
+    }
+    if (!accepted) never_accepted.insert(opcode.name);
+  }
+  // The first are illegal by design, and the rest take only a few values in a wide field.
+  for (const char* name : {"s_code_end", "v_illegal", "s_sendmsg", "s_sendmsg_rtn_b32", "s_sendmsg_rtn_b64", "s_setreg_b32", "s_setreg_imm32_b32"})
+    never_accepted.erase(name);
+  CHECK(join({never_accepted.begin(), never_accepted.end()}, " ") == "");
+  CHECK(completed > kAttempts / 2 * all_opcodes().size());
+}
+
+TEST_CASE("an instruction without semantics, or that the target lacks, is named") {
+  const auto problem = [](Target target, Words words) { return translate(target, {}, words).exit.problem; };
+  CHECK(problem(Target::gfx90a, {0xf0000100}) == "image_load is not supported");
+  CHECK(problem(Target::gfx1100, {0xf8000000}) == "exp is not supported");
+  CHECK(problem(Target::gfx1100, {0xd3c50000}) == "0xd3c50000 is no gfx1100 instruction");
+}
+
+}  // namespace
+}  // namespace coxa::isa
