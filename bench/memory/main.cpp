@@ -41,16 +41,20 @@ std::vector<Cost> measure_calls(const std::vector<char*>& live) {
            1e9 / kCalls;
   };
   // The queries go, in random order, to `blocks` blocks that are scattered over all the live ones.
-  const auto query = [&](size_t blocks) {
+  const auto query = [&](size_t blocks, auto ask) {
     std::mt19937_64 random(1);
     std::vector<char*> asked(kCalls);
     for (char*& pointer : asked) pointer = live[random() % blocks * (live.size() / blocks)] + random() % kBlockBytes;
-    hipPointerAttribute_t attributes = {};
-    return each([&](size_t index) { CHECK(hipPointerGetAttributes(&attributes, asked[index])); });
+    return each([&](size_t index) { ask(asked[index]); });
   };
+  hipPointerAttribute_t attributes = {};
   void* block = nullptr;
-  return {{"query among 1,000 of the blocks", query(kFewBlocks)},
-          {"query among all the blocks", query(live.size())},
+  const auto ask_attributes = [&](char* pointer) { CHECK(hipPointerGetAttributes(&attributes, pointer)); };
+  const auto ask_range = [&](char* pointer) { CHECK(hipMemGetAddressRange(&block, nullptr, pointer)); };
+  return {{"attributes, of 1,000 blocks", query(kFewBlocks, ask_attributes)},
+          {"attributes, of all blocks", query(live.size(), ask_attributes)},
+          {"address range, of 1,000 blocks", query(kFewBlocks, ask_range)},
+          {"address range, of all blocks", query(live.size(), ask_range)},
           {"hipMalloc + hipFree", each([&](size_t) {
              CHECK(hipMalloc(&block, kBlockBytes));
              CHECK(hipFree(block));

@@ -11,6 +11,14 @@ Result<Copy> peer_copy(void* to, int to_device, const void* from, int from_devic
   return make_copy(to, from, size, hipMemcpyDeviceToDevice);
 }
 
+// Makes the later work of one stream wait for the earlier work of another.
+Status order(Stream& first, Stream& second) {
+  if (&first == &second) return {};
+  Event passed(first.device(), hipEventDisableTiming);
+  TRY(passed.record(first));
+  return passed.make_wait(second);
+}
+
 Result<Copy> pitched_copy(void* to, size_t to_pitch, const void* from, size_t from_pitch, Box box, hipMemcpyKind kind) {
   return make_copy({to, to_pitch, box.height}, {const_cast<void*>(from), from_pitch, box.height}, box, kind);
 }
@@ -72,13 +80,19 @@ Status hipMemcpyDtoDAsync(Call call, hipDeviceptr_t dst, hipDeviceptr_t src, siz
   return hipMemcpyAsync(call, dst, src, bytes, hipMemcpyDeviceToDevice, stream);
 }
 
+// It takes its turn on the null streams of the current device and of both that it names.
 Status hipMemcpyPeer(Call call, void* dst, int dstDevice, const void* src, int srcDevice, size_t bytes) {
   const Copy copy = TRY(peer_copy(dst, dstDevice, src, srcDevice, bytes));
-  // It is ordered with the work of both devices, whichever is current.
-  for (const int ordinal : {srcDevice, dstDevice}) {
-    if (ordinal != call.device().index) TRY(Stream::null(*TRY(device_at(ordinal))).synchronize());
+  Stream& own = Stream::null(call.device());
+  const std::array named = {&Stream::null(hsa::devices()[srcDevice]), &Stream::null(hsa::devices()[dstDevice])};
+  TRY(check_not_captured(own));
+  for (Stream* other : named) {
+    TRY(check_not_captured(*other));
+    TRY(order(*other, own));
   }
-  return run_now(call, copy);
+  TRY(own.submit(copy));
+  for (Stream* other : named) TRY(order(own, *other));
+  return must_wait_for(copy.to, dstDevice) || must_wait_for(copy.from, srcDevice) ? own.timeline().synchronize() : Status();
 }
 
 Status hipMemcpyPeerAsync(Call call, void* dst, int dstDevice, const void* src, int srcDevice, size_t bytes,

@@ -4,6 +4,7 @@
 #include "api/allocation.h"
 #include "memory/address_map.h"
 #include "memory/array.h"
+#include "memory/plain_memory.h"
 #include "memory/pool.h"
 
 namespace coxa::api {
@@ -103,7 +104,8 @@ Status read_attribute(const Device& device, void* value, hipPointer_attribute at
 
 Status hipPointerGetAttributes(Call, hipPointerAttribute_t* attributes, const void* pointer) {
   TRY(require(attributes));
-  *attributes = Subject::of(pointer).attributes;
+  const Device* owner = owner_of_plain_memory(address_of(pointer));
+  *attributes = owner ? hipPointerAttribute_t{hipMemoryTypeDevice, owner->index, const_cast<void*>(pointer)} : Subject::of(pointer).attributes;
   return {};
 }
 

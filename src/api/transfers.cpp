@@ -104,13 +104,6 @@ size_t element_bytes(const Place& place) {
   return array ? array->element_bytes() : 1;
 }
 
-// Whether only the stream's later work can observe a write there, so that the host need not wait for it.
-bool is_private_to(const Device& device, const Place& place) {
-  const Ref<Allocation> allocation = AddressMap::find(place.base);
-  return allocation && allocation->device == &device && !allocation->on_host && !allocation->alias &&
-         !allocation->coherent && !allocation->always_waits && allocation->kind != MemoryKind::imported;
-}
-
 Status run_now(Call call, const Operation& operation, bool waits) {
   const Ref<Stream> stream = TRY(call.stream(nullptr));
   TRY(check_not_captured(*stream));
@@ -126,6 +119,12 @@ Result<Ref<Array>> array_of(hipArray_const_t handle, hipError_t otherwise) {
 
 Place place_in(const Array& array, hipPos origin) {
   return {pointer_to(array.memory->address), array.pitch(), array.rows(), origin, array.handle};
+}
+
+bool must_wait_for(const Place& place, int ordered_device) {
+  const Ref<Allocation> allocation = AddressMap::find(place.base);
+  return !allocation || allocation->device->index != ordered_device || allocation->on_host || allocation->alias ||
+         allocation->coherent || allocation->always_waits || allocation->kind == MemoryKind::imported;
 }
 
 Result<Copy> checked(const Copy& copy) {
@@ -281,12 +280,12 @@ hipMemsetParams to_memset_params(const Fill& fill) {
 
 Status run_now(Call call, const Result<Copy>& copy) {
   if (!copy.ok() || copy->box.empty()) return copy.status();
-  return run_now(call, *copy, !is_private_to(call.device(), copy->from) || !is_private_to(call.device(), copy->to));
+  return run_now(call, *copy, must_wait_for(copy->from, call.thread.device) || must_wait_for(copy->to, call.thread.device));
 }
 
 Status run_now(Call call, const Result<Fill>& fill) {
   if (!fill.ok() || fill->box.empty()) return fill.status();
-  return run_now(call, *fill, !is_private_to(call.device(), fill->to));
+  return run_now(call, *fill, must_wait_for(fill->to, call.thread.device));
 }
 
 Status run_on(Call call, hipStream_t stream, const Result<Copy>& copy) {

@@ -33,6 +33,8 @@ Result<Ref<Array>> array_of(hipArray_const_t handle, hipError_t otherwise = hipE
 // `origin.x` is in bytes.
 Place place_in(const Array& array, hipPos origin);
 
+// Whether the memory can be seen other than by that device's later work, so that a blocking call must really wait.
+bool must_wait_for(const Place& place, int ordered_device);
 // How a call that names no stream ends: it waits, unless all the memory is the device's own.
 Status run_now(Call call, const Result<Copy>& copy);
 Status run_now(Call call, const Result<Fill>& fill);

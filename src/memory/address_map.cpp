@@ -15,6 +15,8 @@
 #include <new>
 
 #include "base/checked_order.h"
+#include "hsa/system.h"
+#include "memory/plain_memory.h"
 
 namespace coxa {
 namespace {
@@ -24,9 +26,32 @@ constexpr int kRootShift = 32;
 constexpr int kNodeBits = 4;
 constexpr uint64_t kNodeMask = (1 << kNodeBits) - 1;
 
-// Zero, an allocation's address, or a node's address plus kIsNode.
+// Zero, a node's address plus kIsNode, or an allocation's address under a Summary.
 using Entry = std::atomic<uint64_t>;
 constexpr uint64_t kIsNode = 1;
+
+Allocation* allocation_in(uint64_t entry) { return pointer_to<Allocation>(entry & ((uint64_t{1} << kAddressBits) - 1)); }
+
+// What the upper bits of an entry say of plain device memory. They are zero for all else.
+struct Summary {
+  static constexpr int kFractionBits = 8;
+
+  // Of the entry of 2^shift bytes at `start`.
+  static Summary of(const Allocation& allocation, uint64_t start, int shift) {
+    if (allocation.on_host || allocation.alias || allocation.flags || !allocation.contains(start)) return {};
+    const uint64_t bytes = std::min(allocation.address + allocation.size - start, uint64_t{1} << shift);
+    return {bytes << kFractionBits >> shift, static_cast<uint64_t>(allocation.device->index)};
+  }
+  static Summary in(uint64_t entry) { return {(entry >> kAddressBits) / kMaxDevices, (entry >> kAddressBits) % kMaxDevices}; }
+  uint64_t bits() const { return (live * kMaxDevices + device) << kAddressBits; }
+
+  bool covers(uint64_t address, int shift) const {
+    return (address & ((uint64_t{1} << shift) - 1)) << kFractionBits >> shift < live;
+  }
+
+  uint64_t live = 0;  // how many 256ths of the entry, from its start, lie wholly within the allocation
+  uint64_t device = 0;
+};
 
 struct Node {
   std::array<Entry, kNodeMask + 1> entries = {};
@@ -58,6 +83,26 @@ class Arena {
 };
 
 Node& node_at(uint64_t entry) { return *pointer_to<Node>(entry - kIsNode); }
+
+constinit std::array<Entry, uint64_t{1} << (kAddressBits - kRootShift)> root = {};
+// A reader that sees no change in this has not strayed.
+constinit std::atomic<uint64_t> nodes_reused = 0;
+
+// The entry, other than a node, that spans an address, and its size.
+struct Leaf {
+  uint64_t entry = 0;
+  int shift = 0;
+};
+
+Leaf leaf_at(uint64_t address) {
+  if (address >> kAddressBits) return {};
+  Leaf leaf = {root[address >> kRootShift].load(std::memory_order_acquire), kRootShift};
+  while (leaf.entry & kIsNode) {
+    if ((leaf.shift -= kNodeBits) < 0) return {};
+    leaf.entry = node_at(leaf.entry).entries[address >> leaf.shift & kNodeMask].load(std::memory_order_acquire);
+  }
+  return leaf;
+}
 
 // A range by its first and last bytes.
 struct Range {
@@ -102,14 +147,15 @@ void tell_checker(const Allocation& allocation) {
 
 struct AddressMap::Tree {
   // These need the lock. `entry` spans 2^shift bytes, and `range` lies within them.
-  bool list(Entry& entry, int shift, Range range, uint64_t allocation) {
+  bool list(Entry& entry, int shift, Range range, const Allocation& allocation) {
     uint64_t value = entry.load(std::memory_order_relaxed);
     if (range.fills(shift)) {
-      if (value == 0) entry.store(allocation, std::memory_order_release);
-      return value == 0;
+      if (value != 0) return false;
+ entry.store(Summary::of(allocation, range.first, shift).bits() | address_of(&allocation), std::memory_order_release);
+ return true;
     }
     if (value == 0) {
-      value = address_of(spare_nodes ? std::exchange(spare_nodes, spare_nodes->next_spare) : new (nodes.take()) Node) +
+      value = address_of(take_node()) +
               kIsNode;
       entry.store(value, std::memory_order_release);
     }
@@ -123,7 +169,7 @@ struct AddressMap::Tree {
   }
 
   // Returns whether it emptied the entry. Other allocations' entries stay.
-  bool unlist(Entry& entry, int shift, Range range, uint64_t allocation) {
+  bool unlist(Entry& entry, int shift, Range range, const Allocation& allocation) {
     const uint64_t value = entry.load(std::memory_order_relaxed);
     if (value & kIsNode) {
       Node& node = node_at(value);
@@ -133,7 +179,7 @@ struct AddressMap::Tree {
       });
       if (node.used != 0) return false;
       node.next_spare = std::exchange(spare_nodes, &node);
-    } else if (value != allocation) {
+    } else if (allocation_in(value) != &allocation) {
       return false;
     }
     entry.store(0, std::memory_order_release);
@@ -145,14 +191,20 @@ struct AddressMap::Tree {
   }
   bool list(const Allocation& allocation) {
     return range_of(allocation).each_part(kRootShift, [&](uint64_t index, Range part) {
-      return list(root[index], kRootShift, part, address_of(&allocation));
+      return list(root[index], kRootShift, part, allocation);
     });
   }
   void unlist(const Allocation& allocation) {
     range_of(allocation).each_part(kRootShift, [&](uint64_t index, Range part) {
-      unlist(root[index], kRootShift, part, address_of(&allocation));
+      unlist(root[index], kRootShift, part, allocation);
       return true;
     });
+  }
+
+  Node* take_node() {
+    if (!spare_nodes) return new (nodes.take()) Node;
+    nodes_reused.store(nodes_reused.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+    return std::exchange(spare_nodes, spare_nodes->next_spare);
   }
 
   Allocation* take_spare() {
@@ -163,13 +215,11 @@ struct AddressMap::Tree {
   static void collect(uint64_t entry, std::vector<Ref<Allocation>>& found) {
     if (entry & kIsNode) {
       for (const Entry& child : node_at(entry).entries) collect(child, found);
-    } else if (auto* allocation = pointer_to<Allocation>(entry);
-               allocation && (found.empty() || found.back().get() != allocation)) {
+    } else if (Allocation* allocation = allocation_in(entry); allocation && (found.empty() || found.back().get() != allocation)) {
       found.emplace_back(allocation);
     }
   }
 
-  std::array<Entry, uint64_t{1} << (kAddressBits - kRootShift)> root = {};
   SpinLock lock;
   Arena<Node> nodes;
   Arena<Allocation> allocations;
@@ -212,23 +262,25 @@ bool AddressMap::erase(Allocation& allocation) {
 }
 
 Ref<Allocation> AddressMap::find(uint64_t address) {
-  if (address >> kAddressBits) return nullptr;
-  uint64_t entry = tree_.root[address >> kRootShift].load(std::memory_order_acquire);
-  for (int shift = kRootShift - kNodeBits; entry & kIsNode; shift -= kNodeBits) {
-    if (shift < 0) return nullptr;
-    entry = node_at(entry).entries[address >> shift & kNodeMask].load(std::memory_order_acquire);
-  }
-  auto* allocation = pointer_to<Allocation>(entry);
+  Allocation* allocation = allocation_in(leaf_at(address).entry);
   if (!allocation) return nullptr;
   __builtin_prefetch(allocation);  // its other cache line
   const std::scoped_lock lock(allocation->lock_);
   return allocation->listed_ && allocation->contains(address) ? Ref(allocation) : nullptr;
 }
 
+const Device* owner_of_plain_memory(uint64_t address) {
+  const uint64_t reused = nodes_reused.load(std::memory_order_acquire);
+  const Leaf leaf = leaf_at(address);
+  const Summary summary = Summary::in(leaf.entry);
+  if (!summary.covers(address, leaf.shift) || reused != nodes_reused.load(std::memory_order_acquire)) return nullptr;
+  return &hsa::devices()[summary.device];
+}
+
 std::vector<Ref<Allocation>> AddressMap::all() {
   std::vector<Ref<Allocation>> found;
   const std::scoped_lock lock(tree_.lock);
-  for (const Entry& entry : tree_.root) Tree::collect(entry, found);
+  for (const Entry& entry : root) Tree::collect(entry, found);
   return found;
 }
 

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <bit>
 #include <map>
 #include <random>
@@ -68,10 +69,18 @@ uint32_t process_token() {
   return token;
 }
 
+// Processes may number their devices differently.
+uint64_t bus_address(const Device& device) { return uint64_t{device.pci_domain} << 32 | device.pci_location; }
+
 // The contents of an exported pool's file.
 struct ExportedPool {
-  std::array<char, 12> magic = {"coxa pool 1"};
-  uint32_t pci_domain = 0, pci_location = 0;
+  struct Access {
+    uint64_t device = 0, flags = hipMemAccessFlagsProtNone;
+  };
+
+  std::array<char, 16> magic = {"coxa pool 1"};
+  uint64_t owner = 0;
+  std::array<Access, kMaxDevices> access;
 };
 
 }  // namespace
@@ -136,7 +145,8 @@ Result<int> export_pool(const Pool& pool) {
   if (pool.properties.handleTypes != hipMemHandleTypePosixFileDescriptor) {
     return fail(hipErrorInvalidValue, "the pool was not created with that handle type");
   }
-  const ExportedPool record = {.pci_domain = pool.device().pci_domain, .pci_location = pool.device().pci_location};
+  ExportedPool record = {.owner = bus_address(pool.device())};
+  for (const Device& device : hsa::devices()) record.access[device.index] = {bus_address(device), pool.access(device)};
   const int descriptor = memfd_create("coxa-pool", 0);
   if (write(descriptor, &record, sizeof(record)) == sizeof(record)) return descriptor;
   if (descriptor >= 0) close(descriptor);
@@ -148,13 +158,16 @@ Result<Ref<Pool>> import_pool(const Device& fallback, int descriptor) {
   if (pread(descriptor, &record, sizeof(record), 0) != sizeof(record) || record.magic != ExportedPool().magic) {
     return fail(hipErrorInvalidValue, "file descriptor {} is not of an exported pool", descriptor);
   }
-  const Device* home = &fallback;
-  for (const Device& device : hsa::devices()) {
-    if (device.pci_domain == record.pci_domain && device.pci_location == record.pci_location) home = &device;
-  }
-  return Pool::create(*home,
-                      {hipMemAllocationTypePinned, hipMemHandleTypeNone, {hipMemLocationTypeDevice, home->index}},
+  const auto found = std::ranges::find(hsa::devices(), record.owner, bus_address);
+  const Device& home = found != hsa::devices().end() ? *found : fallback;
+  Ref<Pool> pool = Pool::create(home, {hipMemAllocationTypePinned, hipMemHandleTypeNone, {hipMemLocationTypeDevice, home.index}},
                       Pool::Origin::imported);
+  for (const Device& device : hsa::devices()) {
+    const auto* given = std::ranges::find(record.access, bus_address(device), &ExportedPool::Access::device);
+    if (given == record.access.end() || &device == &home || !can_reach(device, home)) continue;
+    TRY(pool->set_access(device, static_cast<hipMemAccessFlags>(given->flags & hipMemAccessFlagsProtReadWrite)));
+  }
+  return pool;
 }
 
 Result<int> export_range(const Allocation& allocation, uint64_t address, size_t size) {
@@ -165,7 +178,7 @@ Result<int> export_range(const Allocation& allocation, uint64_t address, size_t 
   if (exported.offset == 0) return exported.descriptor;
   // The call has no way to tell the importer where the range starts.
   close(exported.descriptor);
-  return fail(hipErrorNotSupported, "the range must start a mapping, or an allocation of 2 MiB or more").loud();
+  return fail(hipErrorNotSupported, "the range must start a mapping, or an allocation of more than 1 MiB").loud();
 }
 
 int descriptor_in(const void* shareable) {

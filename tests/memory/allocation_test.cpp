@@ -28,8 +28,10 @@ TEST_CASE("every byte of an allocation leads to it, and no byte beyond") {
     for (const size_t offset : {size_t{0}, size / 2, size - 1}) {
       OK(hipMemGetAddressRange(&base, &bytes, start + offset));
       REQUIRE((base == start && bytes == size));
+      REQUIRE(type_of(start + offset) == type_of(start));
     }
-    REQUIRE((hipMemGetAddressRange(&base, &bytes, start + size) == hipErrorNotFound || base == start + size));
+    const bool has_neighbour = hipMemGetAddressRange(&base, &bytes, start + size) == hipSuccess;
+    REQUIRE((has_neighbour ? base == start + size : type_of(start + size) == hipMemoryTypeUnregistered));
   }
   for (const auto [start, size] : blocks) {
     OK(hipFree(start));

@@ -231,6 +231,24 @@ TEST_CASE("a peer's kernels reach old and new memory once access is given", "[or
   REQUIRE(hipDeviceDisablePeerAccess(1) == hipErrorPeerAccessNotEnabled);  // access runs one way
 }
 
+TEST_CASE("a peer copy returns at once, between the earlier and the later work of both devices") {
+  const DeviceArray<int> source(1);
+  const HostArray<int> seen(1);
+  OK(hipSetDevice(1));
+  const DeviceArray<int> target(1);
+  OK(hipSetDevice(0));
+  const Gate gate;
+  gate.hold(nullptr);
+  OK(hipMemsetD32(source.data(), 8, 1));
+  OK(hipMemcpyPeer(target.data(), 1, source.data(), 0, sizeof(int)));
+  OK(hipSetDevice(1));
+  OK(hipMemcpyAsync(seen.data(), target.data(), sizeof(int), hipMemcpyDeviceToHost));
+  REQUIRE(hipStreamQuery(nullptr) == hipErrorNotReady);
+  gate.open();
+  OK(hipDeviceSynchronize());
+  REQUIRE(seen[0] == 8);
+}
+
 TEST_CASE("two processes share memory, ordered by a shared event") {
   struct Handles {
     hipIpcMemHandle_t memory;
@@ -287,8 +305,10 @@ TEST_CASE("two processes share a pool's allocation and physical memory by descri
         hipMemPool_t pool = nullptr;
         char *pooled = nullptr, *mapped = reserve(granule());
         OK(hipMemPoolCreate(&pool, &properties));
-        OK(hipMallocFromPoolAsync(&pooled, 100, pool, nullptr));
-        const Handle handle = create(granule());
+        const hipMemAccessDesc for_peer = {{hipMemLocationTypeDevice, 1}, hipMemAccessFlagsProtRead};
+OK(hipMemPoolSetAccess(pool, &for_peer, 1));
+OK(hipMallocFromPoolAsync(&pooled, 100, pool, nullptr));
+ const Handle handle = create(granule());
         map(mapped, granule(), handle);
         for (char* memory : {pooled, mapped}) upload(memory, Bytes{20, 0, 0, 0});
 
@@ -314,8 +334,12 @@ TEST_CASE("two processes share a pool's allocation and physical memory by descri
         OK(hipMemPoolImportFromShareableHandle(&pool, by_value(pool_file), kFile, 0));
         OK(hipMemImportFromShareableHandle(&handle, by_value(memory_file), kFile));
 
-        void* pooled = nullptr;
-        REQUIRE(hipMallocFromPoolAsync(&pooled, 100, pool, nullptr) == hipErrorInvalidValue);
+        hipMemLocation peer = {hipMemLocationTypeDevice, 1};
+hipMemAccessFlags access = hipMemAccessFlagsProtNone;
+OK(hipMemPoolGetAccess(&access, pool, &peer));
+REQUIRE(access == hipMemAccessFlagsProtRead);
+void* pooled = nullptr;
+REQUIRE(hipMallocFromPoolAsync(&pooled, 100, pool, nullptr) == hipErrorInvalidValue);
         OK(hipMemPoolImportPointer(&pooled, pool, &exported));
         char* const mapped = reserve(granule());
         map(mapped, granule(), handle);
