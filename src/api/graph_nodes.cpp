@@ -110,12 +110,6 @@ Result<Ref<Graph>> graph_holding(hipGraphNode_t node) {
   return fail(hipErrorInvalidValue, "{} is not a live graph node", static_cast<void*>(node));
 }
 
-Result<Nodes> node_list(const hipGraphNode_t* nodes, size_t count) {
-  if (count > 0) TRY(require(nodes));
-  if (count > Graph::kMaxNodes) return fail(hipErrorInvalidValue, "{} is too many nodes for one list", count);
-  return Nodes(nodes, count);
-}
-
 Result<AllocationRequest> allocation_request(const hipMemAllocNodeParams& params) {
   const auto device_of = [](hipMemLocation location) { return device_at(location, hipErrorInvalidValue); };
   AllocationRequest request = {.device = TRY(device_of(params.poolProps.location)), .params = params};
@@ -136,13 +130,6 @@ Result<AllocationRequest> allocation_request(const hipMemAllocNodeParams& params
   }
   return request;
 }
-
-Result<NewNode> NewNode::at(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* dependencies, size_t count) {
-  TRY(require(node));
-  return NewNode{node, TRY(graph_of(graph)), TRY(node_list(dependencies, count))};
-}
-
-Status NewNode::add(WorkResult work) const { return give(output, TRY(graph->add(dependencies, TRY(std::move(work))))); }
 
 Result<NodeTarget> NodeTarget::at(hipGraphNode_t node, hipGraphNodeType type) {
   NodeTarget target = {.node = node, .graph = TRY(graph_holding(node))};

@@ -18,13 +18,21 @@ inline Result<Ref<graph::Executable>> executable_of(hipGraphExec_t handle) {
   return resolve<graph::Executable>(handle, "executable graph", hipErrorInvalidValue);
 }
 Result<Ref<graph::Graph>> graph_holding(hipGraphNode_t node);
-Result<graph::Nodes> node_list(const hipGraphNode_t* nodes, size_t count);
 Result<Ref<graph::CapturedStream>> captured(const Stream& stream);
+
+inline Result<graph::Nodes> node_list(const hipGraphNode_t* nodes, size_t count) {
+  if (count > 0) TRY(require(nodes));
+  if (count > graph::Graph::kMaxNodes) return fail(hipErrorInvalidValue, "{} is too many nodes for one list", count);
+  return graph::Nodes(nodes, count);
+}
 
 // The checked arguments that all hipGraphAdd calls start with.
 struct NewNode {
-  static Result<NewNode> at(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* dependencies, size_t count);
-  Status add(WorkResult work) const;
+  static Result<NewNode> at(hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* dependencies, size_t count) {
+    TRY(require(node));
+    return NewNode{node, TRY(graph_of(graph)), TRY(node_list(dependencies, count))};
+  }
+  Status add(WorkResult work) const { return give(output, TRY(graph->add(dependencies, TRY(std::move(work))))); }
 
   hipGraphNode_t* output;
   Ref<graph::Graph> graph;

@@ -41,6 +41,15 @@ Status check_body_count(hipGraphConditionalNodeType kind, unsigned count) {
   return fail(hipErrorInvalidValue, "this kind of conditional node takes from 1 to {} bodies, not {}", most, count);
 }
 
+// A child can be changed through its own handle, so no two graphs may share one.
+Status clone_children(const Graph& parent, Graph::Contents& contents) {
+  for (Ref<const Work>& work : contents.works) {
+    if (work && work->type == ChildWork::kType)
+      work = TRY(ChildWork::make(parent, *work->as<ChildWork>()->bodies.front()));
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<Ref<Condition>> Condition::create(const Device& device, uint32_t initial, bool resets) {
@@ -72,6 +81,8 @@ WorkResult ConditionalWork::make(const Graph& parent, const hipConditionalNodePa
   return work;
 }
 
+Graph::Graph() : shared_(make_ref<Shared>(Contents())) {}
+
 Result<Ref<Graph>> Graph::create(const Graph* parent) {
   Ref graph(new Graph);
   if (parent) {
@@ -89,34 +100,38 @@ Result<Ref<Graph>> Graph::create(const Graph* parent) {
 }
 
 Result<Ref<Graph>> Graph::clone(const Graph* parent) const {
-  Contents contents = read([](const Contents& original) { return original; });
-  if (contents.claim) {
+  Ref<Shared> shared = read([&](const Contents&) { return shared_; });
+  if (shared->contents.claim) {
     return fail(hipErrorNotSupported, "a graph with memory or conditional nodes cannot be cloned or be a child");
   }
   Ref<Graph> copy = TRY(create(parent));
-  for (Ref<const Work>& work : contents.works) {
-    if (!work || work->type != ChildWork::kType) continue;
-    WorkResult child = ChildWork::make(*copy, *work->as<ChildWork>()->bodies.front());
-    if (!child.ok()) {
+  if (shared->contents.has_children) {
+    shared = make_ref<Shared>(shared->contents);
+    if (Status cloned = clone_children(*copy, shared->contents); !cloned.ok()) {
       copy->close();
-      return std::move(child).status();
+      return cloned;
     }
-    work = *std::move(child);
   }
   copy->original_ = id_;
-  copy->cloned_nodes_ = contents.works.size();
-  copy->contents_ = std::move(contents);
+  copy->cloned_nodes_ = shared->contents.works.size();
+  copy->shared_ = std::move(shared);
   return copy;
+}
+
+Graph::Contents& Graph::own_contents() {
+  if (!shared_->is_unique()) [[unlikely]]
+    shared_ = make_ref<Shared>(contents());
+  return shared_->contents;
 }
 
 void Graph::close() {
   const Ref<Graph> self = Handles<Graph>::erase(handle_);
   if (!self) return;
   // A captured event may refer to the graph for long after, and must not keep what its nodes hold.
-  Contents dropped;
+  Ref<Shared> dropped = make_ref<Shared>(Contents());
   {
     const std::scoped_lock lock(mutex_);
-    std::swap(contents_, dropped);
+    std::swap(shared_, dropped);
     blocks_.clear();
   }
   Directory& directory = immortal<Directory>();
@@ -133,7 +148,7 @@ Ref<Graph> Graph::of(hipGraphNode_t node) {
 
 Result<uint32_t> Graph::index_of(hipGraphNode_t node) const {
   const auto [graph, index] = NodeName::of(node);
-  if (graph == id_ && index < contents_.works.size() && contents_.works[index]) [[likely]]
+  if (graph == id_ && index < contents().works.size() && contents().works[index]) [[likely]]
     return index;
   return fail(hipErrorInvalidValue, "a node is destroyed, or is not one of this graph's");
 }
@@ -145,17 +160,17 @@ Status Graph::check_dependencies(Nodes dependencies) const {
 }
 
 Result<hipGraphNode_t> Graph::append(Nodes dependencies, Ref<const Work> work) {
-  const size_t index = contents_.works.size();
+  Contents& own = own_contents();
+  const size_t index = own.works.size();
   if (index == kMaxNodes) return fail(hipErrorOutOfMemory, "at most {} nodes can be added to a graph", kMaxNodes);
   const hipGraphNodeType type = work->type;
-  if (!contents_.claim &&
-      (type == AllocationWork::kType || type == FreeWork::kType || type == ConditionalWork::kType)) {
-    contents_.claim = make_ref<Claim>();
+  if (!own.claim && (type == AllocationWork::kType || type == FreeWork::kType || type == ConditionalWork::kType)) {
+    own.claim = make_ref<Claim>();
   }
-  contents_.topology.add_node();
-  contents_.works.push_back(std::move(work));
-  for (const hipGraphNode_t dependency : dependencies)
-    contents_.topology.add_edge(NodeName::of(dependency).index, index);
+  own.has_children |= type == ChildWork::kType;
+  own.topology.add_node();
+  own.works.push_back(std::move(work));
+  for (const hipGraphNode_t dependency : dependencies) own.topology.add_edge(NodeName::of(dependency).index, index);
   return node(index);
 }
 
@@ -176,20 +191,20 @@ Status Graph::remove(hipGraphNode_t node) {
   const std::scoped_lock lock(mutex_);
   const uint32_t index = TRY(index_of(node));
   TRY(check_removable());
-  contents_.topology.isolate(index);
-  removed = std::move(contents_.works[index]);
+  own_contents().topology.isolate(index);
+  removed = std::move(own_contents().works[index]);
   getter_spaces_.erase(index);
   return {};
 }
 
 WorkResult Graph::work(hipGraphNode_t node) const {
   const std::scoped_lock lock(mutex_);
-  return contents_.works[TRY(index_of(node))];
+  return contents().works[TRY(index_of(node))];
 }
 
 Status Graph::set_work(hipGraphNode_t node, Ref<const Work> work) {
   const std::scoped_lock lock(mutex_);
-  std::swap(contents_.works[TRY(index_of(node))], work);
+  std::swap(own_contents().works[TRY(index_of(node))], work);
   return {};
 }
 
@@ -224,9 +239,9 @@ Status Graph::add_edges(Nodes from, Nodes to) {
   const std::vector edges = TRY(distinct_edges(from, to));
   for (const auto [source, target] : edges) {
     if (source == target) return fail(hipErrorInvalidValue, "a node cannot depend on itself");
-    if (contents_.topology.has_edge(source, target)) return fail(hipErrorInvalidValue, "the edge exists already");
+    if (contents().topology.has_edge(source, target)) return fail(hipErrorInvalidValue, "the edge exists already");
   }
-  for (const auto [source, target] : edges) contents_.topology.add_edge(source, target);
+  for (const auto [source, target] : edges) own_contents().topology.add_edge(source, target);
   return {};
 }
 
@@ -234,18 +249,18 @@ Status Graph::remove_edges(Nodes from, Nodes to) {
   const std::scoped_lock lock(mutex_);
   const std::vector edges = TRY(distinct_edges(from, to));
   for (const auto [source, target] : edges) {
-    if (!contents_.topology.has_edge(source, target)) return fail(hipErrorInvalidValue, "there is no such edge");
+    if (!contents().topology.has_edge(source, target)) return fail(hipErrorInvalidValue, "there is no such edge");
     TRY(check_removable());
   }
-  for (const auto [source, target] : edges) contents_.topology.remove_edge(source, target);
+  for (const auto [source, target] : edges) own_contents().topology.remove_edge(source, target);
   return {};
 }
 
 std::vector<hipGraphNode_t> Graph::nodes() const {
   std::vector<hipGraphNode_t> live;
   const std::scoped_lock lock(mutex_);
-  for (uint32_t index = 0; index < contents_.works.size(); ++index) {
-    if (contents_.works[index]) live.push_back(node(index));
+  for (uint32_t index = 0; index < contents().works.size(); ++index) {
+    if (contents().works[index]) live.push_back(node(index));
   }
   return live;
 }
@@ -253,8 +268,8 @@ std::vector<hipGraphNode_t> Graph::nodes() const {
 std::vector<hipGraphNode_t> Graph::roots() const {
   std::vector<hipGraphNode_t> found;
   const std::scoped_lock lock(mutex_);
-  for (uint32_t index = 0; index < contents_.works.size(); ++index) {
-    if (contents_.works[index] && contents_.topology.degree(index, Topology::incoming) == 0)
+  for (uint32_t index = 0; index < contents().works.size(); ++index) {
+    if (contents().works[index] && contents().topology.degree(index, Topology::incoming) == 0)
       found.push_back(node(index));
   }
   return found;
@@ -263,7 +278,7 @@ std::vector<hipGraphNode_t> Graph::roots() const {
 std::array<std::vector<hipGraphNode_t>, 2> Graph::edges() const {
   std::array<std::vector<hipGraphNode_t>, 2> ends;
   const std::scoped_lock lock(mutex_);
-  contents_.topology.for_each_edge([&](uint32_t from, uint32_t to) {
+  contents().topology.for_each_edge([&](uint32_t from, uint32_t to) {
     ends[0].push_back(node(from));
     ends[1].push_back(node(to));
   });
@@ -273,8 +288,8 @@ std::array<std::vector<hipGraphNode_t>, 2> Graph::edges() const {
 Result<std::vector<hipGraphNode_t>> Graph::neighbours(hipGraphNode_t of, Topology::Direction direction) const {
   std::vector<hipGraphNode_t> found;
   const std::scoped_lock lock(mutex_);
-  contents_.topology.for_each_neighbour(TRY(index_of(of)), direction,
-                                        [&](uint32_t each) { found.push_back(node(each)); });
+  contents().topology.for_each_neighbour(TRY(index_of(of)), direction,
+                                         [&](uint32_t each) { found.push_back(node(each)); });
   std::ranges::reverse(found);
   return found;
 }
@@ -292,7 +307,7 @@ void Graph::walk_back(Nodes nodes, Visit visit) const {
   while (!waiting.empty()) {
     const uint32_t index = waiting.pop();
     if (!visit(index)) return;
-    contents_.topology.for_each_neighbour(index, Topology::incoming, reach);
+    contents().topology.for_each_neighbour(index, Topology::incoming, reach);
   }
 }
 
@@ -319,7 +334,7 @@ Ref<Block> Graph::reusable_block(Nodes dependencies, const AllocationRequest& re
   if (blocks_.empty()) return best;
   size_t visited = 0;
   walk_back(dependencies, [&](uint32_t index) {
-    if (const auto* free = contents_.works[index]->as<FreeWork>()) {
+    if (const auto* free = contents().works[index]->as<FreeWork>()) {
       const Ref<Block>& block = free->block();
       const BlockState& state = blocks_.at(block.get());
       const bool available = state.allocated_here && state.freed_by == index && block->suits(request);
@@ -356,14 +371,14 @@ Result<hipGraphNode_t> Graph::add_free(Nodes dependencies, void* address) {
 
 void Graph::add_condition(Ref<Condition> condition) {
   const std::scoped_lock lock(mutex_);
-  contents_.conditions.push_back(std::move(condition));
+  own_contents().conditions.push_back(std::move(condition));
 }
 
 Ref<Condition> Graph::find_condition(hipGraphConditionalHandle handle) const {
   for (Ref<const Graph> graph(this); graph; graph = Handles<Graph>::find(graph->parent_)) {
     const std::scoped_lock lock(graph->mutex_);
     // Programs mostly use the handle that they made last.
-    const std::vector<Ref<Condition>>& known = graph->contents_.conditions;
+    const std::vector<Ref<Condition>>& known = graph->contents().conditions;
     const auto found = std::find_if(known.rbegin(), known.rend(), [&](auto& each) { return each->handle() == handle; });
     if (found != known.rend()) return *found;
   }
@@ -372,18 +387,18 @@ Ref<Condition> Graph::find_condition(hipGraphConditionalHandle handle) const {
 
 void Graph::retain(UserObject& object, unsigned count) {
   const std::scoped_lock lock(mutex_);
-  for (HeldObject& held : contents_.objects) {
+  for (HeldObject& held : own_contents().objects) {
     if (held.hold->object.get() != &object) continue;
     held.references += count;
     return;
   }
-  contents_.objects.push_back({make_ref<UserObject::Hold>(object), count});
+  own_contents().objects.push_back({make_ref<UserObject::Hold>(object), count});
 }
 
 void Graph::release(const UserObject& object, unsigned count) {
   Ref<UserObject::Hold> dropped;  // it may run the destructor, so it outlives the lock
   const std::scoped_lock lock(mutex_);
-  std::vector<HeldObject>& objects = contents_.objects;
+  std::vector<HeldObject>& objects = own_contents().objects;
   const auto held = std::ranges::find(objects, &object, [](const HeldObject& each) { return each.hold->object.get(); });
   if (held == objects.end() || held->references < count) return;
   held->references -= count;

@@ -98,13 +98,14 @@ class Graph : public RefCounted {
     Ref<UserObject::Hold> hold;
     uint64_t references = 0;
   };
-  // All that a clone or an executable takes from a graph.
+  // All that a clone or an executable takes from a graph. A clone shares it until one of the two changes.
   struct Contents {
     std::vector<Ref<const Work>> works;  // by node; null once it is destroyed
     Topology topology;
     std::vector<HeldObject> objects;
     std::vector<Ref<Condition>> conditions;
-    Ref<Claim> claim;  // null until it has a memory node or a conditional one
+    Ref<Claim> claim;           // null until it has a memory node or a conditional one
+    bool has_children = false;  // or once had
   };
 
   // `parent` is the graph of the node that will own it, if one will. It lives at least until close().
@@ -160,7 +161,7 @@ class Graph : public RefCounted {
   template <class Reader>
   auto read(Reader reader) const {
     const std::scoped_lock lock(mutex_);
-    return reader(contents_);
+    return reader(contents());
   }
 
   // The number of captures that are adding to it.
@@ -173,9 +174,16 @@ class Graph : public RefCounted {
     std::optional<uint32_t> freed_by;
   };
 
-  Graph() = default;
+  struct Shared : RefCounted {
+    explicit Shared(Contents contents) : contents(std::move(contents)) {}
+    Contents contents;
+  };
+
+  Graph();
 
   // These need the lock.
+  const Contents& contents() const { return shared_->contents; }
+  Contents& own_contents();
   Result<uint32_t> index_of(hipGraphNode_t node) const;
   Status check_dependencies(Nodes dependencies) const;
   Result<hipGraphNode_t> append(Nodes dependencies, Ref<const Work> work);
@@ -195,7 +203,7 @@ class Graph : public RefCounted {
   uint32_t nesting_ = 0;
 
   mutable std::mutex mutex_;  // taken before those of nested graphs
-  Contents contents_;
+  Ref<Shared> shared_;
   std::unordered_map<uint32_t, std::vector<std::byte>> getter_spaces_;
   std::unordered_map<const Block*, BlockState> blocks_;
 };

@@ -47,6 +47,7 @@ std::vector<uint32_t> Flattener::append_nodes(const Graph& graph, const Graph::C
   }
   std::vector<uint32_t>& dependencies = outline.dependencies;
   for (uint32_t index = 0; index < item_of.size(); ++index) {
+    if (index + kPrefetchDistance < item_of.size()) __builtin_prefetch(contents.works[index + kPrefetchDistance].get());
     const Ref<const Work>& work = contents.works[index];
     if (!work) continue;
     const uint32_t first = dependencies.size();

@@ -23,6 +23,14 @@ struct Outline {
     return std::span(dependencies).subspan(item.first_dependency, item.dependency_count);
   }
 
+  // For a pass that has got to `item`, and reads the start of each one's work and its packet.
+  void prefetch_after(size_t item) const {
+    if (item + kPrefetchDistance >= items.size()) return;
+    const uint64_t work = address_of(items[item + kPrefetchDistance].work.get());
+    __builtin_prefetch(pointer_to(work));
+    __builtin_prefetch(pointer_to(work + sizeof(Work) + sizeof(hsa::Packet) - 1));
+  }
+
   std::vector<Item> items;
   std::vector<uint32_t> dependencies;
   std::vector<Ref<Claim>> claims;

@@ -83,7 +83,10 @@ void Program::write_packet(uint32_t item) {
 
 void Program::write_packets() {
   packets_.resize(schedule_.packet_count);
-  for (uint32_t item = 0; item < outline_.items.size(); ++item) write_packet(item);
+  for (uint32_t item = 0; item < outline_.items.size(); ++item) {
+    outline_.prefetch_after(item);
+    write_packet(item);
+  }
 }
 
 Status Program::submit(Stream& stream, const Marker* completion, Markers& scratch) const {

@@ -86,6 +86,7 @@ struct Needs {
   explicit Needs(const Outline& outline) {
     items.reserve(outline.items.size());
     for (const Outline::Item& item : outline.items) {
+      outline.prefetch_after(items.size());
       const Device* device = item.work->manner == Manner::nothing ? nullptr : item.work->device;
       items.push_back({item.work->manner, static_cast<int8_t>(device ? device->index : -1)});
       any_waits |= item.work->manner == Manner::waits;

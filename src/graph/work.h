@@ -44,6 +44,9 @@ class Work : public RefCounted {
   const Device* device;  // null if any will do
 };
 
+// A large graph's work is scattered far beyond the caches, so a pass over it asks for it this many nodes ahead.
+constexpr size_t kPrefetchDistance = 12;
+
 using WorkResult = Result<Ref<const Work>>;
 
 // Work that may be one launch, with its packet and arguments built ahead.

@@ -1,5 +1,7 @@
 #include "hsa/queue.h"
 
+#include <emmintrin.h>
+
 #include "base/bits.h"
 #include "hsa/fault.h"
 #include "hsa/rocr.h"
@@ -74,6 +76,25 @@ Status Queue::configure(const QueueOptions& options) {
 }
 
 uint64_t Queue::refresh_limit() { return limit_ = hsa_queue_load_read_index_scacquire(queue_) + mask_; }
+
+// A long run goes past the cache, which spares fetching each slot only to overwrite it. Such stores are unordered,
+// but the device cannot pass the first slot, whose header is written after the fence.
+void Queue::write(std::span<const Packet> packets) {
+  constexpr size_t kLongRun = 64;
+  if (packets.size() < kLongRun) {
+    for (const Packet& packet : packets) write(packet);
+    return;
+  }
+  Packet* const ring = ring_;
+  const uint64_t mask = mask_, first = std::exchange(written_, written_ + packets.size());
+  for (size_t index = 1; index < packets.size(); ++index) {
+    auto* to = reinterpret_cast<__m128i*>(&ring[(first + index) & mask]);
+    const auto* from = reinterpret_cast<const __m128i*>(&packets[index]);
+    for (size_t part = 0; part < sizeof(Packet) / sizeof(__m128i); ++part) _mm_stream_si128(to + part, from[part]);
+  }
+  _mm_sfence();
+  publish(ring[first & mask], packets.front());
+}
 
 void Queue::ring() {
   if (rung_ == written_) return;

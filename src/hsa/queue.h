@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstring>
+#include <span>
 #include <vector>
 
 #include "base/result.h"
@@ -41,17 +42,20 @@ class Queue {
 
   // Needs room. The device may start on the packet at once, but need not until ring().
   void write(const Packet& packet) {
-    Packet& slot = ring_[written_++ & mask_];
-    std::memcpy(&slot.words[1], &packet.words[1], sizeof(Packet) - sizeof(uint32_t));
-    std::atomic_ref(slot.words[0]).store(packet.words[0], std::memory_order_release);
+    publish(ring_[written_++ & mask_], packet);
     prefetch_for_write(&ring_[(written_ + kSlotsAhead) & mask_]);
   }
+  void write(std::span<const Packet> packets);
   void ring();
 
  private:
   // The device wrote each slot last, so it is in no cache of this core.
   static constexpr uint64_t kSlotsAhead = 8;
 
+  static void publish(Packet& slot, const Packet& packet) {
+    std::memcpy(&slot.words[1], &packet.words[1], sizeof(Packet) - sizeof(uint32_t));
+    std::atomic_ref(slot.words[0]).store(packet.words[0], std::memory_order_release);
+  }
   static void prefetch_for_write(const Packet* slot) { asm volatile("prefetchw %0" : : "m"(*slot)); }
 
   Queue(const Device& device, hsa_queue_s* queue);

@@ -159,7 +159,7 @@ void Timeline::Writer::write(std::span<const hsa::Packet> packets) {
     const std::span batch = packets.first(std::min<size_t>(packets.size(), kPacketsPerMarker));
     packets = packets.subspan(batch.size());
     if (timeline.queue_ && timeline.held_.empty() && timeline.queue_->has_room(batch.size())) {
-      for (const hsa::Packet& packet : batch) timeline.queue_->write(packet);
+      timeline.queue_->write(batch);
     } else {
       for (const hsa::Packet& packet : batch) timeline.held_.push(packet);
     }
