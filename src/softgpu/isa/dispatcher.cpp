@@ -6,6 +6,7 @@
 
 #include "base/bits.h"
 #include "softgpu/isa/access.h"
+#include "softgpu/isa/lanes.h"
 
 namespace coxa::isa {
 namespace {
@@ -132,7 +133,11 @@ void Dispatcher::begin_wave(Wave& wave) const {
   const uint64_t exec = ~uint64_t{0} >> (kMaxLanes - std::min(wave.lanes, items_ - first));
   std::memcpy(&wave.sgpr[kExec], &exec, sizeof exec);
   const uint32_t wanted = (1u << 10 * (std::min(resources_ >> 11 & 3, 2u) + 1)) - 1;
-  for (uint32_t lane = 0; lane < wave.lanes; ++lane) wave.vgpr[0][lane] = item_ids_[first + lane] & wanted;
+  for (uint32_t half = 0; half < wave.lanes; half += kHalfWave) {
+    std::array<uint32_t, kHalfWave> ids;
+    for (size_t lane = 0; lane < kHalfWave; ++lane) ids[lane] = item_ids_[first + half + lane] & wanted;
+    std::memcpy(&wave.vgpr[0][half], ids.data(), sizeof ids);
+  }
 }
 
 }  // namespace coxa::isa

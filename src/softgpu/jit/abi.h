@@ -48,6 +48,7 @@ struct Context {
   const isa::Region* regions;  // by Site::slot
   uint8_t* lds;
   uint32_t lds_bytes;
+  uint64_t last_loaded[isa::RegionCache::kSlots];  // by Site::slot, for loads in loops
 };
 
 enum class Outcome : uint8_t {

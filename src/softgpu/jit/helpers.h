@@ -44,6 +44,9 @@ uint64_t regular_helper(const isa::Access& access);
 // Takes (site, exec, base, indices, data, second). A lane's address is base + site.scale * its index.
 uint64_t irregular_helper(const isa::Access& access, isa::Type index);
 
+// Likewise for a load or store of private memory. Its indices have 32 bits, and are null if the base is the address.
+uint64_t private_helper(const isa::Access& access);
+
 void access_buffer(isa::Wave& wave, void* out, const Site& site, uint64_t exec, const uint32_t* offsets,
                    const uint32_t* data, const uint32_t* second, uint64_t scalar_offset, const uint32_t* indices,
                    uint64_t descriptor_low, uint64_t descriptor_high);

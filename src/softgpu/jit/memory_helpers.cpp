@@ -50,12 +50,12 @@ void access_through_registers(Wave& wave, void* out, const Site& site, uint64_t 
 template <class AddressOf>
 [[gnu::noinline]] void access_slowly(Wave& wave, void* out, const Site& site, uint64_t exec, const uint32_t* data,
                                      const uint32_t* second, AddressOf address_of_lane) {
-  isa::LaneTable low, high;
-  for (uint32_t lane = 0; lane < kMaxLanes; ++lane) {
+  isa::LaneTable low{}, high{};
+  for_each_lane(exec, [&](uint32_t lane) {
     const uint64_t address = address_of_lane(lane);
     low[lane] = address;
     high[lane] = address >> 32;
-  }
+  });
   const bool wide = site.access.space == Space::global || site.access.space == Space::flat;
   access_through_registers(wave, out, site, exec, {.low = low.data(), .high = wide ? high.data() : nullptr}, data,
                            second);
@@ -137,8 +137,8 @@ template <uint32_t kBytes>
 }
 
 template <uint32_t kBytes>
-void store_regular(Wave& wave, void*, const Site& site, uint64_t exec, uint64_t base, uint64_t piece_stride,
-                   const uint64_t* addresses, const uint32_t* data) {
+[[gnu::noinline]] void store_by_pieces(Wave& wave, const Site& site, uint64_t exec, uint64_t base,
+                                       uint64_t piece_stride, const uint64_t* addresses, const uint32_t* data) {
   const uint32_t stride = site.layout.stride;
   by_pieces(
       wave, nullptr, site, exec, base, piece_stride, addresses, data,
@@ -151,6 +151,24 @@ void store_regular(Wave& wave, void*, const Site& site, uint64_t exec, uint64_t 
       });
 }
 
+// Most often every lane stores, and the items of a piece lie side by side.
+template <uint32_t kBytes>
+void store_regular(Wave& wave, void*, const Site& site, uint64_t exec, uint64_t base, uint64_t piece_stride,
+                   const uint64_t* addresses, const uint32_t* data) {
+  const uint32_t lanes = wave.lanes;
+  const uint32_t piece = site.layout.piece;
+  const bool is_plain =
+      exec == low_lanes(lanes) && site.layout.stride == kBytes && !addresses && piece_stride < kFarthestPiece;
+  const uint64_t extent = ((lanes >> std::countr_zero(piece)) - 1) * piece_stride + piece * kBytes;
+  std::byte* host = is_plain ? locate(*wave.group, site, base, extent) : nullptr;
+  if (!host) return store_by_pieces<kBytes>(wave, site, exec, base, piece_stride, addresses, data);
+  for (const uint32_t* end = data + lanes * kWords<kBytes>; data != end; host += piece_stride) {
+#pragma nounroll
+    for (uint32_t lane = 0; lane < piece; lane += 8, data += 8 * kWords<kBytes>)
+      store_eight<kBytes>(host + lane * kBytes, data);
+  }
+}
+
 // The addresses of an irregular access.
 template <class Index>
 class Scattered {
@@ -158,21 +176,23 @@ class Scattered {
   Scattered(const Site& site, uint64_t base, const Index* indices)
       : site_(site), scale_(site.scale), base_(base), indices_(indices) {}
 
-  // Whether all active lanes' items are together in the host. There must be an active lane.
-  [[gnu::always_inline]] bool find_host(Wave& wave, uint64_t exec) {
-    const Index first = indices_[std::countr_zero(exec)];
-    Index least = first;
-    Index most = first;
-    for (uint32_t half = 0; half < kMaxLanes; half += isa::kHalfWave) {
-      const auto mask = static_cast<uint32_t>(exec >> half);
-      if (mask == 0) continue;
-      for (uint32_t lane = 0; lane < isa::kHalfWave; ++lane) {
-        const Index offered = (indices_ + half)[lane];
-        const Index index = mask & 1u << lane ? offered : first;
-        least = std::min(least, index);
-        most = std::max(most, index);
-      }
+  // Whether all active lanes' items are together in the host. There must be an active lane. From now on, the indices
+  // are those in `harmless`, where an inactive lane near an active one repeats an active lane's.
+  [[gnu::always_inline]] bool find_host(Wave& wave, uint64_t exec, Index* harmless) {
+    using Eight [[gnu::vector_size(8 * sizeof(Index)), gnu::aligned(4), gnu::may_alias]] = Index;
+    const Eight first = Eight{} + indices_[std::countr_zero(exec)];
+    Eight lower = first;
+    Eight upper = first;
+    for (uint32_t lane = 0; exec != 0; lane += 8, exec >>= 8) {
+      const Eight bits = (Eight{} + static_cast<Index>(exec)) & Eight{1, 2, 4, 8, 16, 32, 64, 128};
+      const Eight some = bits == 0 ? first : *reinterpret_cast<const Eight*>(indices_ + lane);
+      *reinterpret_cast<Eight*>(harmless + lane) = some;
+      lower = __builtin_elementwise_min(lower, some);
+      upper = __builtin_elementwise_max(upper, some);
     }
+    const Index least = __builtin_reduce_min(lower);
+    const Index most = __builtin_reduce_max(upper);
+    indices_ = harmless;
     const uint64_t spread = static_cast<uint64_t>(most) - static_cast<uint64_t>(least);
     if (spread > UINT32_MAX * uint64_t{64}) return false;
     const uint64_t lowest = base_ + least * scale_;
@@ -182,7 +202,7 @@ class Scattered {
     return host != nullptr;
   }
 
-  std::byte* host(uint32_t lane) const { return pointer_to<std::byte>(host_base_ + indices_[lane] * scale_); }
+  std::byte* host(size_t lane) const { return pointer_to<std::byte>(host_base_ + indices_[lane] * scale_); }
   bool in_lds() const { return in_lds_; }
 
   void go_slowly(Wave& wave, void* out, uint64_t exec, const uint32_t* data, const uint32_t* second) const {
@@ -215,8 +235,12 @@ template <uint32_t kBytes, class Index>
 void load_irregular(Wave& wave, uint32_t* out, const Site& site, uint64_t exec, uint64_t base, const Index* indices) {
   if (exec == 0) return;
   Scattered<Index> lanes(site, base, indices);
-  if (site.access.coherent || !lanes.find_host(wave, exec)) return lanes.go_slowly(wave, out, exec, nullptr, nullptr);
-  for_each_of_many(exec, [&](size_t lane) {
+  Index harmless[kMaxLanes];
+  if (site.access.coherent || !lanes.find_host(wave, exec, harmless))
+    return lanes.go_slowly(wave, out, exec, nullptr, nullptr);
+  // Loading for a few inactive lanes too is quicker than picking them out.
+  const uint32_t reach = align_up(std::bit_width(exec), 8);
+  for_each_of_many(3 * std::popcount(exec) >= static_cast<int>(reach) ? low_lanes(reach) : exec, [&](size_t lane) {
     uint32_t item[kWords<kBytes>] = {};
     std::memcpy(item, lanes.host(lane), kBytes);
     std::memcpy(out + lane * kWords<kBytes>, item, sizeof item);
@@ -228,7 +252,8 @@ void store_irregular(Wave& wave, void*, const Site& site, uint64_t exec, uint64_
                      const uint32_t* data) {
   if (exec == 0) return;
   Scattered<Index> lanes(site, base, indices);
-  if (!lanes.find_host(wave, exec)) return lanes.go_slowly(wave, nullptr, exec, data, nullptr);
+  Index harmless[kMaxLanes];
+  if (!lanes.find_host(wave, exec, harmless)) return lanes.go_slowly(wave, nullptr, exec, data, nullptr);
   for_each_of_many(exec, [&](size_t lane) { std::memcpy(lanes.host(lane), data + lane * kWords<kBytes>, kBytes); });
 }
 
@@ -238,7 +263,8 @@ void update_irregular(Wave& wave, Bits* out, const Site& site, uint64_t exec, ui
   if (exec == 0) return;
   const Access& access = site.access;
   Scattered<Index> lanes(site, base, indices);
-  const bool together = lanes.find_host(wave, exec);
+  Index harmless[kMaxLanes];
+  const bool together = lanes.find_host(wave, exec, harmless);
   uint64_t address_bits = together ? address_of(lanes.host(std::countr_zero(exec))) : 1;
   if (site.scale % sizeof(Bits) != 0)
     for_each_lane(exec, [&](uint32_t lane) { address_bits |= address_of(lanes.host(lane)); });
@@ -253,6 +279,38 @@ void update_irregular(Wave& wave, Bits* out, const Site& site, uint64_t exec, ui
     const Bits old =
         update_atomically(access, lanes.host(lane), data[lane], second ? second[lane] : 0, !lanes.in_lds());
     if (out) out[lane] = old;
+  });
+}
+
+// Word w of lane l lies at [w * kMaxLanes + l], so where all lanes have one offset, their words make a row.
+template <uint32_t kBytes, bool kStores>
+void access_private(Wave& wave, uint32_t* out, const Site& site, uint64_t exec, uint64_t base, const int32_t* indices,
+                    const uint32_t* data) {
+  constexpr uint32_t kPart = std::min<uint32_t>(kBytes, 4);
+  const uint32_t scale = site.scale;
+  const uint32_t size = wave.group->private_bytes;
+  const auto offset = [=](uint32_t lane) {
+    return static_cast<uint32_t>(base) + (indices ? indices[lane] * scale : 0);
+  };
+  bool is_plain = true;
+  for_each_lane(indices ? exec : 1,
+                [&](uint32_t lane) { is_plain &= offset(lane) % kPart == 0 && fits(offset(lane), kBytes, size); });
+  if (!is_plain) return access_slowly(wave, out, site, exec, kStores ? data : nullptr, nullptr, offset);
+
+  uint32_t* const scratch = wave.scratch;
+  if (kBytes == 4 && !indices) {
+    uint32_t* row = scratch + offset(0) / 4 * kMaxLanes;
+    if (!kStores) return void(std::memcpy(out, row, kRowBytes));
+    for (uint32_t half = 0; half < wave.lanes; half += isa::kHalfWave)
+      isa::merge_half(row + half, data + half, exec >> half);
+    return;
+  }
+  for_each_lane(exec, [&](uint32_t lane) {
+    auto* place = reinterpret_cast<std::byte*>(scratch + offset(lane) / 4 * kMaxLanes + lane) + offset(lane) % 4;
+    for (uint32_t word = lane * kWords<kBytes>; word < (lane + 1) * kWords<kBytes>; ++word, place += kRowBytes) {
+      if (!kStores) out[word] = 0;
+      kStores ? std::memcpy(place, data + word, kPart) : std::memcpy(out + word, place, kPart);
+    }
   });
 }
 
@@ -295,6 +353,12 @@ uint64_t regular_helper(const Access& access) {
   if (access.kind == Access::Kind::scalar_load) return helper_address(load_scalars);
   if (access.kind == Access::Kind::load) return helper_address(load_regular);
   return by_size(access, [](auto bytes) { return helper_address(store_regular<bytes>); });
+}
+
+uint64_t private_helper(const Access& access) {
+  return by_size(access, [&](auto bytes) {
+    return helper_address(access.writes() ? access_private<bytes, true> : access_private<bytes, false>);
+  });
 }
 
 uint64_t irregular_helper(const Access& access, isa::Type index) {

@@ -37,7 +37,9 @@ uint32_t TieredWorkgroup::begin() {
     recent_.clear();
     known_serial_ = launch_->serial;
     known_size_ = group_.size;
-    context_ = {.regions = group_.regions.slots(), .lds = group_.lds, .lds_bytes = group_.lds_bytes};
+    context_.regions = group_.regions.slots();
+    context_.lds = group_.lds;
+    context_.lds_bytes = group_.lds_bytes;
   }
   if (tiers->wants_compiling(*kernel_)) tiers->promote(*kernel_, next_block(0).start, kernel_shape(waves));
 

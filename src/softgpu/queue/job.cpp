@@ -11,6 +11,9 @@ using State = isa::Workgroup::State;
 
 constexpr uint32_t kSliceInstructions = 20'000;
 
+// Batches grow until one takes this long.
+constexpr uint64_t kBatchNanoseconds = 25'000;
+
 // Counted in the widest waves and with no regard to registers or LDS, so it is never below hardware's figure.
 uint64_t resident_limit(const Gpu& gpu, const hsa_kernel_dispatch_packet_t& packet) {
   const uint64_t size = uint64_t{packet.workgroup_size_x} * packet.workgroup_size_y * packet.workgroup_size_z;
@@ -43,18 +46,30 @@ Job::~Job() {
 uint64_t Job::demand() const {
   if (ended()) return 0;
   const std::scoped_lock lock(mutex_);
-  return parked_.size() + std::min(count_ - std::min(next_.load(), count_), resident_limit_ - resident_);
+  return parked_.size() + std::min(unclaimed_, resident_limit_ - resident_);
 }
 
-bool Job::start_next(isa::Workgroup& workgroup) {
-  const uint64_t index = next_.fetch_add(1, std::memory_order_relaxed);
-  if (index < count_) workgroup.start(*launch_, index);
-  return index < count_;
+// The lowest come first, so that a workgroup that waits for an earlier one never keeps it from a slot. Batches shrink
+// towards the end, so that all threads finish together.
+Job::Batch Job::claim() {
+  constexpr uint64_t kLeastBatchesLeft = 64;
+  const uint64_t size = std::min(batch_size_, divide_up(unclaimed_, kLeastBatchesLeft));
+  Batch batch = {next_, next_ + size};
+  if (handed_back_.empty()) {
+    next_ = batch.end;
+  } else {
+    const auto lowest = std::ranges::min_element(handed_back_, {}, &Batch::next);
+    batch = {lowest->next, std::min(lowest->next + size, lowest->end)};
+    lowest->next = batch.end;
+    if (lowest->next == lowest->end) handed_back_.erase(lowest);
+  }
+  unclaimed_ -= batch.end - batch.next;
+  return batch;
 }
 
-std::unique_ptr<isa::Workgroup> Job::take_turn() {
+std::unique_ptr<isa::Workgroup> Job::take_turn(Batch& batch) {
   std::unique_lock lock(mutex_);
-  const bool may_start = resident_ < resident_limit_ && next_ < count_;
+  const bool may_start = resident_ < resident_limit_ && unclaimed_ != 0;
   resume_next_ = !resume_next_;
   if (!parked_.empty() && (resume_next_ || !may_start)) {
     std::unique_ptr<isa::Workgroup> workgroup = std::move(parked_.front());
@@ -63,29 +78,43 @@ std::unique_ptr<isa::Workgroup> Job::take_turn() {
   }
   if (!may_start) return nullptr;
   ++resident_;
+  batch = claim();
   lock.unlock();
   std::unique_ptr<isa::Workgroup> workgroup = gpu_.take_workgroup();
-  if (start_next(*workgroup)) return workgroup;
-  end_turn(std::move(workgroup), State::done, 0);
-  return nullptr;
+  workgroup->start(*launch_, batch.next++);
+  return workgroup;
 }
 
-// Short workgroups follow one another in the same slot, with no lock taken.
-State Job::run_in_place(isa::Workgroup& workgroup, uint64_t deadline, uint64_t& finished) {
-  for (;;) {
+// Short workgroups follow one another in the same slot. Within a batch, no lock is taken and no clock is read.
+State Job::run_in_place(isa::Workgroup& workgroup, Batch& batch, uint64_t deadline, uint64_t& finished) {
+  for (uint64_t batch_start = 0;;) {
     // In strict mode workgroups overtake one another, and are interrupted anywhere.
     std::optional<Dice>& dice = gpu_.dice;
     if (dice && dice->one_in(3)) return State::preempted;
     const State state = workgroup.run(dice ? kSliceInstructions >> dice->below(10) : kSliceInstructions);
     if (state != State::done) return state;
-    ++finished;
-    if (next_.load(std::memory_order_relaxed) >= count_ || ended() || system_nanoseconds() >= deadline) return state;
-    if (!start_next(workgroup)) return state;
+    if (++finished == count_ || ended()) return state;
+    if (batch.next == batch.end) {
+      const uint64_t now = system_nanoseconds();
+      const std::scoped_lock lock(mutex_);
+      if (now >= deadline || unclaimed_ == 0) return state;
+      if (batch_start != 0 && !dice)
+        batch_size_ =
+            now - batch_start < kBatchNanoseconds ? std::min(2 * batch_size_, count_) : divide_up(3 * batch_size_, 4);
+      batch = claim();
+      batch_start = now;
+    }
+    workgroup.start(*launch_, batch.next++);
   }
 }
 
-void Job::end_turn(std::unique_ptr<isa::Workgroup> workgroup, State state, uint64_t finished) {
+void Job::end_turn(std::unique_ptr<isa::Workgroup> workgroup, Batch rest, State state, uint64_t finished) {
   const std::scoped_lock lock(mutex_);
+  if (rest.next != rest.end) {
+    handed_back_.push_back(rest);
+    unclaimed_ += rest.end - rest.next;
+    batch_size_ = 1;
+  }
   finished_ += finished;
   if (state == State::faulted && !ended()) fault_ = workgroup->fault();
   if (state == State::faulted || finished_ == count_) ended_.store(true, std::memory_order_release);
@@ -101,11 +130,12 @@ Job::Turn Job::run(uint64_t deadline) {
   Turn turn = Turn::idle;
   // Sleepers come back at once, so give up when each may have had its go.
   for (uint64_t sleepers = 0; !ended() && (sleepers == 0 || sleepers < demand());) {
-    std::unique_ptr<isa::Workgroup> workgroup = take_turn();
+    Batch batch;
+    std::unique_ptr<isa::Workgroup> workgroup = take_turn(batch);
     if (!workgroup) break;
     uint64_t finished = 0;
-    const State state = run_in_place(*workgroup, deadline, finished);
-    end_turn(std::move(workgroup), state, finished);
+    const State state = run_in_place(*workgroup, batch, deadline, finished);
+    end_turn(std::move(workgroup), batch, state, finished);
     const bool slept = state == State::waiting && finished == 0;
     sleepers += slept;
     turn = std::max(turn, slept ? Turn::waited : Turn::worked);

@@ -131,6 +131,22 @@ class Emitter {
     return b_.cast(LLVMIntToPtr, b_.binary(LLVMAdd, base, field(offsetof(isa::Region, host_offset))), b_.pointer());
   }
 
+  // A loop that strides over the whole grid takes steps too long for the host to foresee.
+  void prefetch(const Site& site, Value host) {
+    constexpr uint32_t kStepsAhead = 6;
+    const uint32_t bytes = g_.lanes * site.layout.stride;
+    if (site.layout.piece < g_.lanes || bytes == 0 || bytes > 4 * kRowBytes) return;
+    const Value slot = values_.context_field(offsetof(Context, last_loaded) + sizeof(uint64_t) * site.slot);
+    const Value now = b_.cast(LLVMPtrToInt, host, b_.integer(64));
+    const Value ahead =
+        b_.at(host, b_.binary(LLVMMul, b_.binary(LLVMSub, now, b_.load(b_.integer(64), slot)), kStepsAhead));
+    b_.store(now, slot);
+    const auto word = [&](uint32_t value) { return b_.constant(b_.integer(32), value); };
+    const Value for_reading = word(0), all_levels = word(3), as_data = word(1);
+    for (uint32_t line = 0; line < bytes; line += kRowAlignment)
+      b_.intrinsic("llvm.prefetch", {b_.at(ahead, line), for_reading, all_levels, as_data});
+  }
+
   // The load's words are read from memory itself if possible, and otherwise from a buffer that the helper fills.
   void emit_load(Id id) {
     const Node& node = g_[id];
@@ -143,6 +159,7 @@ class Emitter {
       if (is_true(node.args[kDirect])) return values_.set_view(id, memory);
     } else {
       memory.address = translate(node, site, direct);
+      if (node.varying && g_.blocks[node.home].loop_depth > 0) prefetch(site, memory.address);
     }
 
     const Label checked = b_.here();

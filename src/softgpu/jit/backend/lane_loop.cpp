@@ -8,7 +8,11 @@ namespace coxa::jit {
 namespace {
 
 // A loop with no more nodes than this is unrolled.
-constexpr size_t kShortLoop = 3;
+const size_t kShortLoop = atoi(getenv("JU") ?: "3");  // DEBUG
+const size_t kWide = atoi(getenv("JW") ?: "0");       // DEBUG
+
+// Elements that lie further apart than this are loaded one by one.
+constexpr uint32_t kGreatestShuffledStep = 4;
 
 uint32_t item_bytes(Type type) { return bit_width(type) / 8; }
 
@@ -58,7 +62,8 @@ void LaneLoop::compute(const std::vector<Id>& nodes) {
 
   std::vector<Value> masks(ballots.size(), b_.constant(b_.integer(g_.lanes), 0));
   for_each_slice(
-      3 * wide_nodes > nodes.size() ? vector_lanes_ : 2 * vector_lanes_, nodes.size() <= kShortLoop, masks, [&] {
+      3 * wide_nodes > nodes.size() || nodes.size() < kWide ? vector_lanes_ : 2 * vector_lanes_,
+      nodes.size() <= kShortLoop, masks, [&] {
         auto mask = masks.begin();
         for (const Id id : nodes) {
           const Node& node = g_[id];
@@ -164,6 +169,14 @@ Value LaneLoop::read_run(Value address, Layout layout, uint32_t word, uint32_t e
   const uint32_t step = layout.stride / element;
   if (step == 0) return b_.splat(b_.load(b_.integer(bits), address), lanes);
   if (step == 1) return b_.load(b_.integer(bits, lanes), address);
+
+  if (step > kGreatestShuffledStep) {
+    Value run = LLVMGetPoison(b_.integer(bits, lanes));
+    for (uint32_t lane = 0; lane < lanes; ++lane)
+      run = LLVMBuildInsertElement(b_, run, b_.load(b_.integer(bits), b_.at(address, lane * layout.stride)),
+                                   b_.u64(lane), "");
+    return run;
+  }
 
   const uint32_t half = lanes / 2 * step;
   const bool dense = layout.stride == layout.bytes;

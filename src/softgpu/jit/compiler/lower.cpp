@@ -14,6 +14,7 @@ using isa::Access;
 using isa::Space;
 
 constexpr uint32_t kLeastPieceBits = 3;
+constexpr uint32_t kGreatestLoadStride = 64;
 constexpr uint32_t kGreatestScale = 1 << 20;
 
 // A 64-bit affine form that gives an access's addresses as long as `exact` holds.
@@ -232,6 +233,9 @@ class Lowering {
       index = address.terms[0].atom;
       site.scale = *g_.known(address.terms[0].scale);
     }
+    if (site.access.space == Space::scratch && site.access.kind != Access::Kind::atomic)
+      return call_helper(node, site, private_helper(site.access),
+                         {address.base, address.terms.empty() ? u64(0) : row(index)});
     Type index_type = is_wide(type) ? Type::i64 : Type::i32;
     if (g_[index].kind == Kind::extend || address.terms.empty()) {
       index_type = g_[index].on == Type::u32 ? Type::u32 : Type::i32;
@@ -244,7 +248,7 @@ class Lowering {
   static bool suits(const Access& access, const Pattern& pattern) {
     const uint32_t element = std::min<uint32_t>(access.bytes, 4);
     if (access.writes()) return pattern.stride >= access.bytes && pattern.stride <= UINT8_MAX;
-    return pattern.stride % element == 0 && pattern.stride <= 4 * element;
+    return pattern.stride % element == 0 && pattern.stride <= kGreatestLoadStride;
   }
 
   Id lower_access(const Node& node) {
