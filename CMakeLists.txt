@@ -4,6 +4,7 @@ project(coxa VERSION 0.1.0 LANGUAGES C CXX)
 option(COXA_BUILD_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
 
 include(cmake/Toolchain.cmake)
+include(cmake/Precompile.cmake)
 include(cmake/Prefix.cmake)
 include(cmake/HipPrograms.cmake)
 

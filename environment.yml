@@ -1,11 +1,11 @@
-# Everything that builds, tests and lints Coxa. scripts/deps creates it.
+# Everything that builds and tests Coxa. scripts/deps creates it.
 channels:
   - conda-forge
   - nodefaults
 dependencies:
   - clang=19.1.7
   - clangxx=19.1.7
-  - clang-tools=19.1.7
+  - clang-tools=19.1.7  # clang-offload-bundler
   - compiler-rt=19.1.7
   - lld=19.1.7
   - llvmdev=19.1.7
@@ -27,6 +27,3 @@ dependencies:
   - cmake=4.4
   - ninja=1.13
   - python=3.12
-  - mypy=1.20
-  - ruff=0.16
-  - shellcheck=0.11

@@ -21,4 +21,5 @@ target_link_libraries(amdhip64 PUBLIC coxa_headers PRIVATE coxa_images coxa_kern
 # Its threads and ROCR's outlive any dlclose, so it is never unloaded.
 target_link_options(amdhip64 PRIVATE "LINKER:--version-script=${generated}/api/exports.map,-z,nodelete,-z,defs")
 set_target_properties(amdhip64 PROPERTIES SOVERSION ${COXA_HIP_VERSION_MAJOR} LINK_DEPENDS "${generated}/api/exports.map")
+coxa_precompile(amdhip64 HEADERS condition_variable fmt/base.h hsa/hsa_ext_amd.h shared_mutex variant)
 coxa_ship(amdhip64 ALIASES libamdhip64.so.6 libamdhip64.so.5)

@@ -132,14 +132,14 @@ Status hipDeviceGetByPCIBusId(Call, int* device, const char* busId) {
   if (std::sscanf(busId, "%8x:%2x:%2x.%1x", &domain, &bus, &slot, &function) < 3) {
     domain = 0;
     if (std::sscanf(busId, "%2x:%2x.%1x", &bus, &slot, &function) < 3) {
-      return fail(hipErrorInvalidValue, "{} is not a PCI address", quoted(busId));
+      return fail(hipErrorInvalidValue, "{} is not a PCI address", in_quotes(busId));
     }
   }
   for (const Device& each : hsa::devices()) {
     if (each.pci_domain == domain && each.pci_location == (bus << 8 | slot << 3 | function))
       return give(device, each.index);
   }
-  return fail(hipErrorInvalidValue, "no device is at {}", quoted(busId));
+  return fail(hipErrorInvalidValue, "no device is at {}", in_quotes(busId));
 }
 
 Status hipDeviceComputeCapability(Call, int* major, int* minor, hipDevice_t device) {

@@ -28,7 +28,7 @@ struct TracedArgument {
   static std::string print_as(const void* value) {
     const T& typed = *static_cast<const T*>(value);
     if constexpr (std::is_same_v<T, const char*>) {
-      return typed ? quoted(typed) : "null";
+      return typed ? in_quotes(typed) : "null";
     } else if constexpr (std::is_same_v<T, dim3>) {
       return coxa::format("{}x{}x{}", typed.x, typed.y, typed.z);
     } else if constexpr (std::is_pointer_v<T>) {

@@ -33,7 +33,7 @@ Status write_file(const char* path, const std::string& text) {
     const bool written = std::fwrite(text.data(), 1, text.size(), file) == text.size();
     if (std::fclose(file) == 0 && written) return {};
   }
-  return fail(hipErrorOperatingSystem, "cannot write {}: {}", quoted(path), std::strerror(errno));
+  return fail(hipErrorOperatingSystem, "cannot write {}: {}", in_quotes(path), std::strerror(errno));
 }
 
 Status check_count(unsigned count) {

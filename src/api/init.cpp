@@ -30,7 +30,7 @@ Status hipGetProcAddress(Call call, const char* symbol, void** function, int ver
   if (!*function && per_thread) *function = find_export(name + "_spt");
   if (!*function) *function = find_export(name);
   if (status) *status = *function ? HIP_GET_PROC_ADDRESS_SUCCESS : HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
-  return *function ? Status() : fail(hipErrorInvalidValue, "there is no function {}", coxa::quoted(name));
+  return *function ? Status() : fail(hipErrorInvalidValue, "there is no function {}", in_quotes(name));
 }
 
 Status hipGetDriverEntryPoint(Call call, const char* symbol, void** function, unsigned long long flags,

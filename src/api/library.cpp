@@ -82,7 +82,7 @@ Status hipLibraryGetGlobal(Call call, void** address, size_t* bytes, hipLibrary_
 
 Status hipLibraryGetManaged(Call call, void** address, size_t* bytes, hipLibrary_t library, const char* name) {
   const Variable variable = TRY(find_variable(call, address, bytes, library, name));
-  if (!variable.managed) return fail(hipErrorNotFound, "variable {} is not managed", quoted(name));
+  if (!variable.managed) return fail(hipErrorNotFound, "variable {} is not managed", in_quotes(name));
   return give_variable(address, bytes, variable);
 }
 

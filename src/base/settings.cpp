@@ -119,7 +119,7 @@ Settings Settings::from_environment() {
       if (!std::isspace(letter)) value += static_cast<char>(std::tolower(letter));
     }
     if (!value.empty() && !parse(settings, value) && settings.error.empty()) {
-      settings.error = coxa::format("{}={} is not valid. Use {}.", description.name, quoted(raw), description.valid);
+      settings.error = coxa::format("{}={} is not valid. Use {}.", description.name, in_quotes(raw), description.valid);
     }
   }
   return settings;

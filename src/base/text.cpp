@@ -27,7 +27,7 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
   return text;
 }
 
-std::string quoted(std::string_view text) { return coxa::format("{:?}", text); }
+std::string in_quotes(std::string_view text) { return coxa::format("{:?}", text); }
 
 std::string demangle(const std::string& symbol) {
   if (!symbol.starts_with("_Z")) return symbol;

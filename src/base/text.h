@@ -20,7 +20,7 @@ std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
 // Users' text for a message: in double quotes, with control characters escaped.
-std::string quoted(std::string_view text);
+std::string in_quotes(std::string_view text);
 
 // A C++ symbol as its author wrote it; any other name is returned unchanged.
 std::string demangle(const std::string& symbol);

@@ -27,7 +27,7 @@ Status claim_descriptor(const Elf& elf, Objects& objects, const KernelInfo& kern
   if (!descriptor || !kernel.descriptor_symbol.ends_with(".kd") ||
       !elf.is_code(symbol.mapped().address + descriptor->entry_offset) ||
       descriptor->shared_bytes != kernel.shared_bytes) {
-    return fail(hipErrorInvalidImage, "the descriptor of kernel {} is missing or damaged", quoted(kernel.name));
+    return fail(hipErrorInvalidImage, "the descriptor of kernel {} is missing or damaged", in_quotes(kernel.name));
   }
   return {};
 }
@@ -43,7 +43,7 @@ Result<CodeObject> CodeObject::parse(SharedBytes file) {
     // Each of two symbol tables may list it, and ROCR may believe either.
     const Elf::Symbol& first = objects.emplace(object.name, object).first->second;
     if (first.address != object.address || first.size != object.size) {
-      return fail(hipErrorInvalidImage, "the code object's symbol tables disagree about {}", quoted(object.name));
+      return fail(hipErrorInvalidImage, "the code object's symbol tables disagree about {}", in_quotes(object.name));
     }
   }
   for (const KernelInfo& kernel : code.metadata.kernels) TRY(claim_descriptor(elf, objects, kernel));

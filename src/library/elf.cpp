@@ -149,7 +149,7 @@ Status Elf::check_relocations(const Elf64_Shdr& table) const {
     }
     if (applied && index != STN_UNDEF && entries[index].st_shndx == SHN_UNDEF) {
       return fail(hipErrorSharedObjectSymbolNotFound, "the code object uses {} but does not define it",
-                  quoted(TRY(string_at(symbols.sh_link, entries[index].st_name))));
+                  in_quotes(TRY(string_at(symbols.sh_link, entries[index].st_name))));
     }
     if (applied && !segment_holding(entries[index].st_value, 1)) return damaged("relocation");
   }

@@ -79,7 +79,7 @@ Result<uint64_t> measure(const void* start) {
 
 Status wrong_target(const std::vector<std::string>& found, std::string_view wanted) {
   return fail(hipErrorNoBinaryForGpu, "the image has code for {}, but the device is {}. Compile with --offload-arch={}",
-              found.empty() ? "no AMD GPU" : quoted(join(found, ", ")), wanted, processor_of(wanted))
+              found.empty() ? "no AMD GPU" : in_quotes(join(found, ", ")), wanted, processor_of(wanted))
       .loud();
 }
 
@@ -109,19 +109,19 @@ const void* unwrap_fat_binary(const void* image) {
 
 Result<Image> Image::read_file(const char* path) {
   const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) return fail(hipErrorFileNotFound, "cannot open {}: {}", quoted(path), std::strerror(errno));
+  if (descriptor < 0) return fail(hipErrorFileNotFound, "cannot open {}: {}", in_quotes(path), std::strerror(errno));
   const std::unique_ptr<const int, void (*)(const int*)> closer(&descriptor, [](const int* file) { close(*file); });
 
   struct stat status = {};
   if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode)) {
-    return fail(hipErrorFileNotFound, "{} is not a regular file", quoted(path));
+    return fail(hipErrorFileNotFound, "{} is not a regular file", in_quotes(path));
   }
   if (static_cast<uint64_t>(status.st_size) > kMaxImageBytes) return too_large();
   std::vector<std::byte> bytes(status.st_size);
   for (size_t done = 0; done < bytes.size();) {
     const ssize_t count = read(descriptor, &bytes[done], bytes.size() - done);
     if (count < 0 && errno == EINTR) continue;
-    if (count <= 0) return fail(hipErrorFileNotFound, "cannot read all of {}", quoted(path));
+    if (count <= 0) return fail(hipErrorFileNotFound, "cannot read all of {}", in_quotes(path));
     done += count;
   }
   return Image(SharedBytes::own(std::move(bytes)));

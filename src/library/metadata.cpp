@@ -77,7 +77,7 @@ Result<KernelInfo> parse_kernel(const Node& node) {
       .scalar_registers = number(field(node, ".sgpr_count")),
   };
   if (kernel.argument_bytes > KernelInfo::kMaxArgumentBytes) {
-    return fail(hipErrorInvalidImage, "kernel {} has {} bytes of arguments; the limit is {}", coxa::quoted(kernel.name),
+    return fail(hipErrorInvalidImage, "kernel {} has {} bytes of arguments; the limit is {}", in_quotes(kernel.name),
                 kernel.argument_bytes, KernelInfo::kMaxArgumentBytes);
   }
   const bool arguments_fit = std::ranges::all_of(items(field(node, ".args")),
@@ -85,7 +85,7 @@ Result<KernelInfo> parse_kernel(const Node& node) {
   if (!arguments_fit || kernel.name.empty() || kernel.max_threads == 0 ||
       (kernel.wave_size != 32 && kernel.wave_size != 64) || !std::has_single_bit(kernel.argument_alignment) ||
       kernel.argument_alignment > 4 * kKiB) {
-    return fail(hipErrorInvalidImage, "the metadata of kernel {} is damaged", coxa::quoted(kernel.name));
+    return fail(hipErrorInvalidImage, "the metadata of kernel {} is damaged", in_quotes(kernel.name));
   }
   if (kernel.geometry_offset) {
     kernel.argument_bytes = std::max<uint32_t>(kernel.argument_bytes, *kernel.geometry_offset + kHiddenGeometryBytes);

@@ -74,10 +74,10 @@ Result<Ref<Function>> Module::function(std::string_view name) {
   const std::scoped_lock lock(mutex_);
   if (const auto made = functions_.find(name); made != functions_.end()) return made->second;
   const auto found = kernels_.find(name);
-  if (found == kernels_.end()) return fail(hipErrorNotFound, "the module has no kernel {}", quoted(name));
+  if (found == kernels_.end()) return fail(hipErrorNotFound, "the module has no kernel {}", in_quotes(name));
   const KernelInfo& kernel = *found->second;
   if (kernel.shared_bytes > device_.shared_memory_bytes) {
-    return fail(hipErrorInvalidImage, "kernel {} needs more shared memory than the device has", quoted(name));
+    return fail(hipErrorInvalidImage, "kernel {} needs more shared memory than the device has", in_quotes(name));
   }
   const auto function = make_ref<Function>(*this, kernel, TRY(executable_.address_of(kernel.descriptor_symbol)));
   function->handle = Handles<Function>::insert(function);
@@ -86,7 +86,7 @@ Result<Ref<Function>> Module::function(std::string_view name) {
 
 Result<Variable> Module::variable(std::string_view name) const {
   const auto found = variables_.find(name);
-  if (found == variables_.end()) return fail(hipErrorNotFound, "the module has no variable {}", quoted(name));
+  if (found == variables_.end()) return fail(hipErrorNotFound, "the module has no variable {}", in_quotes(name));
   return found->second;
 }
 

@@ -21,4 +21,5 @@ target_link_libraries(hiprtc PUBLIC coxa_headers PRIVATE coxa_base amd_comgr ${C
 target_link_options(hiprtc PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,defs)
 set_target_properties(hiprtc PROPERTIES SOVERSION ${COXA_HIP_VERSION_MAJOR} LINK_DEPENDS
   "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+coxa_precompile(hiprtc)
 coxa_ship(hiprtc ALIASES libhiprtc.so.6)

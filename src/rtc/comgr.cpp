@@ -62,7 +62,7 @@ Result<std::string> first_of(const DataSet& set, amd_comgr_data_kind_t kind) {
 Status describe(ActionInfo& info, const std::string& target, const std::vector<std::string>& options) {
   TRY(check(amd_comgr_create_action_info(&info)));
   if (amd_comgr_action_info_set_isa_name(info, ("amdgcn-amd-amdhsa--" + target).c_str()) != AMD_COMGR_STATUS_SUCCESS)
-    return fail(HIPRTC_ERROR_INVALID_OPTION, "this compiler knows no target {}", quoted(target));
+    return fail(HIPRTC_ERROR_INVALID_OPTION, "this compiler knows no target {}", in_quotes(target));
   std::vector<const char*> pointers;
   for (const std::string& option : options) pointers.push_back(option.c_str());
   TRY(check(amd_comgr_action_info_set_option_list(info, pointers.data(), pointers.size())));
@@ -99,7 +99,7 @@ Status try_llvm_options(const std::string& target, std::vector<std::string> opti
   int status = 0;
   while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
   }
-  return status == 0 ? Status() : fail(HIPRTC_ERROR_INVALID_OPTION, "LLVM rejects the options {}", quoted(shown));
+  return status == 0 ? Status() : fail(HIPRTC_ERROR_INVALID_OPTION, "LLVM rejects the options {}", in_quotes(shown));
 }
 
 }  // namespace

@@ -105,7 +105,7 @@ Status Includes::write(const std::string& name, std::string_view text) const {
   fs::create_directories(path.parent_path(), ignored);
   std::ofstream file(path, std::ios::binary);
   if (file << text << std::flush) return {};
-  return fail(HIPRTC_ERROR_COMPILATION, "cannot write the header {}: {}", coxa::quoted(path.native()),
+  return fail(HIPRTC_ERROR_COMPILATION, "cannot write the header {}: {}", in_quotes(path.native()),
               std::strerror(errno));
 }
 
@@ -115,7 +115,7 @@ Result<std::vector<std::string>> Includes::prepare(const SourceFile& source, con
   std::string pattern = format("{}/hiprtc-XXXXXX", temporary && *temporary ? temporary : "/tmp");
   if (!mkdtemp(pattern.data())) {
     return fail(HIPRTC_ERROR_BUILTIN_OPERATION_FAILURE, "cannot create the folder {}: {}; set TMPDIR",
-                coxa::quoted(pattern), std::strerror(errno));
+                in_quotes(pattern), std::strerror(errno));
   }
   folder_ = pattern;
 

@@ -99,7 +99,7 @@ Status Linker::add_file(hipJitInputType type, const char* path) {
   struct stat about;
   std::ifstream file;
   if (stat(path, &about) == 0 && S_ISREG(about.st_mode)) file.open(path, std::ios::binary);
-  if (!file.is_open()) return fail(HIPRTC_ERROR_PROGRAM_CREATION_FAILURE, "cannot read the file {}", quoted(path));
+  if (!file.is_open()) return fail(HIPRTC_ERROR_PROGRAM_CREATION_FAILURE, "cannot read the file {}", in_quotes(path));
   return add_data(type, std::string(std::istreambuf_iterator<char>(file), {}));
 }
 

@@ -52,9 +52,9 @@ Result<const char*> Program::lowered_name(std::string_view expression) const {
     return fail(HIPRTC_ERROR_NO_LOWERED_NAMES_BEFORE_COMPILATION, "the program has not been compiled");
   const size_t index = std::ranges::find(expressions_, expression) - expressions_.begin();
   if (index == expressions_.size())
-    return fail(HIPRTC_ERROR_NAME_EXPRESSION_NOT_VALID, "{} was not added as a name expression", quoted(expression));
+    return fail(HIPRTC_ERROR_NAME_EXPRESSION_NOT_VALID, "{} was not added as a name expression", in_quotes(expression));
   if (lowered_names_[index].empty())
-    return fail(HIPRTC_ERROR_NAME_EXPRESSION_NOT_VALID, "{} names no kernel or device variable", quoted(expression));
+    return fail(HIPRTC_ERROR_NAME_EXPRESSION_NOT_VALID, "{} names no kernel or device variable", in_quotes(expression));
   return lowered_names_[index].c_str();
 }
 

@@ -12,4 +12,5 @@ target_link_libraries(coxa-gpu PRIVATE coxa_base coxa_check coxa_jit ${CMAKE_DL_
 # Its threads and ROCR's redirected imports outlive any dlclose.
 target_link_options(coxa-gpu PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
 add_dependencies(coxa-gpu coxa-jit)
+coxa_precompile(coxa-gpu HEADERS condition_variable fmt/base.h thread)
 coxa_ship(coxa-gpu)

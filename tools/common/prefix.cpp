@@ -45,7 +45,7 @@ int execute(const std::vector<std::string>& command) {
   std::fflush(stdout);
   execvp(argv[0], argv.data());
   const int error = errno;
-  report("cannot run {}: {}", quoted(command[0]), std::strerror(error));
+  report("cannot run {}: {}", in_quotes(command[0]), std::strerror(error));
   return error == ENOENT ? 127 : 126;
 }
 

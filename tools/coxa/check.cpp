@@ -85,7 +85,7 @@ Status write_json(const std::string& path, const Report& contents) {
   if (path.empty()) return {};
   std::ofstream file(path);
   if (!contents.is_null()) file << contents.dump(2) << '\n';
-  return file.flush() ? Status() : fail(errno, "cannot write {}: {}", coxa::quoted(path), std::strerror(errno));
+  return file.flush() ? Status() : fail(errno, "cannot write {}: {}", in_quotes(path), std::strerror(errno));
 }
 
 Result<int> check(const std::vector<std::string>& command, const CheckOptions& options) {

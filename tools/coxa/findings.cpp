@@ -121,7 +121,7 @@ Result<Suppression> Suppression::parse(const std::string& text) {
   return fail(EINVAL,
               "{} is no suppression: use KIND:PATTERN, where KIND is out-of-bounds, use-after-free, uninitialized, "
               "race, leak or *",
-              coxa::quoted(text));
+              in_quotes(text));
 }
 
 Result<std::vector<Suppression>> Suppression::read(const std::string& path) {
@@ -131,7 +131,7 @@ Result<std::vector<Suppression>> Suppression::read(const std::string& path) {
     line.erase(line.find_last_not_of(" \t\r") + 1);
     if (!line.empty() && !line.starts_with('#')) suppressions.push_back(TRY(parse(line)));
   }
-  if (!file.eof()) return fail(errno, "cannot read {}: {}", coxa::quoted(path), std::strerror(errno));
+  if (!file.eof()) return fail(errno, "cannot read {}: {}", in_quotes(path), std::strerror(errno));
   return suppressions;
 }
 

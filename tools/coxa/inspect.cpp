@@ -126,7 +126,7 @@ Result<Report> describe_file(const std::string& path) {
 int inspect_file(const std::string& path, bool json) {
   const Result<Report> description = describe_file(path);
   if (!description.ok()) {
-    report("cannot inspect {}: {}", coxa::quoted(path), description.status().message());
+    report("cannot inspect {}: {}", in_quotes(path), description.status().message());
     return 1;
   }
   print_report(*description, json);

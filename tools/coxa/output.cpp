@@ -14,7 +14,7 @@ std::string printable(const Report& value) {
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   if (!value.is_string()) return value.empty() ? "none" : value.dump();
   const auto& text = value.get_ref<const std::string&>();
-  return std::ranges::any_of(text, [](unsigned char c) { return std::iscntrl(c); }) ? coxa::quoted(text) : text;
+  return std::ranges::any_of(text, [](unsigned char c) { return std::iscntrl(c); }) ? in_quotes(text) : text;
 }
 
 // The first line starts with `lead`, and the others with as many spaces. Every array holds objects.

@@ -10,7 +10,7 @@ namespace coxa::tools {
 int run_program(const std::vector<std::string>& command) {
   const std::string redirect = prefix() + "/lib/libcoxa-redirect.so";
   if (redirect.find(':') != std::string::npos) {
-    report("the dynamic loader cannot use a path with a colon in it: {}", quoted(redirect));
+    report("the dynamic loader cannot use a path with a colon in it: {}", in_quotes(redirect));
     return 126;
   }
   const std::string others = environment("LD_AUDIT");

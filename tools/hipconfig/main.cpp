@@ -56,7 +56,7 @@ int run(const std::vector<std::string_view>& options) {
     } else if (option == "-h" || option == "--help") {
       print_usage();
     } else {
-      report("hipconfig has no option {}. --help lists them.", quoted(option));
+      report("hipconfig has no option {}. --help lists them.", in_quotes(option));
       return 2;
     }
   }

@@ -9,3 +9,4 @@ target_include_directories(coxa_check SYSTEM PRIVATE "${COXA_LIBDW_HEADERS}")
 target_link_libraries(coxa_check PUBLIC coxa_isa
   PRIVATE "${COXA_LIBDW}" "${COXA_LIBELF}" nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 set_source_files_properties(runs.cpp shadow.cpp group_check.cpp PROPERTIES COMPILE_OPTIONS "${COXA_LANE_OPTIONS}")
+coxa_precompile(coxa_check LIKE coxa_isa)

@@ -22,3 +22,4 @@ set_source_files_properties(access.cpp atomics.cpp matrix_unit.cpp routines.cpp 
   COMPILE_OPTIONS "${COXA_LANE_OPTIONS}")
 # A definition runs once for each instruction that is translated, so its size matters more than its speed.
 set_source_files_properties(${definitions} context.cpp PROPERTIES COMPILE_OPTIONS -Oz)
+coxa_precompile(coxa_isa)

@@ -18,3 +18,5 @@ coxa_ship(coxa-jit)
 
 # LLVM takes far longer over a kernel than these do, so they are quick to build rather than to run.
 set_source_files_properties(${compiler} ${backend} PROPERTIES COMPILE_OPTIONS -O1)
+coxa_precompile(coxa_jit LIKE coxa_isa)
+coxa_precompile(coxa-jit HEADERS llvm/IR/IRBuilder.h)

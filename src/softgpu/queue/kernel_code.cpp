@@ -99,7 +99,7 @@ std::string describe_kernel(const Gpu& gpu, uint64_t descriptor) {
   std::string symbol = descriptor_symbol(gpu.memory, descriptor);
   if (!symbol.ends_with(".kd")) return coxa::format("at {:#x}", descriptor);
   symbol.resize(symbol.size() - std::strlen(".kd"));
-  return coxa::quoted(demangle(symbol));
+  return in_quotes(demangle(symbol));
 }
 
 }  // namespace coxa::softgpu
