@@ -1,18 +1,49 @@
 #include "api/entry.h"
 
+#include <unistd.h>
+
 #include "api/capture_rules.h"
 #include "base/log.h"
 #include "base/settings.h"
+#include "stream/traced_work.h"
 
 namespace coxa::api {
 
-void Entry::trace(std::initializer_list<TracedArgument> arguments) const {
-  // The first call comes before main(), and so must not fix settings() while the program may still change them.
-  if (tracing == Tracing::unknown) tracing = Settings::from_environment().log_api ? Tracing::on : Tracing::off;
-  if (tracing == Tracing::off) return;
+namespace {
+
+// The first call comes before main(), and so must not fix settings() while the program may still change them.
+bool logs_calls() {
+  static const bool logs = [] {
+    trace::open_log();
+    const bool asked = Settings::from_environment().log_api;
+    tracing = asked || trace::active() ? Tracing::on : Tracing::off;
+    return asked;
+  }();
+  return logs;
+}
+
+}  // namespace
+
+struct Entry::TracedCall {
+  std::string arguments;
+  uint64_t start = trace::now();
+  hipError_t result = hipSuccess;
+};
+
+void Entry::trace(std::initializer_list<TracedArgument> arguments) {
+  if (!logs_calls() && !trace::active()) return;
   std::vector<std::string> printed;
   for (const auto& [name, value, print] : arguments) printed.push_back(coxa::format("{}={}", name, print(value)));
-  report("{}({})", exports()[index_].name, join(printed, ", "));
+  if (logs_calls()) report("{}({})", exports()[index_].name, join(printed, ", "));
+  if (trace::active()) traced_ = new TracedCall{join(printed, ", ")};
+}
+
+void Entry::finish_trace() {
+  const std::unique_ptr<TracedCall> finished(traced_);
+  trace::write(coxa::format(R"("call":"{}","arguments":{},"result":"{}","thread":{},"start":{},"end":{})",
+                            exports()[index_].name, trace::json_string(finished->arguments),
+                            hipGetErrorName(call(), finished->result), gettid(), finished->start, trace::now()));
+  TracedWork::log_finished();
 }
 
 bool Entry::admit_slowly() {
@@ -23,6 +54,7 @@ bool Entry::admit_slowly() {
 
 hipError_t Entry::leave_failing(const Status& status) {
   const auto code = static_cast<hipError_t>(status.code());
+  if (traced_) traced_->result = code;
   if (flags_ & kQuiet) return code;
   thread_.last_result = code;
   if (code == hipErrorNotReady) return code;
@@ -30,7 +62,7 @@ hipError_t Entry::leave_failing(const Status& status) {
 
   const hipErrorInfo info = {1, static_cast<uint32_t>(code), hipGetErrorName(call(), code),
                              hipGetErrorString(call(), code)};
-  if (status.is_loud() || settings().log_errors || tracing == Tracing::on) {
+  if (status.is_loud() || settings().log_errors || logs_calls()) {
     report("{} failed with {}: {}", exports()[index_].name, info.name,
            status.message().empty() ? info.text : status.message());
   }

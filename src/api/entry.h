@@ -15,7 +15,7 @@ struct Export {
 // In the order of functions.tsv.
 std::span<const Export> exports();
 
-// Starts as COXA_LOG says. Set by the first call, so that it needs no constructor.
+// Whether calls are logged or traced. Set by the first call, so that it needs no constructor.
 enum class Tracing : uint8_t { off, on, unknown };
 inline constinit std::atomic<Tracing> tracing = Tracing::unknown;
 
@@ -53,10 +53,14 @@ class Entry {
   static constexpr unsigned kCold = 1, kQuiet = 2, kUnsafe = 4, kPerThread = 8;
 
   Entry(unsigned index, unsigned flags) : thread_(Thread::current()), index_(index), flags_(flags) {}
+  ~Entry() {
+    if (traced_) [[unlikely]]
+      finish_trace();
+  }
 
   Call call() const { return {thread_, (flags_ & kPerThread) != 0}; }
   static bool traced() { return __builtin_expect(tracing.load(std::memory_order_relaxed) != Tracing::off, false); }
-  [[gnu::cold]] void trace(std::initializer_list<TracedArgument> arguments) const;
+  [[gnu::cold]] void trace(std::initializer_list<TracedArgument> arguments);
 
   // Whether the verb may run. If not, refusal() says why.
   bool admit() { return flags_ & kCold || (!(flags_ & kUnsafe) && runtime_is_usable()) || admit_slowly(); }
@@ -72,6 +76,9 @@ class Entry {
   hipError_t leave_by_exception();
 
  private:
+  struct TracedCall;
+
+  [[gnu::cold]] void finish_trace();
   bool admit_slowly();
   hipError_t leave_failing(const Status& status);
 
@@ -79,6 +86,7 @@ class Entry {
   const unsigned index_;
   const unsigned flags_;
   Status refusal_;
+  TracedCall* traced_ = nullptr;  // owned
 };
 
 }  // namespace coxa::api

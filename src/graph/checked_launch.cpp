@@ -9,11 +9,7 @@ CheckedLaunch::CheckedLaunch(const Outline& outline, const Schedule& schedule, S
       stream_(checked::next_on(stream.timeline().point)),
       points_(outline.items.size()),
       reached_(outline.items.size()),
-      item_of_packet_(schedule.packet_count) {
-  for (uint32_t item = 0; item < outline.items.size(); ++item) {
-    if (const uint32_t packet = schedule.slots[item].packet; packet != Schedule::kNone) item_of_packet_[packet] = item;
-  }
-}
+      item_of_packet_(schedule.items_by_packet()) {}
 
 CheckedLaunch::~CheckedLaunch() {
   for (uint32_t item = 0; item < points_.size(); ++item) reach(item);

@@ -4,6 +4,7 @@
 
 #include "graph/checked_launch.h"
 #include "graph/conditional.h"
+#include "graph/traced_launch.h"
 
 namespace coxa::graph {
 namespace {
@@ -92,17 +93,18 @@ void Program::write_packets() {
 Status Program::submit(Stream& stream, const Marker* completion, Markers& scratch) const {
   const std::unique_ptr<CheckedLaunch> checked =
       checker ? std::make_unique<CheckedLaunch>(outline_, schedule_, stream) : nullptr;
+  const std::unique_ptr<TracedLaunch> traced = trace::active() ? std::make_unique<TracedLaunch>(outline_, schedule_, stream) : nullptr;
   const Device& home = device(stream);
   if (&home == &stream.device()) [[likely]]
-    return submit_steps(stream, completion, scratch, checked.get());
+    return submit_steps(stream, completion, scratch, checked.get(), traced.get());
   Stream& deputy = stream.branch(home, 0);
   deputy.timeline().wait_for(TRY(stream.timeline().mark()));
-  TRY(submit_steps(deputy, completion, scratch, checked.get()));
+  TRY(submit_steps(deputy, completion, scratch, checked.get(), traced.get()));
   stream.timeline().wait_for(TRY(deputy.timeline().mark()));
   return {};
 }
 
-Status Program::submit_steps(Stream& origin, const Marker* completion, Markers& markers, CheckedLaunch* checked) const {
+Status Program::submit_steps(Stream& origin, const Marker* completion, Markers& markers, CheckedLaunch* checked, TracedLaunch* traced) const {
   const std::vector<Schedule::Step>& steps = schedule_.steps;
   if (!schedule_.waits.empty()) markers.resize(steps.size());
   for (size_t index = 0; index < steps.size(); ++index) {
@@ -110,23 +112,28 @@ Status Program::submit_steps(Stream& origin, const Marker* completion, Markers& 
     const Device* device = schedule_.lanes[step.lane];
     Stream& lane = step.lane == 0 ? origin : origin.branch(device ? *device : origin.device(), step.lane);
     {
-      Timeline::Writer writer(lane.timeline());
+      std::optional<Timeline::Writer> writer(lane.timeline());
       for (const uint32_t awaited : std::span(schedule_.waits).subspan(step.first_wait, step.wait_count)) {
-        if (markers[awaited] && !markers[awaited]->reached()) writer.wait_for(markers[awaited]);
+        if (markers[awaited] && !markers[awaited]->reached()) writer->wait_for(markers[awaited]);
       }
       std::span packets = std::span(packets_).subspan(step.first_packet, step.packet_count);
       if (checked) packets = checked->tag(step, packets);
-      if (completion && index + 1 == steps.size()) {
-        write_last_step(writer, packets, *completion);
-      } else {
-        writer.write(packets);
+      if (traced) [[unlikely]] {
+        writer.reset();
+        traced->write(lane, step, std::exchange(packets, {}));
+        writer.emplace(lane.timeline());
       }
-      if (step.awaited && step.item == Schedule::kNone) markers[index] = TRY(writer.mark_if_busy());
+      if (completion && index + 1 == steps.size()) {
+        write_last_step(*writer, packets, *completion);
+      } else {
+        writer->write(packets);
+      }
+      if (step.awaited && step.item == Schedule::kNone) markers[index] = TRY(writer->mark_if_busy());
     }
     if (step.item == Schedule::kNone) continue;
     std::optional<checked::Strand> strand;
     if (checked) strand.emplace(checked->reach(step.item));
-    if (is_enabled(step.item)) TRY(work(step.item).submit(lane));
+    if (is_enabled(step.item)) TRY(traced ? traced->submit(lane, step.item) : work(step.item).submit(lane));
     if (step.awaited) markers[index] = TRY(lane.timeline().mark());
   }
   markers.clear();

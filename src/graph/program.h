@@ -6,6 +6,7 @@
 namespace coxa::graph {
 
 class CheckedLaunch;
+class TracedLaunch;
 
 // Why one graph's parameters cannot be given to another's program.
 struct Mismatch {
@@ -51,7 +52,7 @@ class Program {
 
   void write_packet(uint32_t item);
   void write_packets();
-  Status submit_steps(Stream& origin, const Marker* completion, Markers& markers, CheckedLaunch* checked) const;
+  Status submit_steps(Stream& origin, const Marker* completion, Markers& markers, CheckedLaunch* checked, TracedLaunch* traced) const;
 
   Outline outline_;
   Schedule schedule_;

@@ -27,6 +27,14 @@ struct Schedule {
   // Fails if there is a cycle, and then `culprit` is a node on it.
   static Result<Schedule> of(const Outline& outline, hipGraphNode_t& culprit);
 
+  std::vector<uint32_t> items_by_packet() const {
+    std::vector<uint32_t> items(packet_count);
+    for (uint32_t item = 0; item < slots.size(); ++item) {
+      if (slots[item].packet != kNone) items[slots[item].packet] = item;
+    }
+    return items;
+  }
+
   std::vector<const Device*> lanes;  // null for the launching stream's own
   std::vector<Step> steps;           // each after those that it waits for; the last is on lane 0, and ends the graph
   std::vector<uint32_t> waits;       // steps

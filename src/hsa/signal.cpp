@@ -97,4 +97,10 @@ uint64_t Signal::end_time(const Device& device) const {
   return static_cast<uint64_t>(static_cast<long double>(time.end) / ticks_per_nanosecond());
 }
 
+uint64_t Signal::now() {
+  uint64_t ticks = 0;
+  hsa_system_get_info(HSA_SYSTEM_INFO_TIMESTAMP, &ticks);
+  return static_cast<uint64_t>(static_cast<long double>(ticks) / ticks_per_nanosecond());
+}
+
 }  // namespace coxa::hsa

@@ -50,6 +50,8 @@ class Signal {
 
   // When the packet that completed this signal ended, in nanoseconds on a clock that all devices share.
   uint64_t end_time(const Device& device) const;
+  // The present, on that clock.
+  static uint64_t now();
 
  private:
   static constexpr uint64_t kValueOffset = 8;

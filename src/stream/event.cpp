@@ -15,7 +15,7 @@ Status Event::record(Stream& stream) {
 
 Status Event::make_wait(Stream& waiter) {
   const Ref<Marker> awaited = marker();
-  if ((!awaited || awaited->reached()) && !checker) return {};
+  if ((!awaited || awaited->reached()) && !checker && !trace::active()) return {};
   return waiter.as_work([&] {
     tell_of_wait(waiter);
     waiter.timeline().wait_for(awaited);
@@ -37,7 +37,8 @@ Status Event::synchronize() {
   return {};
 }
 
-void Event::tell_of_record(const Stream& stream) const {
+void Event::tell_of_record(const Stream& stream) {
+  if (trace::active()) traced_.set(stream.timeline().traced.get());
   if (!checker) [[likely]]
     return;
   point_.clear();
@@ -45,6 +46,7 @@ void Event::tell_of_record(const Stream& stream) const {
 }
 
 void Event::tell_of_wait(const Stream& waiter) const {
+  if (trace::active()) waiter.timeline().traced.follow(traced_);
   if (checker) [[unlikely]]
     checked::next_on(waiter.timeline().point).follow(point_);
 }

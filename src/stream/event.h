@@ -34,13 +34,14 @@ class Event : public RefCounted {
   Handle handle = nullptr;
 
  protected:
-  // For the checker. Call each as work on the stream, the first once the record is queued.
-  void tell_of_record(const Stream& stream) const;
+  // For the checker and the trace. Call each as work on the stream, the first once the record is queued.
+  void tell_of_record(const Stream& stream);
   void tell_of_wait(const Stream& waiter) const;
 
   const checked::Point point_;
 
  private:
+  trace::Point traced_;
   mutable SpinLock lock_;
   Ref<Marker> marker_;
   Ref<RefCounted> captured_;

@@ -6,6 +6,7 @@
 #include "hsa/fault.h"
 #include "stream/queue_pool.h"
 #include "stream/services/services.h"
+#include "stream/traced_work.h"
 
 namespace coxa {
 
@@ -22,6 +23,7 @@ struct NullOrder {
 
   // For the checker: all work so far on the null stream, on blocking streams, and on any of the device's.
   checked::Point of_null, of_blocking, of_device;
+  trace::Point traced_null, traced_blocking;
 };
 
 namespace {
@@ -74,12 +76,18 @@ Stream::Stream(const Device& device, Kind kind, hsa::QueueOptions options)
 Stream& Stream::null(const Device& device) { return *per_device<DeviceStream<Kind::null>>(device).stream; }
 
 Status Stream::submit(const Operation& operation) {
-  return as_work([&] { return std::visit([&](const auto& each) { return submit_to(*this, each); }, operation); });
+  return as_work([&] {
+    std::optional<TracedWork> traced;
+    if (trace::active()) traced.emplace(*timeline_, TracedWork::label(operation));
+    return std::visit([&](const auto& each) { return submit_to(*this, each); }, operation);
+  });
 }
 
 Status Stream::begin_work() {
   if (checker && kind_ != Kind::non_blocking) [[unlikely]]
     checked::next_on(timeline_->point).follow(kind_ == Kind::null ? null_order_.of_blocking : null_order_.of_null);
+  if (trace::active() && kind_ != Kind::non_blocking)
+    timeline_->traced.follow(kind_ == Kind::null ? null_order_.traced_blocking : null_order_.traced_null);
   if (kind_ == Kind::blocking) {
     const uint64_t null_work = null_order_.null_work.load(std::memory_order_acquire);
     if (null_work == null_work_seen_.load(std::memory_order_acquire)) [[likely]]
@@ -107,6 +115,8 @@ void Stream::end_work() {
     while (known < position && !null_order_.null_work.compare_exchange_weak(known, position)) {
     }
   }
+  if (trace::active() && kind_ != Kind::non_blocking)
+    (kind_ == Kind::null ? null_order_.traced_null : null_order_.traced_blocking).follow(timeline_->traced);
   if (checker) [[unlikely]] {
     const checked::Point& done = checked::next_on(timeline_->point);
     null_order_.of_device.follow(done);

@@ -13,6 +13,7 @@
 
 #include "base/checked_order.h"
 #include "base/fifo.h"
+#include "base/trace.h"
 #include "hsa/queue.h"
 #include "stream/argument_chunk.h"
 #include "stream/marker.h"
@@ -58,6 +59,7 @@ class Timeline : public RefCounted {
   Result<bool> query();
 
   const checked::Point point;
+  trace::Point traced;
 
  private:
   friend class QueuePool;

@@ -66,6 +66,56 @@ class Run(UserTest):
                 self.assertIn(name, text)
 
 
+class Trace(UserTest):
+    @classmethod
+    def setUpClass(cls) -> None:
+        super().setUpClass()
+        cls.output(HIPCC, "-O1", PROGRAMS / "pipeline.hip", "-o", "pipeline")
+
+    def test_calls_work_and_dependencies_are_on_the_timeline(self) -> None:
+        result = self.attempt(COXA, "trace", "--json", "-o", "out.json", "--", "./pipeline")
+        self.assertEqual((result.returncode, result.stdout), (0, "done\n"), result.stderr)
+        events = json.loads((self.work / "out.json").read_text())["traceEvents"]
+        slices = [each for each in events if each["ph"] == "X"]
+        named = {each["name"].split("(")[0]: each for each in slices}
+        self.assertEqual(named["hipSetDevice"]["args"]["result"], "hipErrorInvalidDevice")
+        self.assertIn("=99", named["hipSetDevice"]["args"]["arguments"])
+        self.assertEqual(named["produce"]["args"]["detail"], "2x1x1 blocks of 64x1x1")
+        self.assertIn("512 bytes", named["copy"]["args"]["detail"])
+        self.assertNotEqual(named["produce"]["tid"], named["consume"]["tid"])
+
+        def end(name: str) -> float:
+            return float(named[name]["ts"] + named[name]["dur"])
+
+        self.assertLessEqual(end("produce"), named["consume"]["ts"] + 0.01)
+        self.assertLess(named["hipMalloc"]["ts"], named["produce"]["ts"])
+        self.assertLess(end("copy"), end("hipFree") + 1000)
+
+        def slice_at(point: Any) -> str:
+            around = [s for s in slices if s["tid"] == point["tid"] and s["ts"] <= point["ts"] <= s["ts"] + s["dur"]]
+            return str(around[-1]["name"].split("(")[0])
+
+        starts = {each["id"]: slice_at(each) for each in events if each["ph"] == "s"}
+        arrows = {(starts[each["id"]], slice_at(each)) for each in events if each["ph"] == "f"}
+        expected = {("produce", "consume"), ("consume", "copy"), ("hipGraphLaunch", "replayed"), ("hipMemcpy", "copy")}
+        self.assertLessEqual(expected, arrows)
+        self.assertNotIn(("consume", "produce"), arrows)
+
+        counts = {each["name"].split("(")[0]: each["count"] for each in json.loads(result.stderr)["work"]}
+        self.assertEqual(counts, {"produce": 1, "consume": 1, "replayed": 3, "copy": 1})
+
+    def test_a_crash_leaves_a_whole_file(self) -> None:
+        result = self.attempt(COXA, "trace", "--", "./pipeline", "crash")
+        self.assertEqual(result.returncode, 128 + 9)
+        names = [each["name"] for each in json.loads((self.work / "trace.json").read_text())["traceEvents"]]
+        self.assertIn("produce(int*)", names)
+
+    def test_an_unwritable_file_is_refused_before_the_run(self) -> None:
+        result = self.attempt(COXA, "trace", "-o", "missing/out.json", "--", "./pipeline")
+        self.assertEqual((result.returncode, result.stdout), (2, ""))
+        self.assertIn("missing/out.json", result.stderr)
+
+
 class Info(UserTest):
     def test_devices(self) -> None:
         report = json.loads(self.output(COXA, "info", "--json", "--gpu", "gfx942,gfx1100", COXA_GPU_MEMORY="1G"))

@@ -1,11 +1,5 @@
-// coxa check. The checker in each of the program's processes appends to one log, which this process follows.
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
+// coxa check.
 #include <cerrno>
-#include <csignal>
 #include <cstring>
 #include <fstream>
 
@@ -14,63 +8,10 @@
 #include "base/settings.h"
 #include "coxa/commands.h"
 #include "coxa/findings.h"
+#include "coxa/follow.h"
 
 namespace coxa::tools {
 namespace {
-
-constexpr timespec kPollPeriod = {0, 50'000'000};
-
-class Log {
- public:
-  explicit Log(Findings& findings) : findings_(findings) {}
-
-  bool is_open() const { return file_ >= 0; }
-  std::string path() const { return format("/proc/{}/fd/{}", getpid(), file_); }
-
-  void read_new_lines() {
-    char buffer[1 << 16];
-    for (ssize_t size = 0; (size = read(file_, buffer, sizeof buffer)) > 0;) unread_.append(buffer, size);
-    size_t start = 0;
-    for (size_t end = 0; (end = unread_.find('\n', start)) != std::string::npos; start = end + 1)
-      findings_.add(unread_.substr(start, end - start));
-    unread_.erase(0, start);
-  }
-
- private:
-  Findings& findings_;
-  const int file_ = memfd_create("coxa-check", MFD_CLOEXEC);
-  std::string unread_;
-};
-
-// Returns its status as a shell gives it. A signal that would end this process goes to the program, so that the
-// findings are still summed up.
-Result<int> run_and_follow(const std::vector<std::string>& command, Log& log) {
-  sigset_t awaited, original;
-  sigemptyset(&awaited);
-  for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&awaited, signal);
-  std::signal(SIGCHLD, SIG_DFL);
-  sigprocmask(SIG_BLOCK, &awaited, &original);
-  setenv(kCheckerLogVariable, log.path().c_str(), 1);
-  const pid_t child = log.is_open() ? fork() : -1;
-  if (child < 0) return fail(errno, "cannot start the program: {}", std::strerror(errno));
-  if (child == 0) {
-    sigprocmask(SIG_SETMASK, &original, nullptr);
-    _exit(run_program(command));
-  }
-
-  int status = 0;
-  for (bool running = true; running; log.read_new_lines()) {
-    siginfo_t sent = {};
-    // The terminal's signals have reached the program already.
-    if (const int signal = sigtimedwait(&awaited, &sent, &kPollPeriod);
-        signal > 0 && signal != SIGCHLD && sent.si_code != SI_KERNEL)
-      kill(child, signal);
-    running = waitpid(child, &status, WNOHANG) == 0;
-  }
-  if (WIFEXITED(status)) return WEXITSTATUS(status);
-  report("the program ended on a signal: {}", strsignal(WTERMSIG(status)));
-  return 128 + WTERMSIG(status);
-}
 
 Result<std::vector<Suppression>> suppressions_of(const CheckOptions& options) {
   std::vector<Suppression> suppressions;
@@ -94,8 +35,7 @@ Result<int> check(const std::vector<std::string>& command, const CheckOptions& o
   setenv("COXA_GPU", join(settings().software_gpus, ",").c_str(), 1);
   Findings findings(TRY(suppressions_of(options)));
   TRY(write_json(options.json_path, nullptr));
-  Log log(findings);
-  const int status = TRY(run_and_follow(command, log));
+  const int status = TRY(run_and_follow(command, kCheckerLogVariable, [&](const std::string& line) { findings.add(line); }));
   report("{}", findings.summary());
   Report json = findings.as_json();
   json["program_status"] = status;

@@ -19,6 +19,9 @@ struct CheckOptions {
 // 1 if the checker reports an error; otherwise the program's status.
 int check_program(const std::vector<std::string>& command, const CheckOptions& options);
 
+// Writes the timeline to `path` and sums it up. The status is the program's.
+int trace_program(const std::vector<std::string>& command, const std::string& path, bool json);
+
 // 0 if there is a GPU; otherwise 1.
 int show_info(bool json);
 

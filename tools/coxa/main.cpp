@@ -26,7 +26,7 @@ int explain(const CLI::App& app, const CLI::ParseError& error) {
 }
 
 int dispatch(int argc, char** argv) {
-  std::string gpus, file;
+  std::string gpus, file, timeline = "trace.json";
   bool json = false;
   CLI::App app("Coxa: a HIP runtime that brings its own GPU where there is none.", "coxa");
   app.set_version_flag("--version", format("Coxa {} (HIP {})", COXA_VERSION, hip_version()));
@@ -44,15 +44,19 @@ int dispatch(int argc, char** argv) {
   check->add_option("--suppressions", checking.suppression_files, "The same, one on each line")
       ->type_name("FILE")
       ->allow_extra_args(false);
+  CLI::App* trace = app.add_subcommand("trace", "Run a HIP program, and write a timeline that Perfetto opens");
+  trace->usage("coxa trace [OPTION...] -- PROGRAM [ARGUMENT...]")->prefix_command();
+  trace->add_option("-o,--output", timeline, "Where to write it; trace.json by default")->type_name("FILE");
   CLI::App* info = app.add_subcommand("info", "Show the versions and the GPUs, or why there are none");
   CLI::App* inspect = app.add_subcommand("inspect", "Show the device code in a file, and whether it runs here");
   inspect->add_option("FILE", file, "A program, library, object file, bundle or code object")->required();
-  for (CLI::App* command : {run, check, info, inspect})
+  for (CLI::App* command : {run, check, trace, info, inspect})
     command->add_option("--gpu", gpus, "Sets COXA_GPU")->type_name("LIST");
-  for (CLI::App* command : {info, inspect}) command->add_flag("--json", json, "Print JSON");
+  for (CLI::App* command : {trace, info, inspect}) command->add_flag("--json", json, "Print JSON");
 
   // A program's own arguments never reach the parser.
-  const bool takes_program = argc > 1 && (argv[1] == run->get_name() || argv[1] == check->get_name());
+  const auto named = [&](const CLI::App* command) { return argc > 1 && argv[1] == command->get_name(); };
+  const bool takes_program = named(run) || named(check) || named(trace);
   char** const end = argv + argc;
   char** const dashes = takes_program ? std::find(argv, end, std::string_view("--")) : end;
   try {
@@ -64,12 +68,13 @@ int dispatch(int argc, char** argv) {
   if (*info) return show_info(json);
   if (*inspect) return inspect_file(file, json);
 
-  std::vector<std::string> command = (*check ? check : run)->remaining();
+  std::vector<std::string> command = app.get_subcommands().front()->remaining();
   command.insert(command.end(), command.empty() && dashes != end ? dashes + 1 : dashes, end);
   if (command.empty() || !settings().error.empty()) {
     report("{}", command.empty() ? format("name a program: coxa {} -- PROGRAM", argv[1]) : settings().error);
     return kUsageError;
   }
+  if (*trace) return trace_program(command, timeline, json);
   return *check ? check_program(command, checking) : run_program(command);
 }
 

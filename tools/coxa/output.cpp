@@ -33,9 +33,13 @@ void print_outline(const Report& object, std::string lead) {
 
 }  // namespace
 
+void print_json(const Report& report, std::FILE* to) {
+  std::fprintf(to, "%s\n", report.dump(2, ' ', false, Report::error_handler_t::replace).c_str());
+}
+
 void print_report(const Report& report, bool json) {
   if (json) {
-    std::puts(report.dump(2, ' ', false, Report::error_handler_t::replace).c_str());
+    print_json(report, stdout);
   } else {
     print_outline(report, "");
   }

@@ -1,0 +1,18 @@
+// Runs a program whose processes all append lines to one log, and follows that log.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+
+namespace coxa::tools {
+
+using LineReader = std::function<void(const std::string& line)>;
+
+// The program finds the log's path in the environment's `variable`. Returns its status as a shell gives it.
+// A signal that would end this process goes to the program, so that the caller can still sum up.
+Result<int> run_and_follow(const std::vector<std::string>& command, const char* variable, const LineReader& reader);
+
+}  // namespace coxa::tools
