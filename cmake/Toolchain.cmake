@@ -17,6 +17,13 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 add_link_options(-fuse-ld=lld)
 
+set(COXA_SANITIZE "" CACHE STRING "Sanitizers for the host code, as for -fsanitize")
+if(COXA_SANITIZE)
+  add_compile_options(-fsanitize=${COXA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -gline-tables-only)
+  add_link_options(-fsanitize=${COXA_SANITIZE} -shared-libsan -frtlib-add-rpath)
+  set(CMAKE_CXX_FLAGS_RELEASE -O1)
+endif()
+
 find_package(Threads REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 find_package(hsa-runtime64 REQUIRED)

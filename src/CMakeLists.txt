@@ -23,3 +23,6 @@ target_link_options(amdhip64 PRIVATE "LINKER:--version-script=${generated}/api/e
 set_target_properties(amdhip64 PROPERTIES SOVERSION ${COXA_HIP_VERSION_MAJOR} LINK_DEPENDS "${generated}/api/exports.map")
 coxa_precompile(amdhip64 HEADERS condition_variable fmt/base.h hsa/hsa_ext_amd.h shared_mutex variant)
 coxa_ship(amdhip64 ALIASES libamdhip64.so.6 libamdhip64.so.5)
+
+add_custom_target(coverage_page DEPENDS amdhip64 VERBATIM
+  COMMAND "${CMAKE_COMMAND}" -E copy "${generated}/api/api-coverage.md" "${PROJECT_SOURCE_DIR}/docs")

@@ -11,18 +11,26 @@ namespace coxa::api {
 
 namespace {
 
+bool follow_calls(bool logged) {
+  tracing = logged || trace::active() ? Tracing::on : Tracing::off;
+  return logged;
+}
+
 // The first call comes before main(), and so must not fix settings() while the program may still change them.
-bool logs_calls() {
-  static const bool logs = [] {
+std::atomic<bool>& logs_calls() {
+  static std::atomic<bool> logs = [] {
     trace::open_log();
-    const bool asked = Settings::from_environment().log_api;
-    tracing = asked || trace::active() ? Tracing::on : Tracing::off;
-    return asked;
+    return follow_calls(Settings::from_environment().log_api);
   }();
   return logs;
 }
 
 }  // namespace
+
+void log_calls(bool on) {
+  logs_calls() = on;
+  follow_calls(on);
+}
 
 struct Entry::TracedCall {
   std::string arguments;

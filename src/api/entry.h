@@ -19,6 +19,9 @@ std::span<const Export> exports();
 enum class Tracing : uint8_t { off, on, unknown };
 inline constinit std::atomic<Tracing> tracing = Tracing::unknown;
 
+// Overrides what COXA_LOG asked for.
+void log_calls(bool on);
+
 // An argument, as the trace prints it.
 struct TracedArgument {
   template <class T>

@@ -22,12 +22,12 @@ int hipGetStreamDeviceId(Call call, hipStream_t stream) {
 }
 
 Status hipExtEnableLogging(Call) {
-  tracing = Tracing::on;
+  log_calls(true);
   return {};
 }
 
 Status hipExtDisableLogging(Call) {
-  tracing = Tracing::off;
+  log_calls(false);
   return {};
 }
 

@@ -237,11 +237,23 @@ TEST_CASE("Functions are found by name, version and default stream") {
   CHECK(function == exported<void>("hipChooseDeviceR0600"));
   OK(hipGetDriverEntryPoint_spt("hipMemset", &function, hipEnableDefault, &found));
   CHECK(function == exported<void>("hipMemset_spt"));
+  OK(hipGetProcAddress_spt("hipMemcpy", &function, 700, 0, nullptr));
+  CHECK(function == exported<void>("hipMemcpy_spt"));
   CHECK(hipGetDriverEntryPoint("hipFly", &function, hipEnableDefault, &found) == hipErrorInvalidValue);
   CHECK((function == nullptr && found == hipDriverEntryPointSymbolNotFound));
   CHECK(hipGetProcAddress("hipFree", &function, 700, 3, nullptr) == hipErrorInvalidValue);
 
   for (uint32_t id = 1; hipApiName(id) != std::string("unknown"); ++id) REQUIRE(exported<void>(hipApiName(id)));
+}
+
+TEST_CASE("The hooks for compilers and debuggers leave the last error alone") {
+  CHECK(hipSetDevice(7) == hipErrorInvalidDevice);
+  const char* header = "";
+  unsigned bytes = 1;
+  __hipGetPCH(&header, &bytes);
+  CHECK((header == nullptr && bytes == 0));
+  __hipOnError(nullptr);
+  CHECK(hipGetLastError() == hipErrorInvalidDevice);
 }
 
 TEST_CASE("A program can turn the log of calls on and off") {

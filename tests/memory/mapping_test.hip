@@ -350,3 +350,22 @@ REQUIRE(hipMallocFromPoolAsync(&pooled, 100, pool, nullptr) == hipErrorInvalidVa
         exporter.send('d');
       });
 }
+
+TEST_CASE("a handle remembers its properties, and a mapping its access for each device") {
+  const Handle handle = create(granule());
+  hipMemAllocationProp properties = {};
+  OK(hipMemGetAllocationPropertiesFromHandle(&properties, handle));
+  CHECK(properties.requestedHandleType == hipMemHandleTypePosixFileDescriptor);
+
+  char* const start = reserve(granule());
+  map(start, granule(), handle);
+  for (const int device : {0, 1}) {
+    const hipMemLocation location = {hipMemLocationTypeDevice, device};
+    unsigned long long access = 0;
+    OK(hipMemGetAccess(&access, &location, start));
+    CHECK(access == (device == 0 ? hipMemAccessFlagsProtReadWrite : hipMemAccessFlagsProtNone));
+    int reaches = -1;
+    OK(hipDeviceCanAccessPeer(&reaches, 0, device));
+    CHECK(reaches == device);
+  }
+}

@@ -1,0 +1,10 @@
+# Each fuzzer is compiled in every build, and linked with libFuzzer in the one that scripts/fuzz makes.
+foreach(fuzzer image metadata decoder)
+  add_library(${fuzzer}_fuzzer OBJECT ${fuzzer}_fuzzer.cpp)
+  target_link_libraries(${fuzzer}_fuzzer PUBLIC $<IF:$<STREQUAL:${fuzzer},decoder>,coxa_isa,coxa_images>)
+  if(COXA_SANITIZE MATCHES fuzzer)
+    add_executable(fuzz_${fuzzer})
+    target_link_libraries(fuzz_${fuzzer} PRIVATE ${fuzzer}_fuzzer)
+    target_link_options(fuzz_${fuzzer} PRIVATE -fsanitize=fuzzer -static-libsan)
+  endif()
+endforeach()
