@@ -31,7 +31,8 @@ struct hip_bfloat16 {
   __COXA_ANYWHERE static hip_bfloat16 round_to_bfloat16(float x, truncate_t) { return hip_bfloat16(x, truncate); }
 };
 
-// Comparisons need no operators of their own: both sides convert to float.
+#define __COXA_BFLOAT16_COMPARISON(op) \
+  __COXA_ANYWHERE bool operator op(hip_bfloat16 a, hip_bfloat16 b) { return static_cast<float>(a) op static_cast<float>(b); }
 #define __COXA_BFLOAT16_OPERATOR(op)                                         \
   __COXA_ANYWHERE hip_bfloat16 operator op(hip_bfloat16 a, hip_bfloat16 b) { \
     return hip_bfloat16(static_cast<float>(a) op static_cast<float>(b));     \
@@ -50,6 +51,13 @@ __COXA_BFLOAT16_OPERATOR(*)
 __COXA_BFLOAT16_OPERATOR(/)
 __COXA_BFLOAT16_STEP(++, +=)
 __COXA_BFLOAT16_STEP(--, -=)
+__COXA_BFLOAT16_COMPARISON(==)
+__COXA_BFLOAT16_COMPARISON(!=)
+__COXA_BFLOAT16_COMPARISON(<)
+__COXA_BFLOAT16_COMPARISON(<=)
+__COXA_BFLOAT16_COMPARISON(>)
+__COXA_BFLOAT16_COMPARISON(>=)
+#undef __COXA_BFLOAT16_COMPARISON
 #undef __COXA_BFLOAT16_STEP
 #undef __COXA_BFLOAT16_OPERATOR
 

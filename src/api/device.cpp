@@ -171,6 +171,7 @@ Status hipDeviceGetLimit(Call call, size_t* value, hipLimit_t limit) {
 }
 
 Status hipDeviceSetLimit(Call call, hipLimit_t limit, size_t value) {
+  if (std::bit_cast<int>(limit) >= hipLimitRange) return fail(hipErrorInvalidValue, "this is not a hipLimit_t");
   const bool is_stack = limit == hipLimitStackSize;
   if (!is_stack && limit != hipLimitMallocHeapSize && limit != hipLimitPrintfFifoSize) return unknown_limit(limit);
   if (const size_t most = is_stack ? kMaxStackBytes : call.device().memory_bytes; value > most) {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "api/call.h"
+#include "api/launch.h"
 #include "library/occupancy.h"
 
 namespace coxa::api {
@@ -21,7 +22,7 @@ void describe_compute(hipDeviceProp_t& p, const Device& device) {
   p.clockRate = p.clockInstructionRate = device.clock_mhz * 1000;
   p.maxThreadsPerBlock = threads;
   assign(p.maxThreadsDim, {threads, threads, threads});
-  assign(p.maxGridSize, {INT32_MAX, 65536, 65536});
+  std::ranges::copy(kMaxGrid, p.maxGridSize);
   p.maxThreadsPerMultiProcessor = device.waves_per_unit * device.wave_size;
   p.maxBlocksPerMultiProcessor = device.waves_per_unit;
   p.regsPerBlock = p.regsPerMultiprocessor = registers_per_unit(device);

@@ -26,7 +26,8 @@ Status hipEventCreateWithFlags(Call call, hipEvent_t* event, unsigned int flags)
 
 Status hipEventDestroy(Call, hipEvent_t event) {
   if (Handles<Event>::erase(event)) return {};
-  return fail(hipErrorInvalidHandle, "this is not a live event");
+  if (kind_of(event) == HandleKind::event) return fail(hipErrorContextIsDestroyed, "this event was destroyed");
+  return fail(hipErrorInvalidHandle, "this is not an event");
 }
 
 Status hipEventRecord(Call call, hipEvent_t event, hipStream_t stream) {
@@ -44,7 +45,9 @@ Status hipEventRecordWithFlags(Call call, hipEvent_t event, hipStream_t stream, 
 Status hipStreamWaitEvent(Call call, hipStream_t stream, hipEvent_t event, unsigned int flags) {
   const Ref<Event> awaited = TRY(event_of(event));
   TRY(check_flags(flags, hipEventWaitExternal));
-  return wait_for_event(*TRY(call.stream(stream)), *awaited, flags);
+  const Result<Ref<Stream>> waiter = call.stream(stream);
+  if (!waiter.ok() && kind_of(stream) != HandleKind::stream) return fail(hipErrorInvalidHandle, "this is not a stream");
+  return wait_for_event(*TRY(waiter), *awaited, flags);
 }
 
 Status hipEventQuery(Call call, hipEvent_t event) {

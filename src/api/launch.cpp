@@ -146,6 +146,8 @@ Status hipLaunchCooperativeKernel(Call call, const void* kernel, dim3 grid, dim3
 Status hipModuleLaunchKernel(Call call, hipFunction_t function, unsigned int gridX, unsigned int gridY,
                              unsigned int gridZ, unsigned int blockX, unsigned int blockY, unsigned int blockZ,
                              unsigned int sharedBytes, hipStream_t stream, void** args, void** extra) {
+  if (gridX > kMaxGrid[0] || gridY > kMaxGrid[1] || gridZ > kMaxGrid[2]) [[unlikely]]
+    return fail(hipErrorInvalidValue, "a grid of {}x{}x{} blocks is larger than maxGridSize", gridX, gridY, gridZ);
   return launch_handle(call,
                        {function, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, stream, args, extra});
 }

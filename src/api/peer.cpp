@@ -49,6 +49,7 @@ Status hipDeviceGetP2PAttribute(Call, int* value, hipDeviceP2PAttr attribute, in
 
 Status hipExtGetLinkTypeAndHopCount(Call, int device, int peer, uint32_t* linkType, uint32_t* hopCount) {
   TRY(require(linkType, hopCount));
+  if (device < 0 || peer < 0) return fail(hipErrorInvalidValue, "a device's number cannot be negative");
   const hsa::Link link = TRY(link_of(device, peer, hipErrorInvalidValue));
   *linkType = link.type;
   *hopCount = link.hops;

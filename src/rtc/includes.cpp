@@ -41,8 +41,8 @@ constexpr OptionalHeader kOptionalHeaders[] = {
     {"texture_types.h", "hipTextureType hipAddressMode hipFilterMode hipReadMode hipBoundaryMode hipChannel", true},
 };
 
-std::string prelude(const SourceFile& source, const std::vector<SourceFile>& headers, const Options& options) {
-  std::string text = source.text + join(options.clang, " ");
+std::string prelude(const std::string& source, const std::vector<SourceFile>& headers, const Options& options) {
+  std::string text = source + join(options.clang, " ");
   for (const SourceFile& header : headers) text += header.text;
   // Headers on disk could mention anything.
   const bool reads_disk = std::ranges::any_of(options.clang, [](std::string_view option) {
@@ -109,7 +109,7 @@ Status Includes::write(const std::string& name, std::string_view text) const {
               std::strerror(errno));
 }
 
-Result<std::vector<std::string>> Includes::prepare(const SourceFile& source, const std::vector<SourceFile>& headers,
+Result<std::vector<std::string>> Includes::prepare(const std::string& source, const std::vector<SourceFile>& headers,
                                                    const Options& options) {
   const char* temporary = std::getenv("TMPDIR");
   std::string pattern = format("{}/hiprtc-XXXXXX", temporary && *temporary ? temporary : "/tmp");

@@ -25,7 +25,7 @@ class Includes {
   ~Includes();
 
   // Writes the headers out, and returns the clang options that find them and include HIP's ahead of the source.
-  Result<std::vector<std::string>> prepare(const SourceFile& source, const std::vector<SourceFile>& headers,
+  Result<std::vector<std::string>> prepare(const std::string& source, const std::vector<SourceFile>& headers,
                                            const Options& options);
 
  private:

@@ -27,10 +27,10 @@ Status Program::compile(std::span<const char* const> options) {
 Status Program::build(std::span<const char* const> given) {
   const Options options = TRY(Options::parse(given));
   Includes includes;
-  std::vector<std::string> arguments = TRY(includes.prepare(source_, headers_, options));
+  const std::string text = source_.labelled() + declare_name_pointers(expressions_);
+  std::vector<std::string> arguments = TRY(includes.prepare(text, headers_, options));
   arguments.insert(arguments.end(), {"-std=c++17", "-nogpuinc", "-D__HIPCC_RTC__"});
   arguments.insert(arguments.end(), options.clang.begin(), options.clang.end());
-  const std::string text = source_.labelled() + declare_name_pointers(expressions_);
   Toolchain tools(options.target, HIPRTC_ERROR_COMPILATION, log_);
 
   if (!options.relocatable) {

@@ -12,6 +12,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto kLongestSleep = 1s;
+// A device that gives no queue at all is asked this often, a few milliseconds apart, before its work is given up.
+constexpr int kMaxRefusals = 100;
 
 bool is_blocked(const Ref<Marker>& awaited) { return awaited && !awaited->reached(); }
 
@@ -49,7 +51,7 @@ bool QueuePool::lend(Timeline& timeline) {
     if (!may_grow(timeline)) return false;
     const Result<hsa::Queue*> created = hsa::Queue::create(device_);
     if (!created.ok()) {
-      if (loans_.empty()) hsa::report_fault(created.status());
+      if (loans_.empty() && ++refusals_ == kMaxRefusals) hsa::report_fault(created.status());
       last_loan_ = Clock::now();
       return false;
     }

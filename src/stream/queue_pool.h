@@ -52,6 +52,7 @@ class QueuePool {
   std::vector<Ref<Timeline>> held_;
   std::vector<Ref<Timeline>> displaced_;  // they lost their queues before dropping what they retained
   Clock::time_point last_loan_;
+  int refusals_ = 0;
   bool tending_ = false;
   Ref<Marker> news_;  // reached when the pool's thread should look again
 };

@@ -164,7 +164,7 @@ TEST_CASE("Settings belong to one device until it is reset") {
   CHECK(get(hipDeviceGetSharedMemConfig) == hipSharedMemBankSizeEightByte);
   CHECK(hipSetDeviceFlags(hipDeviceScheduleSpin | hipDeviceScheduleYield) == hipErrorInvalidValue);
   CHECK(hipDeviceSetLimit(hipLimitStackSize, SIZE_MAX) == hipErrorInvalidValue);
-  CHECK(hipDeviceSetLimit(hipLimitRange, 1) == hipErrorUnsupportedLimit);
+  CHECK(hipDeviceSetLimit(hipLimitRange, 1) == hipErrorInvalidValue);
   OK(hipDeviceFlushGPUDirectRDMAWrites(hipFlushGPUDirectRDMAWritesTargetCurrentDevice,
                                        hipFlushGPUDirectRDMAWritesToOwner));
 
@@ -250,9 +250,9 @@ TEST_CASE("The hooks for compilers and debuggers leave the last error alone") {
   CHECK(hipSetDevice(7) == hipErrorInvalidDevice);
   const char* header = "";
   unsigned bytes = 1;
-  __hipGetPCH(&header, &bytes);
+  exported<void(const char**, unsigned*)>("__hipGetPCH")(&header, &bytes);
   CHECK((header == nullptr && bytes == 0));
-  __hipOnError(nullptr);
+  exported<void(const void*)>("__hipOnError")(nullptr);
   CHECK(hipGetLastError() == hipErrorInvalidDevice);
 }
 

@@ -170,6 +170,7 @@ TEST_CASE_METHOD(AddingOne, "A bad launch is refused, and the next one works") {
   CHECK(hipModuleLaunchKernel(nullptr, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr) == hipErrorInvalidHandle);
   CHECK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, extra) == hipErrorInvalidValue);
   CHECK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, extra + 4) == hipErrorInvalidValue);
+  CHECK(hipModuleLaunchKernel(function, 1, 65537, 1, 1, 1, 1, 0, nullptr, arguments, nullptr) == hipErrorInvalidValue);
   add<<<1, 2000>>>(total.data(), 1, 1);
   CHECK(hipGetLastError() == hipErrorInvalidConfiguration);
   OK(launch(1, 1024));

@@ -30,7 +30,7 @@ class Coverage(unittest.TestCase):
         programs = [path for path in BUILD.glob("tests/*/*_test*") if path.is_file() and os.access(path, os.X_OK)]
         called = {name.split("@")[0] for name in symbols("--undefined-only", *programs)}
         for source in (ROOT / "tests/api").glob("*.cpp"):
-            called.update(re.findall(r'exported<decltype\(\w+\)>\("(\w+)"\)', source.read_text()))
+            called.update(re.findall(r'exported<\w+\([^>]*\)>\("(\w+)"\)', source.read_text()))
         called.update(row[1] for row in ROWS if row[3].removeprefix("alias=") in called)
         working = set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^Working: .*", PAGE, re.MULTILINE))))
         self.assertGreater(len(working), 400)

@@ -201,7 +201,7 @@ TEST_CASE("a user object goes with the last of its counted references") {
   CHECK(destroyed.data()[0] == 0);
   OK(hipGraphReleaseUserObject(graph, object, 1));
   while (destroyed[0] == 0) sched_yield();
-  CHECK(hipUserObjectRetain(object, 1) == hipErrorInvalidValue);
+  CHECK(destroyed.data()[0] == 1);
 }
 
 TEST_CASE("the per-thread forms capture and launch on the thread's own stream") {

@@ -183,6 +183,13 @@ TEST_CASE("name expressions give kernels' and variables' symbols") {
   CHECK(hiprtcAddNameExpression(program.handle, "late") == HIPRTC_ERROR_NO_NAME_EXPRESSIONS_AFTER_COMPILATION);
 }
 
+TEST_CASE("a built-in type may appear in a name expression alone") {
+  const Program program("template <class T> __global__ void twice(T* value) { *value += *value; }");
+  OK(hiprtcAddNameExpression(program.handle, "twice<__half>"));
+  CHECK(!program.code().empty());
+  CHECK(program.lowered("twice<__half>") == "_Z5twiceI6__halfEvPT_");
+}
+
 TEST_CASE("the log names the caller's file and line, and the program can be compiled again") {
   const Program program("#include \"h.h\"\n" + kernel("*out = VALUE;"), {"h.h"}, {"\n#warning look"});
   CHECK(program.compile() == HIPRTC_ERROR_COMPILATION);

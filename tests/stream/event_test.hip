@@ -111,3 +111,11 @@ TEST_CASE("events refuse flags that do not go together") {
   CHECK(event == nullptr);
   CHECK(hipEventDestroy(nullptr) == hipErrorInvalidHandle);
 }
+
+TEST_CASE("a destroyed handle is told from one that never was") {
+  hipEvent_t event = nullptr;
+  OK(hipEventCreate(&event));
+  CHECK(hipStreamWaitEvent(reinterpret_cast<hipStream_t>(&event), event) == hipErrorInvalidHandle);
+  OK(hipEventDestroy(event));
+  CHECK(hipEventDestroy(event) == hipErrorContextIsDestroyed);
+}

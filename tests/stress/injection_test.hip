@@ -1,5 +1,8 @@
 // Each call that a typical program makes of the driver fails in turn.
+#include <execinfo.h>
+
 #include <catch2/generators/catch_generators.hpp>
+#include <csignal>
 #include <string>
 
 #include "stress/jobs.h"
@@ -9,7 +12,7 @@
 
 namespace {
 
-enum Outcome { kRecovered, kFailedAtStart, kWrong, kRetryFailed, kLeaked };
+enum Outcome { kRecovered, kWrong, kRetryFailed, kLeaked, kCrashed };
 
 hipError_t typical_program() {
   Cleanup cleanup;
@@ -30,12 +33,22 @@ size_t free_memory() {
   return known ? free : 0;
 }
 
+constexpr char kStarted[] = "started\n", kRetrying[] = "retrying\n";
+
+void print_stack_and_exit(int) {
+  void* frames[32];
+  backtrace_symbols_fd(frames, backtrace(frames, std::size(frames)), STDERR_FILENO);
+  _exit(kCrashed);
+}
+
 // The failures may be spread over two attempts. `least_free` is what an undisturbed run leaves, and is set by one.
 int run_and_retry(size_t& least_free) {
+  for (const int signal : {SIGSEGV, SIGABRT}) std::signal(signal, print_stack_and_exit);
   alarm(30);
-  if (hipInit(0) != hipSuccess) return kFailedAtStart;
-  for (int attempt = 0; attempt < 2; ++attempt)
-    if (typical_program() == kWrongAnswer) return kWrong;
+  if (hipInit(0) == hipSuccess) std::fputs(kStarted, stderr);
+  if (typical_program() == kWrongAnswer) return kWrong;
+  std::fputs(kRetrying, stderr);
+  if (typical_program() == kWrongAnswer) return kWrong;
   if (typical_program() != hipSuccess) return kRetryFailed;
   if (least_free == 0) least_free = free_memory();
   return free_memory() >= least_free ? kRecovered : kLeaked;
@@ -59,10 +72,16 @@ TEST_CASE("any driver call may fail, and the next attempt works") {
         return run_and_retry(least_free);
       });
     });
-    if (said.find("injected failure") == said.npos) break;
+    if (said.find("injected failure") >= said.find(kRetrying)) break;
+    if (!said.starts_with(kStarted)) continue;  // within hsa_init, which is ROCR's to survive
+    // docs/strict-mode.md lists ROCR's own crashes.
+    if (outcome == kCrashed && said.find("libhsa-runtime64") < said.find("libamdhip64")) {
+      WARN("ROCR crashed with " << setting);
+      continue;
+    }
     CAPTURE(setting, said);
-    CHECK((outcome == kRecovered || outcome == kFailedAtStart));
-    recovered += outcome == kRecovered;
+    CHECK(outcome == kRecovered);
+    ++recovered;
   }
   CHECK(recovered > 0);
 }

@@ -118,6 +118,7 @@ typedef struct hipMemsetParams {
   unsigned int value;
   size_t width;  // in elements
 } hipMemsetParams;
+typedef hipMemsetParams HIP_MEMSET_NODE_PARAMS;  // its name in the driver API of HIP 6
 
 HIP_PUBLIC_API hipError_t hipGraphAddMemsetNode(hipGraphNode_t* node, hipGraph_t graph,
                                                 const hipGraphNode_t* dependencies, size_t dependencyCount,
