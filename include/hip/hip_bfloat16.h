@@ -31,19 +31,21 @@ struct hip_bfloat16 {
   __COXA_ANYWHERE static hip_bfloat16 round_to_bfloat16(float x, truncate_t) { return hip_bfloat16(x, truncate); }
 };
 
-#define __COXA_BFLOAT16_COMPARISON(op) \
-  __COXA_ANYWHERE bool operator op(hip_bfloat16 a, hip_bfloat16 b) { return static_cast<float>(a) op static_cast<float>(b); }
+#define __COXA_BFLOAT16_COMPARISON(op)                               \
+  __COXA_ANYWHERE bool operator op(hip_bfloat16 a, hip_bfloat16 b) { \
+    return static_cast<float>(a) op static_cast<float>(b);           \
+  }
 #define __COXA_BFLOAT16_OPERATOR(op)                                         \
   __COXA_ANYWHERE hip_bfloat16 operator op(hip_bfloat16 a, hip_bfloat16 b) { \
     return hip_bfloat16(static_cast<float>(a) op static_cast<float>(b));     \
   }                                                                          \
-  __COXA_ANYWHERE hip_bfloat16& operator op##=(hip_bfloat16 & a, hip_bfloat16 b) { return a = a op b; }
-#define __COXA_BFLOAT16_STEP(op, step)                                                              \
-  __COXA_ANYWHERE hip_bfloat16& operator op(hip_bfloat16 & a) { return a step hip_bfloat16(1.0f); } \
-  __COXA_ANYWHERE hip_bfloat16 operator op(hip_bfloat16& a, int) {                                  \
-    const hip_bfloat16 before = a;                                                                  \
-    op a;                                                                                           \
-    return before;                                                                                  \
+  __COXA_ANYWHERE hip_bfloat16& operator op## = (hip_bfloat16 & a, hip_bfloat16 b) { return a = a op b; }
+#define __COXA_BFLOAT16_STEP(op, step)                                                             \
+  __COXA_ANYWHERE hip_bfloat16& operator op(hip_bfloat16& a) { return a step hip_bfloat16(1.0f); } \
+  __COXA_ANYWHERE hip_bfloat16 operator op(hip_bfloat16& a, int) {                                 \
+    const hip_bfloat16 before = a;                                                                 \
+    op a;                                                                                          \
+    return before;                                                                                 \
   }
 __COXA_BFLOAT16_OPERATOR(+)
 __COXA_BFLOAT16_OPERATOR(-)

@@ -92,7 +92,8 @@ Status hipMemcpyPeer(Call call, void* dst, int dstDevice, const void* src, int s
   }
   TRY(own.submit(copy));
   for (Stream* other : named) TRY(order(own, *other));
-  return must_wait_for(copy.to, dstDevice) || must_wait_for(copy.from, srcDevice) ? own.timeline().synchronize() : Status();
+  return must_wait_for(copy.to, dstDevice) || must_wait_for(copy.from, srcDevice) ? own.timeline().synchronize()
+                                                                                  : Status();
 }
 
 Status hipMemcpyPeerAsync(Call call, void* dst, int dstDevice, const void* src, int srcDevice, size_t bytes,

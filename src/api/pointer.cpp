@@ -105,7 +105,8 @@ Status read_attribute(const Device& device, void* value, hipPointer_attribute at
 Status hipPointerGetAttributes(Call, hipPointerAttribute_t* attributes, const void* pointer) {
   TRY(require(attributes));
   const Device* owner = owner_of_plain_memory(address_of(pointer));
-  *attributes = owner ? hipPointerAttribute_t{hipMemoryTypeDevice, owner->index, const_cast<void*>(pointer)} : Subject::of(pointer).attributes;
+  *attributes = owner ? hipPointerAttribute_t{hipMemoryTypeDevice, owner->index, const_cast<void*>(pointer)}
+                      : Subject::of(pointer).attributes;
   return {};
 }
 

@@ -280,7 +280,8 @@ hipMemsetParams to_memset_params(const Fill& fill) {
 
 Status run_now(Call call, const Result<Copy>& copy) {
   if (!copy.ok() || copy->box.empty()) return copy.status();
-  return run_now(call, *copy, must_wait_for(copy->from, call.thread.device) || must_wait_for(copy->to, call.thread.device));
+  return run_now(call, *copy,
+                 must_wait_for(copy->from, call.thread.device) || must_wait_for(copy->to, call.thread.device));
 }
 
 Status run_now(Call call, const Result<Fill>& fill) {

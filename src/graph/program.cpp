@@ -93,7 +93,8 @@ void Program::write_packets() {
 Status Program::submit(Stream& stream, const Marker* completion, Markers& scratch) const {
   const std::unique_ptr<CheckedLaunch> checked =
       checker ? std::make_unique<CheckedLaunch>(outline_, schedule_, stream) : nullptr;
-  const std::unique_ptr<TracedLaunch> traced = trace::active() ? std::make_unique<TracedLaunch>(outline_, schedule_, stream) : nullptr;
+  const std::unique_ptr<TracedLaunch> traced =
+      trace::active() ? std::make_unique<TracedLaunch>(outline_, schedule_, stream) : nullptr;
   const Device& home = device(stream);
   if (&home == &stream.device()) [[likely]]
     return submit_steps(stream, completion, scratch, checked.get(), traced.get());
@@ -104,7 +105,8 @@ Status Program::submit(Stream& stream, const Marker* completion, Markers& scratc
   return {};
 }
 
-Status Program::submit_steps(Stream& origin, const Marker* completion, Markers& markers, CheckedLaunch* checked, TracedLaunch* traced) const {
+Status Program::submit_steps(Stream& origin, const Marker* completion, Markers& markers, CheckedLaunch* checked,
+                             TracedLaunch* traced) const {
   const std::vector<Schedule::Step>& steps = schedule_.steps;
   if (!schedule_.waits.empty()) markers.resize(steps.size());
   for (size_t index = 0; index < steps.size(); ++index) {

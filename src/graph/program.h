@@ -52,7 +52,8 @@ class Program {
 
   void write_packet(uint32_t item);
   void write_packets();
-  Status submit_steps(Stream& origin, const Marker* completion, Markers& markers, CheckedLaunch* checked, TracedLaunch* traced) const;
+  Status submit_steps(Stream& origin, const Marker* completion, Markers& markers, CheckedLaunch* checked,
+                      TracedLaunch* traced) const;
 
   Outline outline_;
   Schedule schedule_;

@@ -48,7 +48,8 @@ Link link_between(const Device& from, const Device& to) {
   return link;
 }
 
-Status start_engine_copy(uint64_t to, uint64_t to_agent, uint64_t from, uint64_t from_agent, size_t size, const Signal& done) {
+Status start_engine_copy(uint64_t to, uint64_t to_agent, uint64_t from, uint64_t from_agent, size_t size,
+                         const Signal& done) {
   // Within one device ROCR would choose a kernel, and still does where there is no engine.
   if (to_agent == from_agent &&
       hsa_amd_memory_async_copy_on_engine(pointer_to(to), {to_agent}, pointer_to(from), {from_agent}, size, 0, nullptr,

@@ -1,4 +1,5 @@
-// A device's memory as others see it: what is left of it, its links, its copy engines, and its export to other processes.
+// A device's memory as others see it: what is left of it, its links, its copy engines, and its export to other
+// processes.
 #pragma once
 
 #include <array>
@@ -27,7 +28,8 @@ struct Link {
 Link link_between(const Device& from, const Device& to);
 
 // Starts a copy on an SDMA engine, which takes one from `done` at its end. Each agent is that of the memory's owner.
-Status start_engine_copy(uint64_t to, uint64_t to_agent, uint64_t from, uint64_t from_agent, size_t size, const Signal& done);
+Status start_engine_copy(uint64_t to, uint64_t to_agent, uint64_t from, uint64_t from_agent, size_t size,
+                         const Signal& done);
 
 // A new DMA-BUF descriptor of the driver's allocation that holds a range, and where in it the range starts.
 struct DmaBuf {

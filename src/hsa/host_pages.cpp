@@ -61,16 +61,22 @@ Status SharedPages::set_coarse(bool on) const {
 
 Status SharedPages::prefetch(uint64_t agent, const Signal* after, const Signal& done) const {
   const hsa_signal_t awaited = {after ? after->handle() : 0};
-  return check(hsa_amd_svm_prefetch_async(start, size, {agent}, after ? 1 : 0, after ? &awaited : nullptr, {done.handle()}),
-               "prefetch managed memory");
+  return check(
+      hsa_amd_svm_prefetch_async(start, size, {agent}, after ? 1 : 0, after ? &awaited : nullptr, {done.handle()}),
+      "prefetch managed memory");
 }
 
-Result<bool> SharedPages::read_mostly() const { return TRY(get(*this, {HSA_AMD_SVM_ATTRIB_READ_MOSTLY, 0})).value != 0; }
+Result<bool> SharedPages::read_mostly() const {
+  return TRY(get(*this, {HSA_AMD_SVM_ATTRIB_READ_MOSTLY, 0})).value != 0;
+}
 
-Result<uint64_t> SharedPages::preferred() const { return TRY(get(*this, {HSA_AMD_SVM_ATTRIB_PREFERRED_LOCATION, 0})).value; }
+Result<uint64_t> SharedPages::preferred() const {
+  return TRY(get(*this, {HSA_AMD_SVM_ATTRIB_PREFERRED_LOCATION, 0})).value;
+}
 
 Result<bool> SharedPages::in_place(uint64_t agent) const {
-  return TRY(get(*this, {HSA_AMD_SVM_ATTRIB_ACCESS_QUERY, agent})).attribute == HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE_IN_PLACE;
+  return TRY(get(*this, {HSA_AMD_SVM_ATTRIB_ACCESS_QUERY, agent})).attribute ==
+         HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE_IN_PLACE;
 }
 
 Result<SharedPages::Coherence> SharedPages::coherence() const {

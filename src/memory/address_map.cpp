@@ -30,7 +30,9 @@ constexpr uint64_t kNodeMask = (1 << kNodeBits) - 1;
 using Entry = std::atomic<uint64_t>;
 constexpr uint64_t kIsNode = 1;
 
-Allocation* allocation_in(uint64_t entry) { return pointer_to<Allocation>(entry & ((uint64_t{1} << kAddressBits) - 1)); }
+Allocation* allocation_in(uint64_t entry) {
+  return pointer_to<Allocation>(entry & ((uint64_t{1} << kAddressBits) - 1));
+}
 
 // What the upper bits of an entry say of plain device memory. They are zero for all else.
 struct Summary {
@@ -42,7 +44,9 @@ struct Summary {
     const uint64_t bytes = std::min(allocation.address + allocation.size - start, uint64_t{1} << shift);
     return {bytes << kFractionBits >> shift, static_cast<uint64_t>(allocation.device->index)};
   }
-  static Summary in(uint64_t entry) { return {(entry >> kAddressBits) / kMaxDevices, (entry >> kAddressBits) % kMaxDevices}; }
+  static Summary in(uint64_t entry) {
+    return {(entry >> kAddressBits) / kMaxDevices, (entry >> kAddressBits) % kMaxDevices};
+  }
   uint64_t bits() const { return (live * kMaxDevices + device) << kAddressBits; }
 
   bool covers(uint64_t address, int shift) const {
@@ -151,12 +155,12 @@ struct AddressMap::Tree {
     uint64_t value = entry.load(std::memory_order_relaxed);
     if (range.fills(shift)) {
       if (value != 0) return false;
- entry.store(Summary::of(allocation, range.first, shift).bits() | address_of(&allocation), std::memory_order_release);
- return true;
+      entry.store(Summary::of(allocation, range.first, shift).bits() | address_of(&allocation),
+                  std::memory_order_release);
+      return true;
     }
     if (value == 0) {
-      value = address_of(take_node()) +
-              kIsNode;
+      value = address_of(take_node()) + kIsNode;
       entry.store(value, std::memory_order_release);
     }
     if (!(value & kIsNode)) return false;
@@ -215,7 +219,8 @@ struct AddressMap::Tree {
   static void collect(uint64_t entry, std::vector<Ref<Allocation>>& found) {
     if (entry & kIsNode) {
       for (const Entry& child : node_at(entry).entries) collect(child, found);
-    } else if (Allocation* allocation = allocation_in(entry); allocation && (found.empty() || found.back().get() != allocation)) {
+    } else if (Allocation* allocation = allocation_in(entry);
+               allocation && (found.empty() || found.back().get() != allocation)) {
       found.emplace_back(allocation);
     }
   }

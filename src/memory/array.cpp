@@ -22,7 +22,8 @@ constexpr std::array<Format, 8> kFormats = {{
 }};
 
 const Format* find_format(const hipChannelFormatDesc& format) {
-  const auto* found = std::ranges::find_if(kFormats, [&](const Format& each) { return each.kind == format.f && each.bits == format.x; });
+  const auto* found = std::ranges::find_if(
+      kFormats, [&](const Format& each) { return each.kind == format.f && each.bits == format.x; });
   return found == kFormats.end() ? nullptr : found;
 }
 
@@ -30,7 +31,8 @@ Status check_format(const hipChannelFormatDesc& format) {
   const auto [x, y, z, w, kind] = format;
   const bool one_two_or_four = z == w && (z == 0 ? y == 0 || y == x : y == x && z == x);
   if (one_two_or_four && find_format(format)) return {};
-  return fail(hipErrorInvalidValue, "no array has channels of {}, {}, {} and {} bits of kind {}", x, y, z, w, static_cast<int>(kind));
+  return fail(hipErrorInvalidValue, "no array has channels of {}, {}, {} and {} bits of kind {}", x, y, z, w,
+              static_cast<int>(kind));
 }
 
 Status check_shape(hipExtent extent, unsigned flags) {
@@ -49,7 +51,8 @@ Status check_shape(hipExtent extent, unsigned flags) {
 
 size_t Array::pitch() const { return align_up(row_bytes(), kPitchAlignment); }
 
-Result<Array::Handle> Array::create(const Device& device, const hipChannelFormatDesc& format, hipExtent extent, unsigned flags) {
+Result<Array::Handle> Array::create(const Device& device, const hipChannelFormatDesc& format, hipExtent extent,
+                                    unsigned flags) {
   TRY(check_format(format));
   TRY(check_shape(extent, flags));
   const Ref array(new Array(format, extent, flags));

@@ -20,7 +20,8 @@ class Array : public RefCounted {
   static constexpr HandleKind kKind = HandleKind::array;
 
   // Checks the format, the extent and the flags. A height or depth of zero leaves that dimension out.
-  static Result<Handle> create(const Device& device, const hipChannelFormatDesc& format, hipExtent extent, unsigned flags);
+  static Result<Handle> create(const Device& device, const hipChannelFormatDesc& format, hipExtent extent,
+                               unsigned flags);
   // No work may be using it. False if the handle is not live.
   static bool destroy(Handle handle);
 
@@ -38,7 +39,8 @@ class Array : public RefCounted {
   Handle handle = nullptr;
 
  private:
-  Array(const hipChannelFormatDesc& format, hipExtent extent, unsigned flags) : format(format), extent(extent), flags(flags) {}
+  Array(const hipChannelFormatDesc& format, hipExtent extent, unsigned flags)
+      : format(format), extent(extent), flags(flags) {}
 };
 
 // Between the two ways that HIP names a format.

@@ -160,8 +160,9 @@ Result<Ref<Pool>> import_pool(const Device& fallback, int descriptor) {
   }
   const auto found = std::ranges::find(hsa::devices(), record.owner, bus_address);
   const Device& home = found != hsa::devices().end() ? *found : fallback;
-  Ref<Pool> pool = Pool::create(home, {hipMemAllocationTypePinned, hipMemHandleTypeNone, {hipMemLocationTypeDevice, home.index}},
-                      Pool::Origin::imported);
+  Ref<Pool> pool =
+      Pool::create(home, {hipMemAllocationTypePinned, hipMemHandleTypeNone, {hipMemLocationTypeDevice, home.index}},
+                   Pool::Origin::imported);
   for (const Device& device : hsa::devices()) {
     const auto* given = std::ranges::find(record.access, bus_address(device), &ExportedPool::Access::device);
     if (given == record.access.end() || &device == &home || !can_reach(device, home)) continue;

@@ -12,7 +12,9 @@ constinit std::array<std::atomic<DeviceSet>, kMaxDevices> enabled_peers = {};
 
 }  // namespace
 
-bool can_reach(const Device& from, const Device& owner) { return &from == &owner || hsa::link_between(from, owner).usable; }
+bool can_reach(const Device& from, const Device& owner) {
+  return &from == &owner || hsa::link_between(from, owner).usable;
+}
 
 DeviceSet peers_of(const Device& owner) { return enabled_peers[owner.index].load(); }
 

@@ -93,11 +93,12 @@ Status map_memory(uint64_t address, size_t size, Ref<PhysicalMemory> memory) {
   }
   // ROCR refuses a range that overlaps a mapping.
   hsa::Mapping mapping = TRY(hsa::Mapping::map(address, size, memory->memory));
-  const bool listed = static_cast<bool>(AddressMap::insert({.address = address,
-                                                            .size = size,
-                                                            .kind = MemoryKind::mapped,
-                                                            .device = &memory->memory.device(),
-                                                            .backing = make_ref<Mapping>(found->second, memory, std::move(mapping))}));
+  const bool listed =
+      static_cast<bool>(AddressMap::insert({.address = address,
+                                            .size = size,
+                                            .kind = MemoryKind::mapped,
+                                            .device = &memory->memory.device(),
+                                            .backing = make_ref<Mapping>(found->second, memory, std::move(mapping))}));
   return listed ? Status() : stale_registration();
 }
 

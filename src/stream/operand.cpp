@@ -48,7 +48,8 @@ Result<Operand> Operand::locate(const Place& place, Box box) {
   if (operand.pageable() ? was_known
                          : !operand.allocation->contains(operand.rows.start) ||
                                !all_allocations(operand, [](const Allocation&) { return true; })) {
-    return fail(hipErrorInvalidValue, "{} bytes at {:#x} run past the end of their allocation", *span, operand.rows.start);
+    return fail(hipErrorInvalidValue, "{} bytes at {:#x} run past the end of their allocation", *span,
+                operand.rows.start);
   }
   return operand;
 }

@@ -20,8 +20,8 @@ struct Operand {
 
   kernels::Rows for_device() const { return {allocation->for_device(rows.start), rows.pitch, rows.slice}; }
 
-  kernels::Rows rows;  // by the program's addresses
-  size_t span = 0;     // from the first byte to past the last
+  kernels::Rows rows;          // by the program's addresses
+  size_t span = 0;             // from the first byte to past the last
   Ref<Allocation> allocation;  // that of the first byte; only mappings may be followed by others
 };
 

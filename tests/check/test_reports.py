@@ -35,7 +35,9 @@ class Reports(CheckTest):
             (["--suppressions", "known", "--suppress", "out-of-bounds:bounds.hip"], 0),
         ]:
             status, report, text = self.check(*options, *program)
-            self.assertEqual((status, report["errors"], report["suppressed"]), (min(errors, 1), errors, 2 - errors), text)
+            self.assertEqual(
+                (status, report["errors"], report["suppressed"]), (min(errors, 1), errors, 2 - errors), text
+            )
 
     def test_a_fault_gives_its_line_with_no_checker(self) -> None:
         result = self.attempt(planted(), "bug", "null_pointer")

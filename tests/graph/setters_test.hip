@@ -24,14 +24,25 @@ class OneNode {
   int result(hipError_t change = hipSuccess) const { return result(change, OwnedExecutable(graph)); }
 
   hipMemcpy3DParms box(int digit) const {
-    return {.srcPtr = {digits.data() + digit, 4, 4, 1}, .dstPtr = {out.data(), 4, 4, 1}, .extent = {4, 1, 1}, .kind = kAny};
+    return {
+        .srcPtr = {digits.data() + digit, 4, 4, 1}, .dstPtr = {out.data(), 4, 4, 1}, .extent = {4, 1, 1}, .kind = kAny};
   }
   HIP_MEMCPY3D driver_box(int digit) const {
-    return {.srcMemoryType = hipMemoryTypeDevice, .srcDevice = digits.data() + digit, .srcPitch = 4, .srcHeight = 1,
-            .dstMemoryType = hipMemoryTypeDevice, .dstDevice = out.data(), .dstPitch = 4, .dstHeight = 1,
-            .WidthInBytes = 4, .Height = 1, .Depth = 1};
+    return {.srcMemoryType = hipMemoryTypeDevice,
+            .srcDevice = digits.data() + digit,
+            .srcPitch = 4,
+            .srcHeight = 1,
+            .dstMemoryType = hipMemoryTypeDevice,
+            .dstDevice = out.data(),
+            .dstPitch = 4,
+            .dstHeight = 1,
+            .WidthInBytes = 4,
+            .Height = 1,
+            .Depth = 1};
   }
-  hipMemsetParams fill(unsigned value) const { return {.dst = out.data(), .elementSize = 4, .height = 1, .value = value, .width = 1}; }
+  hipMemsetParams fill(unsigned value) const {
+    return {.dst = out.data(), .elementSize = 4, .height = 1, .value = value, .width = 1};
+  }
 
   const DeviceArray<int> digits{10}, out{1};
   const OwnedGraph graph;

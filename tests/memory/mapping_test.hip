@@ -306,9 +306,9 @@ TEST_CASE("two processes share a pool's allocation and physical memory by descri
         char *pooled = nullptr, *mapped = reserve(granule());
         OK(hipMemPoolCreate(&pool, &properties));
         const hipMemAccessDesc for_peer = {{hipMemLocationTypeDevice, 1}, hipMemAccessFlagsProtRead};
-OK(hipMemPoolSetAccess(pool, &for_peer, 1));
-OK(hipMallocFromPoolAsync(&pooled, 100, pool, nullptr));
- const Handle handle = create(granule());
+        OK(hipMemPoolSetAccess(pool, &for_peer, 1));
+        OK(hipMallocFromPoolAsync(&pooled, 100, pool, nullptr));
+        const Handle handle = create(granule());
         map(mapped, granule(), handle);
         for (char* memory : {pooled, mapped}) upload(memory, Bytes{20, 0, 0, 0});
 
@@ -335,11 +335,11 @@ OK(hipMallocFromPoolAsync(&pooled, 100, pool, nullptr));
         OK(hipMemImportFromShareableHandle(&handle, by_value(memory_file), kFile));
 
         hipMemLocation peer = {hipMemLocationTypeDevice, 1};
-hipMemAccessFlags access = hipMemAccessFlagsProtNone;
-OK(hipMemPoolGetAccess(&access, pool, &peer));
-REQUIRE(access == hipMemAccessFlagsProtRead);
-void* pooled = nullptr;
-REQUIRE(hipMallocFromPoolAsync(&pooled, 100, pool, nullptr) == hipErrorInvalidValue);
+        hipMemAccessFlags access = hipMemAccessFlagsProtNone;
+        OK(hipMemPoolGetAccess(&access, pool, &peer));
+        REQUIRE(access == hipMemAccessFlagsProtRead);
+        void* pooled = nullptr;
+        REQUIRE(hipMallocFromPoolAsync(&pooled, 100, pool, nullptr) == hipErrorInvalidValue);
         OK(hipMemPoolImportPointer(&pooled, pool, &exported));
         char* const mapped = reserve(granule());
         map(mapped, granule(), handle);

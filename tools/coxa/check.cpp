@@ -35,7 +35,8 @@ Result<int> check(const std::vector<std::string>& command, const CheckOptions& o
   setenv("COXA_GPU", join(settings().software_gpus, ",").c_str(), 1);
   Findings findings(TRY(suppressions_of(options)));
   TRY(write_json(options.json_path, nullptr));
-  const int status = TRY(run_and_follow(command, kCheckerLogVariable, [&](const std::string& line) { findings.add(line); }));
+  const int status =
+      TRY(run_and_follow(command, kCheckerLogVariable, [&](const std::string& line) { findings.add(line); }));
   report("{}", findings.summary());
   Report json = findings.as_json();
   json["program_status"] = status;

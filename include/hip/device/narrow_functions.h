@@ -162,13 +162,13 @@ __COXA_BINARY(__hmin_nan, __hmin2_nan, return __hisnan(a) ? a : __hisnan(b) ? b 
 #ifndef __COXA_NO_OPERATORS
 #define __COXA_OPERATOR(T, op, function)                                           \
   __COXA_ANYWHERE T operator op(const T& a, const T& b) { return function(a, b); } \
-  __COXA_ANYWHERE T& operator op##=(T & a, const T & b) { return a = function(a, b); }
-#define __COXA_STEP(T, op, step, one)                          \
-  __COXA_ANYWHERE T& operator op(T & a) { return a step one; } \
-  __COXA_ANYWHERE T operator op(T& a, int) {                   \
-    const T before = a;                                        \
-    a step one;                                                \
-    return before;                                             \
+  __COXA_ANYWHERE T& operator op## = (T & a, const T& b) { return a = function(a, b); }
+#define __COXA_STEP(T, op, step, one)                         \
+  __COXA_ANYWHERE T& operator op(T& a) { return a step one; } \
+  __COXA_ANYWHERE T operator op(T& a, int) {                  \
+    const T before = a;                                       \
+    a step one;                                               \
+    return before;                                            \
   }
 #define __COXA_OPERATORS(T, two, both, divide, one)                                             \
   __COXA_OPERATOR(T, +, __hadd##two)                                                            \

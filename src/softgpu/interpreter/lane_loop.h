@@ -93,9 +93,9 @@ struct LaneLoop<kFunction> {
     if constexpr (kShape == 0) {
       set_uniform_result(frame, step, kFunction(uniform_operand<Args>(frame, step, kIndex)...));
     } else if constexpr (std::is_same_v<Result, bool>) {
-      compare(frame, step, Argument < Args, (kShape >> kIndex & 1) != 0 > (frame, step, kIndex)...);
+      compare(frame, step, Argument<Args, (kShape >> kIndex & 1) != 0>(frame, step, kIndex)...);
     } else {
-      compute(frame, step, Argument < Args, (kShape >> kIndex & 1) != 0 > (frame, step, kIndex)...);
+      compute(frame, step, Argument<Args, (kShape >> kIndex & 1) != 0>(frame, step, kIndex)...);
     }
   }
 

@@ -17,7 +17,8 @@ template <int kWords>
 [[gnu::always_inline]] inline void copy_lanes(Frame& frame, const Step* step, const uint32_t* from) {
   using Bits = std::conditional_t<kWords == 2, uint64_t, uint32_t>;
   if (const uint64_t exec = frame.wave.exec(); is_lone(exec))
-    return store_lane(lanes_at(frame, step->out), std::countr_zero(exec), load_lane<Bits>(from, std::countr_zero(exec)));
+    return store_lane(lanes_at(frame, step->out), std::countr_zero(exec),
+                      load_lane<Bits>(from, std::countr_zero(exec)));
   for_each_half<kWords>(frame, step, [=](size_t first, uint32_t* out) {
     for (uint32_t lane = 0; lane < kHalfWave; lane += kVectorLanes) {
       U32x8 words[kWords];

@@ -186,7 +186,8 @@ class Lane {
 bool all_aligned(uint64_t origin, const uint32_t* offsets, uint64_t exec, uint32_t alignment) {
   uint32_t misaligned = 0;
   for_each_vector(exec, [&](size_t first, uint32_t active) {
-    misaligned |= active & sign_bits(((vector_at(offsets + first) + static_cast<uint32_t>(origin)) & (alignment - 1)) != 0);
+    misaligned |=
+        active & sign_bits(((vector_at(offsets + first) + static_cast<uint32_t>(origin)) & (alignment - 1)) != 0);
   });
   return misaligned == 0;
 }
@@ -260,7 +261,9 @@ class Together {
 
   [[gnu::always_inline]] bool in_host(uint64_t first_item, bool contended) {
     const uint64_t origin = first_item - offsets_[first_];
-    if (access_.kind == Access::Kind::atomic) return update_all<std::conditional_t<kBytes == 8, uint64_t, uint32_t>>(wave_, access_, origin, offsets_, contended);
+    if (access_.kind == Access::Kind::atomic)
+      return update_all<std::conditional_t<kBytes == 8, uint64_t, uint32_t>>(wave_, access_, origin, offsets_,
+                                                                             contended);
     if (alone()) {
       access_.writes() ? Transfer<kBytes>::store_lane(registers() + first_, first_item)
                        : Transfer<kBytes>::load_lane(registers() + first_, first_item);
@@ -333,7 +336,8 @@ void access_space(Wave& wave, const Access& access, Space space, const Addresses
   const Buffer buffer(wave, access);
   const uint64_t base = buffer.base() + addresses.base;
   // Scalar offsets into private memory count the bytes of the whole wave.
-  if (buffer.is_private()) return access_space(wave, access, Space::scratch, {base >> std::countr_zero(wave.lanes), addresses.low});
+  if (buffer.is_private())
+    return access_space(wave, access, Space::scratch, {base >> std::countr_zero(wave.lanes), addresses.low});
 
   bool inside = buffer.is_raw(addresses.index);
   for_each_lane(wave.exec(), [&](uint32_t lane) { inside &= fits(addresses.low[lane], access.bytes, buffer.size()); });

@@ -67,7 +67,7 @@ class Transfer {
     if (kWords == 1 && is_whole(exec) && vectors_step_by(offsets, exec, kBytes)) {
       return for_whole_halves(exec, [&](size_t first) {
         const Items items = __builtin_convertvector(vector_at(registers + first), Items);
- std::memcpy(pointer_to(host + offsets[first]), &items, sizeof items);
+        std::memcpy(pointer_to(host + offsets[first]), &items, sizeof items);
       });
     }
     for_each_vector(exec, [=](size_t first, uint32_t active) __attribute__((always_inline)) {
@@ -123,8 +123,8 @@ class Transfer {
                                                       uint64_t exec) {
     for_whole_halves(exec, [&](size_t first) {
       Items items;
- std::memcpy(&items, pointer_to(host + offsets[first]), sizeof items);
- vector_at(registers + first) = __builtin_convertvector(items, U32x8);
+      std::memcpy(&items, pointer_to(host + offsets[first]), sizeof items);
+      vector_at(registers + first) = __builtin_convertvector(items, U32x8);
     });
   }
 

@@ -17,7 +17,8 @@ Status clear(const hsa::Buffer& books) {
 }
 
 Result<hsa::Buffer> allocate_aligned(uint64_t pool, uint64_t size, uint64_t alignment) {
-  if (hsa::Buffer exact = TRY(hsa::Buffer::allocate(pool, size)); address_of(exact.data()) % alignment == 0) return exact;
+  if (hsa::Buffer exact = TRY(hsa::Buffer::allocate(pool, size)); address_of(exact.data()) % alignment == 0)
+    return exact;
   return hsa::Buffer::allocate(pool, size + alignment);
 }
 

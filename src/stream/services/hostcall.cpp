@@ -83,7 +83,8 @@ class Listener {
   explicit Listener(const Device& device) : device_(device) {}
 
   Result<uint64_t> address() {
-    if (SharedState* shared = shared_.load(std::memory_order_acquire)) [[likely]] return address_of(shared);
+    if (SharedState* shared = shared_.load(std::memory_order_acquire)) [[likely]]
+      return address_of(shared);
     const std::scoped_lock lock(start_mutex_);
     if (!shared_) TRY(start());
     return address_of(shared_.load());
@@ -92,22 +93,26 @@ class Listener {
  private:
   // A wave assumes that it will find a free packet, so there is one for every wave that can be resident. The floor
   // covers a software GPU, where each queue's waves may be resident at once.
-  uint64_t packet_count() const { return std::bit_ceil(std::max(device_.compute_units * device_.waves_per_unit, 1024u)); }
+  uint64_t packet_count() const {
+    return std::bit_ceil(std::max(device_.compute_units * device_.waves_per_unit, 1024u));
+  }
 
   Status start() {
     const uint64_t count = packet_count();
     const uint64_t payloads_offset = align_up(sizeof(SharedState) + count * sizeof(PacketHeader), sizeof(Payload));
     doorbell_.emplace(TRY(hsa::Signal::create(hsa::Signal::Kind::wakes_host)));
-    memory_.emplace(TRY(hsa::Buffer::allocate_shared(device_.host_pools.fine, payloads_offset + count * sizeof(Payload))));
+    memory_.emplace(
+        TRY(hsa::Buffer::allocate_shared(device_.host_pools.fine, payloads_offset + count * sizeof(Payload))));
 
     // Index 0 starts with a tag, since a plain zero is the end of the stack.
     auto* headers = reinterpret_cast<PacketHeader*>(memory_->data() + sizeof(SharedState));
     for (uint64_t i = 0; i < count; ++i) new (&headers[i]) PacketHeader{.next = (i + 1) % count};
-    shared_ = new (memory_->data()) SharedState{.headers = headers,
-                                                .payloads = reinterpret_cast<Payload*>(memory_->data() + payloads_offset),
-                                                .doorbell = doorbell_->handle(),
-                                                .free_stack = count,
-                                                .index_mask = count - 1};
+    shared_ =
+        new (memory_->data()) SharedState{.headers = headers,
+                                          .payloads = reinterpret_cast<Payload*>(memory_->data() + payloads_offset),
+                                          .doorbell = doorbell_->handle(),
+                                          .free_stack = count,
+                                          .index_mask = count - 1};
     run_in_background([this] { listen(); });
     return {};
   }

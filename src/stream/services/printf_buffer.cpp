@@ -61,7 +61,8 @@ void print_records(std::string_view records, Formats formats) {
 Result<uint64_t> PrintfBuffer::address() {
   const std::scoped_lock lock(allocation_mutex_);
   if (!buffer_) {
-    const auto capacity = static_cast<uint32_t>(std::min<size_t>(per_device<ServiceLimits>(device_).printf_bytes, kGiB));
+    const auto capacity =
+        static_cast<uint32_t>(std::min<size_t>(per_device<ServiceLimits>(device_).printf_bytes, kGiB));
     buffer_.emplace(TRY(hsa::Buffer::allocate_shared(device_.host_pools.coarse, sizeof(Header) + capacity)));
     new (buffer_->data()) Header{.used = 0, .capacity = capacity};
   }

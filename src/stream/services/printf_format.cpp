@@ -67,7 +67,9 @@ void append(std::string& out, const Conversion& conversion, const char* length, 
   print(out.data() + start, size + 1);
 }
 
-int unused_integer_bits(std::string_view length) { return length == "hh" ? 56 : length == "h" ? 48 : length.empty() ? 32 : 0; }
+int unused_integer_bits(std::string_view length) {
+  return length == "hh" ? 56 : length == "h" ? 48 : length.empty() ? 32 : 0;
+}
 
 // False if there is no such conversion.
 bool convert(std::string& out, const Conversion& conversion, PrintfArguments& arguments) {

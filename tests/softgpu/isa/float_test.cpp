@@ -84,7 +84,8 @@ float from_float8(u32 byte, int exponent_bits) {
 // Searches for the neighbours. Code 128 stands for the first number beyond the range.
 u32 to_float8(float x, int exponent_bits) {
   const auto value = [=](u32 code) {
-    return code < 128 ? from_float8(code, exponent_bits) : 2 * from_float8(127, exponent_bits) - from_float8(126, exponent_bits);
+    return code < 128 ? from_float8(code, exponent_bits)
+                      : 2 * from_float8(127, exponent_bits) - from_float8(126, exponent_bits);
   };
   u32 code = 0;
   for (u32 step = 64; step != 0; step /= 2) code += value(code + step) <= std::abs(x) ? step : 0;
@@ -118,7 +119,8 @@ SNIPPET_TEST("single precision") {
           {kGfx90a, "v_mad_f32 v0, v2, v4, v6", VECTOR(flushed(flushed(flushed(a.f) * flushed(b.f)) + flushed(c.f)))},
           {kAll, "v_mul_legacy_f32 v0, v2, v4", VECTOR(a.f == 0 || b.f == 0 ? 0 : a.f * b.f)},
           {kAll, "v_subrev_f32 v0, v2, v4 clamp", VECTOR(clamped(b.f - a.f))},
-          {kAll, "v_min_f32 v0, v2, v4", VECTOR(extreme(false, a.f, b.f, signals(a.u, 32, 23) || signals(b.u, 32, 23)))},
+          {kAll, "v_min_f32 v0, v2, v4",
+           VECTOR(extreme(false, a.f, b.f, signals(a.u, 32, 23) || signals(b.u, 32, 23)))},
           {kAll, "v_max_f32 v0, v2, v4", VECTOR(extreme(true, a.f, b.f, signals(a.u, 32, 23) || signals(b.u, 32, 23)))},
           {kAll, "v_mul_f32 v0, 1.0, v2; v_med3_f32 v0, v0, -2.0, 0.5",
            VECTOR(a.f != a.f ? -2 : std::clamp(a.f, -2.0F, 0.5F))},
@@ -177,7 +179,8 @@ SNIPPET_TEST("half and mixed precision") {
           {kAll, "v_mul_f16 v0, -4.0, v4", VECTOR(Half(-4 * b.h))},
           {kAll, "v_fma_f16 v0, v2, -v4, v6 op_sel:[1,0,1,1]", VECTOR(Half(d.h), fused(a.hh, -b.h, c.hh))},
           {kRdna, "v_fmaak_f16 v0, v2, v4, 0x4248", VECTOR(fused(a.h, b.h, 3.140625))},
-          {kAll, "v_max_f16 v0, v2, v4", VECTOR(Half(extreme(true, a.h, b.h, signals(a.u, 16, 10) || signals(b.u, 16, 10))))},
+          {kAll, "v_max_f16 v0, v2, v4",
+           VECTOR(Half(extreme(true, a.h, b.h, signals(a.u, 16, 10) || signals(b.u, 16, 10))))},
           {kAll, "v_pk_min_f16 v0, v2, v4",
            VECTOR(Half(extreme(false, a.h, b.h, signals(a.lo, 16, 10) || signals(b.lo, 16, 10))),
                   Half(extreme(false, a.hh, b.hh, signals(a.hi, 16, 10) || signals(b.hi, 16, 10))))},
@@ -191,14 +194,17 @@ SNIPPET_TEST("half and mixed precision") {
           {kAll, "v_cvt_f16_u16 v0, v2", VECTOR(Half(a.lo))},
           {kAll, "v_cvt_f32_f16 v0, -v2", VECTOR(-a.h)},
           {kAll, "v_pack_b32_f16 v0, -v2, 1.0 op_sel:[1,0,0]", VECTOR(Half(-a.hh), Half(1))},
-          {kAll, "v_pk_add_f16 v0, v2, 1.0 op_sel_hi:[1,0] clamp", VECTOR(Half(clamped(a.h + 1)), Half(clamped(a.hh + 1)))},
+          {kAll, "v_pk_add_f16 v0, v2, 1.0 op_sel_hi:[1,0] clamp",
+           VECTOR(Half(clamped(a.h + 1)), Half(clamped(a.hh + 1)))},
           {kAll, "v_pk_fma_f16 v0, v2, v4, v0 op_sel:[0,1,0] op_sel_hi:[1,0,0] neg_lo:[1,0,0]",
            VECTOR(fused(-a.h, b.hh, d.h), fused(a.hh, b.h, d.h))},
           {kAll, "v_pk_fmac_f16 v0, v2, v4", VECTOR(fused(a.h, b.h, d.h), fused(a.hh, b.hh, d.hh))},
           {kAll, "v_fma_mix_f32 v0, |v2|, -v4, v6 op_sel:[1,0,0] op_sel_hi:[1,1,0]",
            VECTOR(std::fma(std::abs(a.hh), -b.h, c.f))},
-          {kAll, "v_fma_mixlo_f16 v0, v2, 2.0, v6 op_sel_hi:[1,1,1]", VECTOR(Half(std::fma(a.h, 2.0F, c.h)), Half(d.hh))},
-          {kAll, "v_fma_mixhi_f16 v0, v2, 2.0, v6 op_sel_hi:[1,0,1]", VECTOR(Half(d.h), Half(std::fma(a.h, 2.0F, c.h)))},
+          {kAll, "v_fma_mixlo_f16 v0, v2, 2.0, v6 op_sel_hi:[1,1,1]",
+           VECTOR(Half(std::fma(a.h, 2.0F, c.h)), Half(d.hh))},
+          {kAll, "v_fma_mixhi_f16 v0, v2, 2.0, v6 op_sel_hi:[1,0,1]",
+           VECTOR(Half(d.h), Half(std::fma(a.h, 2.0F, c.h)))},
           {kAll, "v_dot2_f32_f16 v0, v2, v4, v6 neg_hi:[1,0,0]", VECTOR(c.f + a.h * b.h - a.hh * b.hh)},
           {kAll, "v_dot2c_f32_f16 v0, v2, v4", VECTOR(d.f + a.h * b.h + a.hh * b.hh)},
           {kRdna, "v_dot2_f16_f16 v0, v2, v4, v6", VECTOR(Half(c.h + a.h * b.h + a.hh * b.hh))},
@@ -208,30 +214,33 @@ SNIPPET_TEST("half and mixed precision") {
 }
 
 SNIPPET_TEST("conversions from single precision, and 8-bit floats") {
-  check_snippets(
-      {.data = Data::floats},
-      {
-          {kAll, "v_cvt_i32_f32 v0, v2", VECTOR(truncated<i32>(a.f))},
-          {kAll, "v_cvt_u32_f32 v0, v2", VECTOR(truncated<u32>(a.f))},
-          {kAll, "v_cvt_f32_u32 v0, v2; v_cvt_f32_i32 v1, v2", VECTOR(static_cast<float>(a.u), static_cast<float>(a.i))},
-          {kAll, "v_cvt_flr_i32_f32 v0, v2", VECTOR(truncated<i32>(std::floor(a.f)))},
-          {kAll, "v_cvt_rpi_i32_f32 v0, v2", VECTOR(truncated<i32>(std::floor(a.f + 0.5F)))},
-          {kAll, "v_cvt_f32_ubyte2 v0, v2", VECTOR(static_cast<float>(bits_of(a.u, 16, 8)))},
-          {kAll, "v_cvt_off_f32_i4 v0, v2", VECTOR(signed_bits_of(a.u, 0, 4) / 16.0F)},
-          {kAll, "v_cvt_f16_f32 v0, v2", VECTOR(Half(a.f))},
-          {kAll, "v_cvt_pkrtz_f16_f32 v0, v2, v4", rounding(FE_TOWARDZERO, VECTOR(Half(a.f), Half(b.f)))},
-          {kAll, "v_cvt_pknorm_i16_f32 v0, v2, v4",
-           VECTOR(join_halves(normalised(a.f, -32767, 32767), normalised(b.f, -32767, 32767)))},
-          {kAll, "v_cvt_pk_u8_f32 v0, v2, 2, v6", VECTOR((c.u & 0xff00ffff) | truncated<uint8_t>(std::nearbyint(a.f)) << 16)},
-          {kGfx942, "v_cvt_f32_fp8 v0, v2 src0_sel:BYTE_2", VECTOR(from_float8(a.hi, 4))},
-          {kGfx942, "v_cvt_pk_f32_bf8 v[0:1], v2 src0_sel:WORD_1", VECTOR(from_float8(a.hi, 5), from_float8(a.hi >> 8, 5))},
-          {kGfx942, "v_cvt_pk_fp8_f32 v0, v2, v4", VECTOR(join_halves(to_float8(a.f, 4) | to_float8(b.f, 4) << 8, d.hi))},
-          {kGfx942, "v_cvt_pk_bf8_f32 v0, v2, v4 op_sel:[0,0,1]",
-           VECTOR(join_halves(d.lo, to_float8(a.f, 5) | to_float8(b.f, 5) << 8))},
-          // 1.03125 lies a quarter of the way from code 0x40 to the next.
-          {kGfx942, "v_mov_b32 v48, 1.03125; v_cvt_sr_fp8_f32 v0, v48, v4 op_sel:[0,0,1,0]",
-           VECTOR((d.u & 0xffff00ff) | (b.u >= 0xc0000000 ? 0x4100 : 0x4000))},
-      });
+  check_snippets({.data = Data::floats},
+                 {
+                     {kAll, "v_cvt_i32_f32 v0, v2", VECTOR(truncated<i32>(a.f))},
+                     {kAll, "v_cvt_u32_f32 v0, v2", VECTOR(truncated<u32>(a.f))},
+                     {kAll, "v_cvt_f32_u32 v0, v2; v_cvt_f32_i32 v1, v2",
+                      VECTOR(static_cast<float>(a.u), static_cast<float>(a.i))},
+                     {kAll, "v_cvt_flr_i32_f32 v0, v2", VECTOR(truncated<i32>(std::floor(a.f)))},
+                     {kAll, "v_cvt_rpi_i32_f32 v0, v2", VECTOR(truncated<i32>(std::floor(a.f + 0.5F)))},
+                     {kAll, "v_cvt_f32_ubyte2 v0, v2", VECTOR(static_cast<float>(bits_of(a.u, 16, 8)))},
+                     {kAll, "v_cvt_off_f32_i4 v0, v2", VECTOR(signed_bits_of(a.u, 0, 4) / 16.0F)},
+                     {kAll, "v_cvt_f16_f32 v0, v2", VECTOR(Half(a.f))},
+                     {kAll, "v_cvt_pkrtz_f16_f32 v0, v2, v4", rounding(FE_TOWARDZERO, VECTOR(Half(a.f), Half(b.f)))},
+                     {kAll, "v_cvt_pknorm_i16_f32 v0, v2, v4",
+                      VECTOR(join_halves(normalised(a.f, -32767, 32767), normalised(b.f, -32767, 32767)))},
+                     {kAll, "v_cvt_pk_u8_f32 v0, v2, 2, v6",
+                      VECTOR((c.u & 0xff00ffff) | truncated<uint8_t>(std::nearbyint(a.f)) << 16)},
+                     {kGfx942, "v_cvt_f32_fp8 v0, v2 src0_sel:BYTE_2", VECTOR(from_float8(a.hi, 4))},
+                     {kGfx942, "v_cvt_pk_f32_bf8 v[0:1], v2 src0_sel:WORD_1",
+                      VECTOR(from_float8(a.hi, 5), from_float8(a.hi >> 8, 5))},
+                     {kGfx942, "v_cvt_pk_fp8_f32 v0, v2, v4",
+                      VECTOR(join_halves(to_float8(a.f, 4) | to_float8(b.f, 4) << 8, d.hi))},
+                     {kGfx942, "v_cvt_pk_bf8_f32 v0, v2, v4 op_sel:[0,0,1]",
+                      VECTOR(join_halves(d.lo, to_float8(a.f, 5) | to_float8(b.f, 5) << 8))},
+                     // 1.03125 lies a quarter of the way from code 0x40 to the next.
+                     {kGfx942, "v_mov_b32 v48, 1.03125; v_cvt_sr_fp8_f32 v0, v48, v4 op_sel:[0,0,1,0]",
+                      VECTOR((d.u & 0xffff00ff) | (b.u >= 0xc0000000 ? 0x4100 : 0x4000))},
+                 });
 }
 
 // Each field of MODE must govern its own precision, and leave the others alone.
@@ -243,18 +252,18 @@ SNIPPET_TEST("rounding modes") {
     const int direction = kDirections[mode];
     const auto single = [=](const char* text) { return in_mode(0, 4, mode, text); };
     const auto other = [=](const char* text) { return in_mode(0, 4, mode << 2, text); };
-    singles.insert(singles.end(),
-                   {{kAll, single("v_fma_f32 v0, v2, v4, v6; v_cvt_f32_u32 v1, v2"),
-                     rounding(direction, VECTOR(std::fma(a.f, b.f, c.f), static_cast<float>(a.u)))},
-                    {kAll, other("v_cvt_f16_f32 v0, v2"), rounding(direction, VECTOR(Half(a.f)))},
-                    {kAll, other("v_mul_f32 v0, v2, v4"), VECTOR(a.f * b.f)}});
+    singles.insert(singles.end(), {{kAll, single("v_fma_f32 v0, v2, v4, v6; v_cvt_f32_u32 v1, v2"),
+                                    rounding(direction, VECTOR(std::fma(a.f, b.f, c.f), static_cast<float>(a.u)))},
+                                   {kAll, other("v_cvt_f16_f32 v0, v2"), rounding(direction, VECTOR(Half(a.f)))},
+                                   {kAll, other("v_mul_f32 v0, v2, v4"), VECTOR(a.f * b.f)}});
     doubles.insert(doubles.end(),
                    {{kAll, other("v_add_f64 v[0:1], v[2:3], v[4:5]"), rounding(direction, VECTOR(a.d + b.d))},
                     {kAll, other("v_fma_f16 v0, v2, v4, v6"), rounding(direction, VECTOR(fused(a.h, b.h, c.h)))},
                     {kAll, single("v_cvt_f32_f64 v0, v[2:3]"), rounding(direction, VECTOR(static_cast<float>(a.d)))}});
   }
   singles.push_back({kRdna, "s_round_mode 1; v_sub_f32 v0, v2, v4", rounding(FE_UPWARD, VECTOR(a.f - b.f))});
-  singles.push_back({kAll, in_mode(0, 4, 2, "v_mov_b32 v0, 0; v_cvt_f32_u32 v0, v0; v_cvt_f32_u32 v1, -1"), VECTOR(0.0F, 0x1.fffffep31F)});
+  singles.push_back({kAll, in_mode(0, 4, 2, "v_mov_b32 v0, 0; v_cvt_f32_u32 v0, v0; v_cvt_f32_u32 v1, -1"),
+                     VECTOR(0.0F, 0x1.fffffep31F)});
   check_snippets({.data = Data::floats, .trials = 6}, singles);
   check_snippets({.data = Data::doubles, .trials = 6}, doubles);
 }
@@ -274,7 +283,8 @@ SNIPPET_TEST("denormal modes, output modifiers and the IEEE bit") {
           {kAll, "v_add_f32 v0, v2, v4 mul:2", VECTOR(a.f + b.f)},
           {kAll, in_mode(4, 6, 0x1c, "v_add_f32 v0, v2, 1.0 mul:4"), VECTOR((a.f + 1) * 4)},
           {kAll, in_mode(4, 6, 0x1c, "v_add_f32 v0, v2, 1.0 clamp div:2"), VECTOR(clamped((a.f + 1) / 2))},
-          {kAll, in_mode(8, 1, 0, "v_add_f32 v0, v2, v4 clamp"), VECTOR(std::isnan(a.f + b.f) ? NAN : clamped(a.f + b.f))},
+          {kAll, in_mode(8, 1, 0, "v_add_f32 v0, v2, v4 clamp"),
+           VECTOR(std::isnan(a.f + b.f) ? NAN : clamped(a.f + b.f))},
           {kAll, in_mode(9, 1, 0, "v_min_f32 v0, v2, v4"), VECTOR(extreme(false, a.f, b.f, false))},
           {kAll, in_mode(23, 1, 1, "v_cvt_f16_f32 v0, v2"),
            VECTOR(Half(std::isfinite(a.f) ? std::clamp(a.f, -65504.0F, 65504.0F) : a.f))},

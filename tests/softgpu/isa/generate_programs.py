@@ -46,7 +46,11 @@ class Writer:
         if self.uniform:
             return f"self.table[(self.block + round * 7 + {self.random.randrange(256)}) % kTableSize]"
         index = self.expression("u32", depth - 1)
-        table, slot, own = f"self.table[{index} % kTableSize]", f"in.slots[{index} % kThreads]", f"self.large[{index} % 40]"
+        table, slot, own = (
+            f"self.table[{index} % kTableSize]",
+            f"in.slots[{index} % kThreads]",
+            f"self.large[{index} % 40]",
+        )
         flat = f"load_flat(self.hash & 1 ? &{table} : self.hash & 2 ? &in.slots[self.id] : &self.large[round])"
         others = [f"self.small[{index} % 8]", f"self.bytes[{index} % 24]", f"in.counters[{index} % 8]"]
         return f"u64({self.random.choice([table, slot, own, flat, *others])})"
@@ -63,7 +67,9 @@ class Writer:
 
     def condition(self, depth: int) -> str:
         kind = self.random.choice(INTEGERS + FLOATS)
-        test = f"{self.expression(kind, depth)} {self.random.choice(RELATIONS[:4] * 3 + RELATIONS)} {self.leaf(kind, 0)}"
+        test = (
+            f"{self.expression(kind, depth)} {self.random.choice(RELATIONS[:4] * 3 + RELATIONS)} {self.leaf(kind, 0)}"
+        )
         if depth > 0 and self.random.random() < 0.3:
             return f"(!({test}) {self.random.choice(['&&', '||', '!='])} {self.condition(depth - 1)})"
         return f"({test})"

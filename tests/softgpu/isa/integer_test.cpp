@@ -31,7 +31,8 @@ u32 permuted(u64 bytes, u32 selector) {
 u32 distance(u32 a, u32 b, u32 width, bool masked = false) {
   u32 sum = 0;
   for (u32 first = 0; first < 32; first += width) {
-    if (!masked || bits_of(b, first, width) != 0) sum += std::abs(i64{bits_of(a, first, width)} - bits_of(b, first, width));
+    if (!masked || bits_of(b, first, width) != 0)
+      sum += std::abs(i64{bits_of(a, first, width)} - bits_of(b, first, width));
   }
   return sum;
 }
@@ -54,45 +55,45 @@ i64 dot(u32 a, bool a_signed, u32 b, bool b_signed, u32 width) {
 
 SNIPPET_TEST("integer sums and products, with carries and clamps") {
   check_snippets(
-      {},
-      {
-          {kAll, "v_add_co_u32 v0, VCC, v2, v4", VECTOR(carried(u64{a.u} + b.u))},
-          {kAll, "v_subrev_co_u32 v0, VCC, v2, v4", VECTOR(carried(u64{b.u} - a.u))},
-          {kCdna, "v_addc_co_u32 v0, vcc, v2, v4, vcc", VECTOR(carried(u64{a.u} + b.u + flag))},
-          {kRdna, "v_add_co_ci_u32 v0, VCC, v0, v4, VCC", VECTOR(carried(u64{d.u} + b.u + flag))},
-          {kCdna, "v_subb_co_u32 v0, vcc, v2, v0, vcc", VECTOR(carried(u64{a.u} - d.u - flag))},
-          {kRdna, "v_subrev_co_ci_u32 v0, VCC, 0, v4, VCC", VECTOR(carried(u64{b.u} - flag))},
-          {kAll, "v_add_u32 v0, v2, v4 clamp", VECTOR(held_u32(i64{a.u} + b.u))},
-          {kAll, "v_sub_u32 v0, v2, v4 clamp", VECTOR(held_u32(i64{a.u} - b.u))},
-          {kAll, "v_sub_i32 v0, v2, v4 clamp", VECTOR(held_i32(i64{a.i} - b.i))},
-          {kAll, "v_mul_i32_i24 v0, v2, v4", VECTOR(static_cast<i32>(i24(a) * i24(b)))},
-          {kAll, "v_mul_hi_i32_i24 v0, v2, v4", VECTOR(static_cast<i32>(i24(a) * i24(b) >> 32))},
-          {kAll, "v_mul_hi_u32_u24 v0, v2, v4", VECTOR(static_cast<u32>(u24(a) * u24(b) >> 32))},
-          {kAll, "v_mad_u32_u24 v0, v2, v4, v6", VECTOR(static_cast<u32>(u24(a) * u24(b) + c.u))},
-          {kAll, "v_mad_i32_i24 v0, v2, v4, v6 clamp", VECTOR(held_i32(i24(a) * i24(b) + c.i))},
-          {kAll, "v_mul_hi_i32 v0, v2, v4", VECTOR(static_cast<i32>(i64{a.i} * b.i >> 32))},
-          {kAll, "v_mad_u64_u32 v[0:1], VCC, v2, v4, v[6:7]",
-           VECTOR(Result(u64{a.u} * b.u + c.q).with_flag((__int128_t{a.u} * b.u + c.q) >> 64 & 1))},
-          {kAll, "v_mad_i64_i32 v[0:1], VCC, v0, v1, v[6:7]",
-           VECTOR(Result(i64{d.i} * i32(d.u1) + c.l).with_flag((__int128_t{d.i} * i32(d.u1) + c.l) >> 64 & 1))},
-          {kAll, "v_xad_u32 v0, v2, v4, v6", VECTOR((a.u ^ b.u) + c.u)},
-          {kAll, "v_add_lshl_u32 v0, v2, v4, v6", VECTOR((a.u + b.u) << c.u % 32)},
-          {kGfx942, "v_lshl_add_u64 v[0:1], v[2:3], 3, v[0:1]", VECTOR((a.q << 3) + d.q)},
-          {kAll, "v_med3_i32 v0, v2, v4, v6", VECTOR(median(a.i, b.i, c.i))},
-          {kRdna, "v_maxmin_u32 v0, v2, v4, v6", VECTOR(std::min(std::max(a.u, b.u), c.u))},
-          {kRdna, "v_minmax_i32 v0, v2, v4, v6", VECTOR(std::max(std::min(a.i, b.i), c.i))},
-          {kAll, "v_cmp_ge_i64 VCC, v[2:3], v[4:5]", VECTOR(a.l >= b.l)},
-          {kAll, "v_cmp_gt_u64 VCC, 17, v[4:5]", VECTOR(17 > b.q)},
-          {kAll, "v_cmp_lt_i16 VCC, v2, v4", VECTOR(a.slo < b.slo)},
-          {kAll, "v_cmp_t_u32 VCC, v2, v4", VECTOR(true)},
-          {kAll, "v_cndmask_b32 v0, -|v2|, -7, VCC", VECTOR(flag ? -7 : a.u | 0x80000000)},
-          {kAll, "v_cmpx_lt_u32 v2, v4",
-           [](const Trial& t) {
-             t.after.exec = 0;
-             t.for_active_lanes([&](u32 lane) { t.after.exec |= u64{t.vector(2, lane).u < t.vector(4, lane).u} << lane; });
-             if (t.variant.bit & kCdna) t.after.vcc = t.after.exec;
-           }},
-      });
+      {}, {
+              {kAll, "v_add_co_u32 v0, VCC, v2, v4", VECTOR(carried(u64{a.u} + b.u))},
+              {kAll, "v_subrev_co_u32 v0, VCC, v2, v4", VECTOR(carried(u64{b.u} - a.u))},
+              {kCdna, "v_addc_co_u32 v0, vcc, v2, v4, vcc", VECTOR(carried(u64{a.u} + b.u + flag))},
+              {kRdna, "v_add_co_ci_u32 v0, VCC, v0, v4, VCC", VECTOR(carried(u64{d.u} + b.u + flag))},
+              {kCdna, "v_subb_co_u32 v0, vcc, v2, v0, vcc", VECTOR(carried(u64{a.u} - d.u - flag))},
+              {kRdna, "v_subrev_co_ci_u32 v0, VCC, 0, v4, VCC", VECTOR(carried(u64{b.u} - flag))},
+              {kAll, "v_add_u32 v0, v2, v4 clamp", VECTOR(held_u32(i64{a.u} + b.u))},
+              {kAll, "v_sub_u32 v0, v2, v4 clamp", VECTOR(held_u32(i64{a.u} - b.u))},
+              {kAll, "v_sub_i32 v0, v2, v4 clamp", VECTOR(held_i32(i64{a.i} - b.i))},
+              {kAll, "v_mul_i32_i24 v0, v2, v4", VECTOR(static_cast<i32>(i24(a) * i24(b)))},
+              {kAll, "v_mul_hi_i32_i24 v0, v2, v4", VECTOR(static_cast<i32>(i24(a) * i24(b) >> 32))},
+              {kAll, "v_mul_hi_u32_u24 v0, v2, v4", VECTOR(static_cast<u32>(u24(a) * u24(b) >> 32))},
+              {kAll, "v_mad_u32_u24 v0, v2, v4, v6", VECTOR(static_cast<u32>(u24(a) * u24(b) + c.u))},
+              {kAll, "v_mad_i32_i24 v0, v2, v4, v6 clamp", VECTOR(held_i32(i24(a) * i24(b) + c.i))},
+              {kAll, "v_mul_hi_i32 v0, v2, v4", VECTOR(static_cast<i32>(i64{a.i} * b.i >> 32))},
+              {kAll, "v_mad_u64_u32 v[0:1], VCC, v2, v4, v[6:7]",
+               VECTOR(Result(u64{a.u} * b.u + c.q).with_flag((__int128_t{a.u} * b.u + c.q) >> 64 & 1))},
+              {kAll, "v_mad_i64_i32 v[0:1], VCC, v0, v1, v[6:7]",
+               VECTOR(Result(i64{d.i} * i32(d.u1) + c.l).with_flag((__int128_t{d.i} * i32(d.u1) + c.l) >> 64 & 1))},
+              {kAll, "v_xad_u32 v0, v2, v4, v6", VECTOR((a.u ^ b.u) + c.u)},
+              {kAll, "v_add_lshl_u32 v0, v2, v4, v6", VECTOR((a.u + b.u) << c.u % 32)},
+              {kGfx942, "v_lshl_add_u64 v[0:1], v[2:3], 3, v[0:1]", VECTOR((a.q << 3) + d.q)},
+              {kAll, "v_med3_i32 v0, v2, v4, v6", VECTOR(median(a.i, b.i, c.i))},
+              {kRdna, "v_maxmin_u32 v0, v2, v4, v6", VECTOR(std::min(std::max(a.u, b.u), c.u))},
+              {kRdna, "v_minmax_i32 v0, v2, v4, v6", VECTOR(std::max(std::min(a.i, b.i), c.i))},
+              {kAll, "v_cmp_ge_i64 VCC, v[2:3], v[4:5]", VECTOR(a.l >= b.l)},
+              {kAll, "v_cmp_gt_u64 VCC, 17, v[4:5]", VECTOR(17 > b.q)},
+              {kAll, "v_cmp_lt_i16 VCC, v2, v4", VECTOR(a.slo < b.slo)},
+              {kAll, "v_cmp_t_u32 VCC, v2, v4", VECTOR(true)},
+              {kAll, "v_cndmask_b32 v0, -|v2|, -7, VCC", VECTOR(flag ? -7 : a.u | 0x80000000)},
+              {kAll, "v_cmpx_lt_u32 v2, v4",
+               [](const Trial& t) {
+                 t.after.exec = 0;
+                 t.for_active_lanes(
+                     [&](u32 lane) { t.after.exec |= u64{t.vector(2, lane).u < t.vector(4, lane).u} << lane; });
+                 if (t.variant.bit & kCdna) t.after.vcc = t.after.exec;
+               }},
+          });
 }
 
 SNIPPET_TEST("bit fields, bytes and distances") {
@@ -109,7 +110,10 @@ SNIPPET_TEST("bit fields, bytes and distances") {
           {kAll, "v_bcnt_u32_b32 v0, v2, v4", VECTOR(std::popcount(a.u) + b.u)},
           {kAll, "v_ffbl_b32 v0, v2", VECTOR(a.u == 0 ? -1 : std::countr_zero(a.u))},
           {kAll, "v_ffbh_u32 v0, v2", VECTOR(a.u == 0 ? -1 : std::countl_zero(a.u))},
-          {kAll, "v_ffbh_i32 v0, v2", VECTOR(a.u + 1 < 2 ? -1 : a.i < 0 ? std::countl_one(a.u) : std::countl_zero(a.u))},
+          {kAll, "v_ffbh_i32 v0, v2",
+           VECTOR(a.u + 1 < 2 ? -1
+                  : a.i < 0   ? std::countl_one(a.u)
+                              : std::countl_zero(a.u))},
           {kAll, "v_bfrev_b32 v0, v2", VECTOR(__builtin_bitreverse32(a.u))},
           {kAll, "v_and_b32 v0, 0x8f0f0f0f, v4; v_perm_b32 v0, v3, v2, v0",
            VECTOR(by_bytes([&](u32 first) { return permuted(a.q, bits_of(b.u & 0x8f0f0f0f, first, 8)); }))},
@@ -132,53 +136,52 @@ SNIPPET_TEST("bit fields, bytes and distances") {
 }
 
 SNIPPET_TEST("16-bit integers keep or clear the other half as each target does") {
-  check_snippets(
-      {},
-      {
-          {kCdna, "v_add_u16 v0, v2, v4", VECTOR(join_halves(a.lo + b.lo, 0))},
-          {kRdna, "v_add_nc_u16 v0, v2, v4", VECTOR(join_halves(a.lo + b.lo, d.hi))},
-          {kRdna, "v_sub_nc_i16 v0, v2, v4 op_sel:[1,0,1] clamp", VECTOR(join_halves(d.lo, held_i16(a.shi - b.slo)))},
-          {kAll, "v_mad_u16 v0, v2, v4, v6", VECTOR(join_halves(a.lo * b.lo + c.lo, d.hi))},
-          {kAll, "v_mad_i16 v0, v2, v4, v6 op_sel:[0,1,1,1] clamp",
-           VECTOR(join_halves(d.lo, held_i16(a.slo * b.shi + c.shi)))},
-          {kCdna, "v_mad_legacy_u16 v0, v2, v4, v6", VECTOR(join_halves(a.lo * b.lo + c.lo, 0))},
-          {kAll, "v_mad_i32_i16 v0, v2, v4, v6 op_sel:[1,0,0,0]", VECTOR(a.shi * b.slo + c.i)},
-          {kAll, "v_ashrrev_i16 v0, v2, v4", VECTOR(static_cast<u16>(b.slo >> a.u % 16))},
-          {kAll, "v_lshrrev_b16 v0, v2, v4", VECTOR(static_cast<u16>(b.lo >> a.u % 16))},
-          {kAll, "v_max_i16 v0, -9, v4", VECTOR(static_cast<u16>(std::max(-9, b.slo)))},
-          {kAll, "v_med3_u16 v0, v2, v4, v6", VECTOR(static_cast<u16>(median(a.lo, b.lo, c.lo)))},
-          {kRdna, "v_cndmask_b16 v0, v2, v4, VCC", VECTOR(join_halves(flag ? b.lo : a.lo, d.hi))},
-          {kRdna, "v_cvt_i32_i16 v0, v2", VECTOR(a.slo)},
-      });
+  check_snippets({}, {
+                         {kCdna, "v_add_u16 v0, v2, v4", VECTOR(join_halves(a.lo + b.lo, 0))},
+                         {kRdna, "v_add_nc_u16 v0, v2, v4", VECTOR(join_halves(a.lo + b.lo, d.hi))},
+                         {kRdna, "v_sub_nc_i16 v0, v2, v4 op_sel:[1,0,1] clamp",
+                          VECTOR(join_halves(d.lo, held_i16(a.shi - b.slo)))},
+                         {kAll, "v_mad_u16 v0, v2, v4, v6", VECTOR(join_halves(a.lo * b.lo + c.lo, d.hi))},
+                         {kAll, "v_mad_i16 v0, v2, v4, v6 op_sel:[0,1,1,1] clamp",
+                          VECTOR(join_halves(d.lo, held_i16(a.slo * b.shi + c.shi)))},
+                         {kCdna, "v_mad_legacy_u16 v0, v2, v4, v6", VECTOR(join_halves(a.lo * b.lo + c.lo, 0))},
+                         {kAll, "v_mad_i32_i16 v0, v2, v4, v6 op_sel:[1,0,0,0]", VECTOR(a.shi * b.slo + c.i)},
+                         {kAll, "v_ashrrev_i16 v0, v2, v4", VECTOR(static_cast<u16>(b.slo >> a.u % 16))},
+                         {kAll, "v_lshrrev_b16 v0, v2, v4", VECTOR(static_cast<u16>(b.lo >> a.u % 16))},
+                         {kAll, "v_max_i16 v0, -9, v4", VECTOR(static_cast<u16>(std::max(-9, b.slo)))},
+                         {kAll, "v_med3_u16 v0, v2, v4, v6", VECTOR(static_cast<u16>(median(a.lo, b.lo, c.lo)))},
+                         {kRdna, "v_cndmask_b16 v0, v2, v4, VCC", VECTOR(join_halves(flag ? b.lo : a.lo, d.hi))},
+                         {kRdna, "v_cvt_i32_i16 v0, v2", VECTOR(a.slo)},
+                     });
 }
 
 SNIPPET_TEST("packed integers and dot products") {
   check_snippets(
-      {},
-      {
-          {kAll, "v_pk_add_u16 v0, v2, v4", VECTOR(join_halves(a.lo + b.lo, a.hi + b.hi))},
-          {kAll, "v_pk_sub_i16 v0, v0, v4 op_sel:[1,0] op_sel_hi:[0,0] clamp",
-           VECTOR(join_halves(held_i16(d.shi - b.slo), held_i16(d.slo - b.slo)))},
-          {kAll, "v_pk_mad_u16 v0, v2, v4, v6 clamp",
-           VECTOR(join_halves(held_u16(i64{a.lo} * b.lo + c.lo), held_u16(i64{a.hi} * b.hi + c.hi)))},
-          {kAll, "v_pk_mul_lo_u16 v0, v2, 5 op_sel_hi:[1,0]", VECTOR(join_halves(a.lo * 5, a.hi * 5))},
-          {kAll, "v_pk_max_i16 v0, v2, -2", VECTOR(join_halves(std::max(a.slo, -2), std::max(a.shi, -1)))},
-          {kRdna, "v_pk_min_u16 v0, v2, 0x12345678", VECTOR(join_halves(std::min(a.lo, 0x5678u), std::min(a.hi, 0x1234u)))},
-          {kAll, "v_pk_lshlrev_b16 v0, v2, v4", VECTOR(join_halves(b.lo << a.lo % 16, b.hi << a.hi % 16))},
-          {kAll, "v_pk_ashrrev_i16 v0, v2, v4", VECTOR(join_halves(b.slo >> a.lo % 16, b.shi >> a.hi % 16))},
-          {kCdna, "v_pk_mov_b32 v[0:1], v[0:1], v[4:5] op_sel:[1,0]", VECTOR(u64{b.u} << 32 | d.u1)},
-          {kCdna, "v_dot2_i32_i16 v0, v2, v4, v6 clamp", VECTOR(held_i32(dot(a.u, true, b.u, true, 16) + c.i))},
-          {kCdna, "v_dot2_u32_u16 v0, v2, v4, v6", VECTOR(static_cast<u32>(dot(a.u, false, b.u, false, 16) + c.u))},
-          {kCdna, "v_dot2c_i32_i16 v0, v2, v4", VECTOR(static_cast<i32>(dot(a.u, true, b.u, true, 16) + d.i))},
-          {kCdna, "v_dot4_i32_i8 v0, v2, v4, v6 clamp", VECTOR(held_i32(dot(a.u, true, b.u, true, 8) + c.i))},
-          {kCdna, "v_dot8c_i32_i4 v0, v2, v4", VECTOR(static_cast<i32>(dot(a.u, true, b.u, true, 4) + d.i))},
-          {kAll, "v_dot4_u32_u8 v0, v2, v4, v6 clamp", VECTOR(held_u32(dot(a.u, false, b.u, false, 8) + c.u))},
-          {kAll, "v_dot8_u32_u4 v0, v2, v4, v6", VECTOR(static_cast<u32>(dot(a.u, false, b.u, false, 4) + c.u))},
-          {kRdna, "v_dot4_i32_iu8 v0, v2, v4, v6 neg_lo:[1,0,0]",
-           VECTOR(static_cast<i32>(dot(a.u, true, b.u, false, 8) + c.i))},
-          {kRdna, "v_dot8_i32_iu4 v0, v2, v4, v6 neg_lo:[0,1,0] clamp",
-           VECTOR(held_i32(dot(a.u, false, b.u, true, 4) + c.i))},
-      });
+      {}, {
+              {kAll, "v_pk_add_u16 v0, v2, v4", VECTOR(join_halves(a.lo + b.lo, a.hi + b.hi))},
+              {kAll, "v_pk_sub_i16 v0, v0, v4 op_sel:[1,0] op_sel_hi:[0,0] clamp",
+               VECTOR(join_halves(held_i16(d.shi - b.slo), held_i16(d.slo - b.slo)))},
+              {kAll, "v_pk_mad_u16 v0, v2, v4, v6 clamp",
+               VECTOR(join_halves(held_u16(i64{a.lo} * b.lo + c.lo), held_u16(i64{a.hi} * b.hi + c.hi)))},
+              {kAll, "v_pk_mul_lo_u16 v0, v2, 5 op_sel_hi:[1,0]", VECTOR(join_halves(a.lo * 5, a.hi * 5))},
+              {kAll, "v_pk_max_i16 v0, v2, -2", VECTOR(join_halves(std::max(a.slo, -2), std::max(a.shi, -1)))},
+              {kRdna, "v_pk_min_u16 v0, v2, 0x12345678",
+               VECTOR(join_halves(std::min(a.lo, 0x5678u), std::min(a.hi, 0x1234u)))},
+              {kAll, "v_pk_lshlrev_b16 v0, v2, v4", VECTOR(join_halves(b.lo << a.lo % 16, b.hi << a.hi % 16))},
+              {kAll, "v_pk_ashrrev_i16 v0, v2, v4", VECTOR(join_halves(b.slo >> a.lo % 16, b.shi >> a.hi % 16))},
+              {kCdna, "v_pk_mov_b32 v[0:1], v[0:1], v[4:5] op_sel:[1,0]", VECTOR(u64{b.u} << 32 | d.u1)},
+              {kCdna, "v_dot2_i32_i16 v0, v2, v4, v6 clamp", VECTOR(held_i32(dot(a.u, true, b.u, true, 16) + c.i))},
+              {kCdna, "v_dot2_u32_u16 v0, v2, v4, v6", VECTOR(static_cast<u32>(dot(a.u, false, b.u, false, 16) + c.u))},
+              {kCdna, "v_dot2c_i32_i16 v0, v2, v4", VECTOR(static_cast<i32>(dot(a.u, true, b.u, true, 16) + d.i))},
+              {kCdna, "v_dot4_i32_i8 v0, v2, v4, v6 clamp", VECTOR(held_i32(dot(a.u, true, b.u, true, 8) + c.i))},
+              {kCdna, "v_dot8c_i32_i4 v0, v2, v4", VECTOR(static_cast<i32>(dot(a.u, true, b.u, true, 4) + d.i))},
+              {kAll, "v_dot4_u32_u8 v0, v2, v4, v6 clamp", VECTOR(held_u32(dot(a.u, false, b.u, false, 8) + c.u))},
+              {kAll, "v_dot8_u32_u4 v0, v2, v4, v6", VECTOR(static_cast<u32>(dot(a.u, false, b.u, false, 4) + c.u))},
+              {kRdna, "v_dot4_i32_iu8 v0, v2, v4, v6 neg_lo:[1,0,0]",
+               VECTOR(static_cast<i32>(dot(a.u, true, b.u, false, 8) + c.i))},
+              {kRdna, "v_dot8_i32_iu4 v0, v2, v4, v6 neg_lo:[0,1,0] clamp",
+               VECTOR(held_i32(dot(a.u, false, b.u, true, 4) + c.i))},
+          });
 }
 
 }  // namespace

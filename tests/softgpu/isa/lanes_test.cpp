@@ -23,7 +23,9 @@ Model moves(const LaneMap& source, Missing missing, bool fetch_inactive = false,
 }
 
 LaneMap in_rows(int (*column)(int)) {
-  return [=](int lane) { return column(lane % 16) / 16 != 0 || column(lane % 16) < 0 ? kNone : lane / 16 * 16 + column(lane % 16); };
+  return [=](int lane) {
+    return column(lane % 16) / 16 != 0 || column(lane % 16) < 0 ? kNone : lane / 16 * 16 + column(lane % 16);
+  };
 }
 
 SNIPPET_TEST("DPP controls, masks and bounds") {
@@ -64,24 +66,24 @@ SNIPPET_TEST("DPP controls, masks and bounds") {
       });
     };
   };
-  snippets.insert(
-      snippets.end(),
-      {
-          {kAll, "v_mov_b32 v0, v2 row_shr:1 row_mask:0xd bank_mask:0x3 bound_ctrl:1",
-           moves(left, Missing::is_zero, false, 0x00ff00ff000000ff)},
-          {kRdna, "v_mov_b32 v0, v2 row_shr:1 fi:1", moves(left, Missing::keeps_old, true)},
-          {kRdna, "v_mov_b32 v0, v2 dpp8:[7,0,0,4,2,6,1,5]", moves(eights, Missing::is_zero)},
-          {kRdna, "v_or3_b32_e64_dpp v0, v2, v48, 0 dpp8:[7,0,0,4,2,6,1,5] fi:1", moves(eights, Missing::is_zero, true)},
-          {kAll, "v_sub_f32_dpp v2, -v2, |v4| row_shr:1 bound_ctrl:1", difference(false)},
-          {kRdna, "v_sub_f32_e64_dpp v2, -v2, |v4| row_shr:1 bound_ctrl:1", difference(false)},
-          {kRdna, "v_cmp_lt_f32_e64_dpp VCC, -v2, |v4| row_shr:1 bound_ctrl:1", difference(true)},
-          {kGfx942, "v_mov_b64 v[0:1], v[2:3] row_newbcast:1",
-           [](const Trial& t) {
-             t.for_active_lanes([&](u32 lane) {
-               if (t.active(lane / 16 * 16 + 1)) t.set_vector(0, lane, t.vector(2, lane / 16 * 16 + 1).q);
-             });
-           }},
-      });
+  snippets.insert(snippets.end(),
+                  {
+                      {kAll, "v_mov_b32 v0, v2 row_shr:1 row_mask:0xd bank_mask:0x3 bound_ctrl:1",
+                       moves(left, Missing::is_zero, false, 0x00ff00ff000000ff)},
+                      {kRdna, "v_mov_b32 v0, v2 row_shr:1 fi:1", moves(left, Missing::keeps_old, true)},
+                      {kRdna, "v_mov_b32 v0, v2 dpp8:[7,0,0,4,2,6,1,5]", moves(eights, Missing::is_zero)},
+                      {kRdna, "v_or3_b32_e64_dpp v0, v2, v48, 0 dpp8:[7,0,0,4,2,6,1,5] fi:1",
+                       moves(eights, Missing::is_zero, true)},
+                      {kAll, "v_sub_f32_dpp v2, -v2, |v4| row_shr:1 bound_ctrl:1", difference(false)},
+                      {kRdna, "v_sub_f32_e64_dpp v2, -v2, |v4| row_shr:1 bound_ctrl:1", difference(false)},
+                      {kRdna, "v_cmp_lt_f32_e64_dpp VCC, -v2, |v4| row_shr:1 bound_ctrl:1", difference(true)},
+                      {kGfx942, "v_mov_b64 v[0:1], v[2:3] row_newbcast:1",
+                       [](const Trial& t) {
+                         t.for_active_lanes([&](u32 lane) {
+                           if (t.active(lane / 16 * 16 + 1)) t.set_vector(0, lane, t.vector(2, lane / 16 * 16 + 1).q);
+                         });
+                       }},
+                  });
   for (Snippet& snippet : snippets) snippet.text = "v_mov_b32 v48, 0; " + snippet.text;
   check_snippets({.data = Setup::Data::floats}, snippets);
 }
@@ -94,7 +96,9 @@ u32 addressed(const Trial& t, u32 lane) {
 
 Model permutes_rows(int row_change, Missing missing, bool fetch_inactive) {
   return [=](const Trial& t) {
-    const auto source = [&](int lane) { return (lane / 16 ^ row_change) * 16 + bits_of(t.scalar(2).q, lane % 16 * 4, 4); };
+    const auto source = [&](int lane) {
+      return (lane / 16 ^ row_change) * 16 + bits_of(t.scalar(2).q, lane % 16 * 4, 4);
+    };
     moves(source, missing, fetch_inactive)(t);
   };
 }
@@ -146,17 +150,20 @@ SNIPPET_TEST("SDWA, named halves and VOPD") {
       {
           {kCdna, "v_add_u32_sdwa v0, v2, sext(v4) dst_sel:DWORD src0_sel:BYTE_1 src1_sel:WORD_1",
            VECTOR(bits_of(a.u, 8, 8) + b.shi)},
-          {kCdna, "v_xor_b32_sdwa v0, v2, v4 dst_sel:BYTE_2 dst_unused:UNUSED_PAD", VECTOR(bits_of(a.u ^ b.u, 0, 8) << 16)},
+          {kCdna, "v_xor_b32_sdwa v0, v2, v4 dst_sel:BYTE_2 dst_unused:UNUSED_PAD",
+           VECTOR(bits_of(a.u ^ b.u, 0, 8) << 16)},
           {kCdna, "v_mov_b32_sdwa v0, v2 dst_sel:BYTE_1 dst_unused:UNUSED_SEXT src0_sel:BYTE_3",
            VECTOR(signed_bits_of(a.u, 24, 8) * 256)},
           {kCdna, "v_sub_u16_sdwa v0, 9, v4 dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE src1_sel:BYTE_0",
            VECTOR(join_halves(d.lo, 9 - bits_of(b.u, 0, 8)))},
           {kCdna, "v_mul_f16_sdwa v0, -v2, |v4| dst_sel:WORD_1 dst_unused:UNUSED_PAD src0_sel:WORD_1",
            VECTOR(Half(0), Half(-a.hh * std::abs(b.h)))},
-          {kCdna, "v_cvt_f32_i32_sdwa v0, sext(v2) src0_sel:BYTE_2", VECTOR(static_cast<float>(signed_bits_of(a.u, 16, 8)))},
+          {kCdna, "v_cvt_f32_i32_sdwa v0, sext(v2) src0_sel:BYTE_2",
+           VECTOR(static_cast<float>(signed_bits_of(a.u, 16, 8)))},
           {kCdna, "v_cmp_lt_i32_sdwa s[24:25], sext(v2), v4 src0_sel:WORD_0 src1_sel:BYTE_3; s_mov_b64 vcc, s[24:25]",
            VECTOR(a.slo < static_cast<i32>(b.u >> 24))},
-          {kCdna, "v_cndmask_b32_sdwa v0, v2, v4, vcc src0_sel:WORD_1 src1_sel:BYTE_0", VECTOR(flag ? b.u & 255 : a.hi)},
+          {kCdna, "v_cndmask_b32_sdwa v0, v2, v4, vcc src0_sel:WORD_1 src1_sel:BYTE_0",
+           VECTOR(flag ? b.u & 255 : a.hi)},
           {kCdna, "s_movk_i32 s24, 0x1234; v_or_b32_sdwa v0, v2, s24 src1_sel:BYTE_1", VECTOR(a.u | 0x12)},
           // v_mul_f16 v0.h, v2.h, v4.l, which this assembler cannot spell.
           {kRdna, ".long 0x6b000982", VECTOR(Half(d.h), Half(a.hh * b.h))},

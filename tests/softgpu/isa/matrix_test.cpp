@@ -75,7 +75,8 @@ Element input_element(const Product& p, u32 lane, u32 item) {
 }
 
 Element output_element(const Product& p, u32 lanes, u32 lane, u32 index) {
-  if (p.family == Product::wmma || (p.c.bits == 64 && p.size == 16)) return {0, lanes / 16 * index + lane / 16, lane % 16};
+  if (p.family == Product::wmma || (p.c.bits == 64 && p.size == 16))
+    return {0, lanes / 16 * index + lane / 16, lane % 16};
   if (p.c.bits == 64) return {lane / 4 % 4, lane / 16, lane % 4};
   if (p.size == 32) return {index / 16, 8 * (index / 4) % 32 + 4 * (lane / 32) + index % 4, lane % 32};
   if (p.size == 16) return {index / 4, 4 * (lane / 16) + index % 4, lane % 16};
@@ -110,7 +111,8 @@ void prepare(const Product& p, const Variant& variant, State& state) {
       put(state, p.a, kA, lane, item, repeats ? get(state, p.a, kA, lane % 16, item) : random());
       put(state, p.b, kB, lane, item, repeats ? get(state, p.b, kB, lane % 16, item) : random());
     }
-    for (u32 index = 0; index < p.outputs(variant.lanes); ++index) put(state, p.c, 0, lane, p.output_item(index), random());
+    for (u32 index = 0; index < p.outputs(variant.lanes); ++index)
+      put(state, p.c, 0, lane, p.output_item(index), random());
     for (u32 pair = 0; p.family == Product::sparse && pair < 8; ++pair)
       state.v[kIndices][lane] = state.v[kIndices][lane] << 4 | std::array{4, 8, 12, 9, 13, 14}[random_word() % 6];
   }
@@ -153,7 +155,8 @@ std::string text_of(const Product& p) {
 
 void check_products(const std::vector<Product>& products) {
   std::vector<Snippet> snippets;
-  for (const Product& p : products) snippets.push_back({p.variants, text_of(p), [&p](const Trial& t) { multiply(p, t); }});
+  for (const Product& p : products)
+    snippets.push_back({p.variants, text_of(p), [&p](const Trial& t) { multiply(p, t); }});
   const auto prepare_one = [&](const Variant& variant, size_t index, State& state) {
     if (products[index].variants & variant.bit) prepare(products[index], variant, state);
   };
@@ -170,10 +173,12 @@ Product mfma(unsigned variant, u32 size, u32 depth, u32 blocks, const Number& a,
 }
 
 // The shapes in which each lane holds `share` inputs.
-void add_shapes(std::vector<Product>& products, unsigned variant, const Number& number, u32 share, const char* tail = "") {
+void add_shapes(std::vector<Product>& products, unsigned variant, const Number& number, u32 share,
+                const char* tail = "") {
   for (const u32 size : {4, 16, 32}) products.push_back(mfma(variant, size, share, 64 / size, number, number, tail));
   const u32 whole_share = variant == kGfx942 && number.bits == 8 ? 8 : share;
-  for (const u32 size : {16, 32}) products.push_back(mfma(variant, size, whole_share * 64 / size, 1, number, number, tail));
+  for (const u32 size : {16, 32})
+    products.push_back(mfma(variant, size, whole_share * 64 / size, 1, number, number, tail));
 }
 
 SNIPPET_TEST("MFMA") {

@@ -14,7 +14,8 @@ using Place = std::function<std::optional<u32>(const Trial&, u32 lane, u32 skip)
 // v6 holds each lane's own offset: consecutive items, the same reversed, or a shuffle with gaps.
 void spread_offsets(const Variant&, size_t, State& state) {
   const u32 pattern = random_word() % 4;
-  for (u32 lane = 0; lane < 64; ++lane) state.v[6][lane] = 16 * (pattern < 2 ? lane : pattern == 2 ? 63 - lane : lane * 37 % 101);
+  for (u32 lane = 0; lane < 64; ++lane)
+    state.v[6][lane] = 16 * (pattern < 2 ? lane : pattern == 2 ? 63 - lane : lane * 37 % 101);
 }
 
 Place at(i32 offset, u32 divisor = 1) {
@@ -45,7 +46,8 @@ Model stores(u32 bytes, const Place& place, u32 shift = 0, u32 first = 0) {
     t.for_active_lanes([&](u32 lane) {
       for (u32 skip = 0; skip < bytes; skip += 4) {
         const u32 data = t.before.v[first + skip / 4][lane] >> shift;
-        if (const std::optional<u32> to = place(t, lane, skip)) std::memcpy(&t.after.memory.at(*to), &data, std::min(bytes, 4u));
+        if (const std::optional<u32> to = place(t, lane, skip))
+          std::memcpy(&t.after.memory.at(*to), &data, std::min(bytes, 4u));
       }
     });
   };
@@ -77,8 +79,7 @@ Model updates(const Formula& formula, bool returns = true) {
 
 // v[48:49] becomes each lane's address in global memory, or in the aperture of LDS or of private memory.
 std::string with_address(const char* base, const char* text) {
-  return format(
-      "s_mov_b64 s[24:25], {}; v_mad_u64_u32 v[48:49], SPARE, v6, 1, s[24:25]; {}", base, text);
+  return format("s_mov_b64 s[24:25], {}; v_mad_u64_u32 v[48:49], SPARE, v6, 1, s[24:25]; {}", base, text);
 }
 
 // s[24:27] becomes a descriptor of State::memory. `second` and `fourth` are added to those words.
@@ -106,7 +107,8 @@ SNIPPET_TEST("global and flat loads and stores") {
           {kRdna, "global_load_short_d16 v0, v6, s[16:17]",
            loads(2, at(0), [](const Operand& old, u32 data) { return join_halves(data, old.hi); })},
           {kRdna, "global_load_sbyte_d16_hi v0, v6, s[16:17]",
-           loads(1, at(0), [](const Operand& old, u32 data) { return join_halves(old.lo, signed_bits_of(data, 0, 8)); })},
+           loads(1, at(0),
+                 [](const Operand& old, u32 data) { return join_halves(old.lo, signed_bits_of(data, 0, 8)); })},
           {kAll, with_address("s[16:17]", "global_load_dword v0, v[48:49], off offset:8"), loads(4, at(8))},
           {kAll, with_address("s[16:17]", "flat_load_ushort v0, v[48:49] offset:7"), loads(2, at(7))},
           {kCdna, "global_load_dword a1, v6, s[16:17]; s_waitcnt 0; v_accvgpr_read_b32 v0, a1", loads(4, at(0))},
@@ -146,7 +148,8 @@ SNIPPET_TEST("buffer addresses and bounds") {
   check_snippets(
       {.prepare = spread_offsets},
       {
-          {kAll, with_buffer(0, 2000, kRawBounds, "buffer_load_dword v0, v6, s[24:27], 32 offen offset:4"), loads(4, at(36))},
+          {kAll, with_buffer(0, 2000, kRawBounds, "buffer_load_dword v0, v6, s[24:27], 32 offen offset:4"),
+           loads(4, at(36))},
           {kAll, with_buffer(0, 520, kRawBounds, "buffer_load_dwordx4 v[0:3], v6, s[24:27], 0 offen offset:4"),
            loads(16, below(520, 4))},
           {kAll, with_buffer(0, 500, kRawBounds, "buffer_store_dwordx2 v[0:1], v6, s[24:27], 0 offen"),
@@ -171,7 +174,9 @@ SNIPPET_TEST("buffer addresses and bounds") {
 }
 
 SNIPPET_TEST("LDS loads and stores") {
-  const auto counted = [](const Trial& t) { return static_cast<u32>(std::popcount(t.before.exec << (64 - t.variant.lanes))); };
+  const auto counted = [](const Trial& t) {
+    return static_cast<u32>(std::popcount(t.before.exec << (64 - t.variant.lanes)));
+  };
   check_snippets(
       {.memory_is_lds = true, .prepare = spread_offsets},
       {
@@ -179,7 +184,8 @@ SNIPPET_TEST("LDS loads and stores") {
           {kAll, "ds_read_i16 v0, v6 offset:2",
            loads(2, at(2), [](const Operand&, u32 data) -> u32 { return signed_bits_of(data, 0, 16); })},
           {kAll, "v_subrev_u32 v48, 64, v6; ds_read_b32 v0, v48 offset:68", loads(4, at(4))},
-          {kAll, "ds_read2_b32 v[6:7], v6 offset0:3 offset1:20", both(loads(4, at(12), nullptr, 6), loads(4, at(80), nullptr, 7))},
+          {kAll, "ds_read2_b32 v[6:7], v6 offset0:3 offset1:20",
+           both(loads(4, at(12), nullptr, 6), loads(4, at(80), nullptr, 7))},
           {kAll, "ds_read2_b64 v[0:3], v6 offset0:1 offset1:2", loads(16, at(8))},
           {kAll, "ds_read2_b32 v[0:1], v6 offset0:2 offset1:3", loads(8, at(8))},
           {kAll, "ds_read2st64_b32 v[0:1], v6 offset1:1", both(loads(4, at(0)), loads(4, at(256), nullptr, 1))},
@@ -204,7 +210,8 @@ SNIPPET_TEST("LDS loads and stores") {
            }},
           {kGfx942, "s_mov_b32 s24, m0; s_mov_b32 m0, 1024; global_load_lds_dword v60, s[16:17]; s_mov_b32 m0, s24",
            [](const Trial& t) {
-             t.for_active_lanes([&](u32 lane) { std::memcpy(&t.after.memory[1024 + 4 * lane], &t.before.memory[4 * lane], 4); });
+             t.for_active_lanes(
+                 [&](u32 lane) { std::memcpy(&t.after.memory[1024 + 4 * lane], &t.before.memory[4 * lane], 4); });
            }},
       });
 }
@@ -222,14 +229,18 @@ SNIPPET_TEST("private memory") {
       {
           {kArchitected, after_filling("scratch_load_dwordx2 v[0:1], off, off offset:24"), VECTOR(window(a, b, 4))},
           {kArchitected, after_filling("scratch_load_ushort v0, off, s24 offset:6"), VECTOR(a.hi)},
-          {kArchitected, after_filling("scratch_load_dwordx2 v[0:1], v48, s24 offset:4"), VECTOR(window(a, b, c.u % 8))},
-          {kArchitected, after_filling("scratch_load_ubyte v0, v48, off offset:20"), VECTOR(bits_of(a.q, c.u % 8 * 8, 8))},
+          {kArchitected, after_filling("scratch_load_dwordx2 v[0:1], v48, s24 offset:4"),
+           VECTOR(window(a, b, c.u % 8))},
+          {kArchitected, after_filling("scratch_load_ubyte v0, v48, off offset:20"),
+           VECTOR(bits_of(a.q, c.u % 8 * 8, 8))},
           {kArchitected, after_filling("v_and_b32 v48, 4, v6; scratch_load_dwordx2 v[0:1], v48, off offset:20"),
            VECTOR(window(a, b, c.u & 4))},
-          {kArchitected, after_filling("scratch_store_byte v48, v0, off offset:20; scratch_load_dwordx2 v[0:1], off, off offset:20"),
+          {kArchitected,
+           after_filling("scratch_store_byte v48, v0, off offset:20; scratch_load_dwordx2 v[0:1], off, off offset:20"),
            VECTOR((a.q & ~(u64{255} << c.u % 8 * 8)) | u64{d.u & 255} << c.u % 8 * 8)},
           {kArchitected,
-           after_filling("s_mov_b64 s[24:25], src_private_base; v_mov_b32 v49, s25; flat_load_dword v0, v[48:49] offset:20"),
+           after_filling(
+               "s_mov_b64 s[24:25], src_private_base; v_mov_b32 v49, s25; flat_load_dword v0, v[48:49] offset:20"),
            VECTOR(static_cast<u32>(window(a, b, c.u % 8)))},
       });
 }
@@ -328,13 +339,16 @@ void prepare_numbers(const Variant& variant, size_t snippet, State& state) {
 }
 
 SNIPPET_TEST("floating-point atomics") {
-  const auto add_bfloats = [](u32 a, u32 b) { return bit_cast<u32>(bit_cast<float>(a << 16) + bit_cast<float>(b << 16)) >> 16; };
+  const auto add_bfloats = [](u32 a, u32 b) {
+    return bit_cast<u32>(bit_cast<float>(a << 16) + bit_cast<float>(b << 16)) >> 16;
+  };
   std::vector<Snippet> floats;
   std::vector<Snippet> doubles;
   std::vector<Snippet> halves;
   add_global(floats, kAll, "add_f32", false, UPDATES(d.f + a.f));
   add_global(floats, kRdna, "min_f32", false, UPDATES(std::min(d.f, a.f)));
-  add_global(floats, kGfx942, "pk_add_bf16", false, UPDATES(join_halves(add_bfloats(d.lo, a.lo), add_bfloats(d.hi, a.hi))));
+  add_global(floats, kGfx942, "pk_add_bf16", false,
+             UPDATES(join_halves(add_bfloats(d.lo, a.lo), add_bfloats(d.hi, a.hi))));
   add_global(doubles, kCdna, "add_f64", true, UPDATES(d.d + a.d));
   add_global(doubles, kCdna, "max_f64", true, UPDATES(std::max(d.d, a.d)));
   add_global(halves, kCdna, "pk_add_f16", false, UPDATES(Half(d.h + a.h), Half(d.hh + a.hh)));

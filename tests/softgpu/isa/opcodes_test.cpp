@@ -65,7 +65,8 @@ TEST_CASE("the manual's counts of opcodes are current") {
       table_row("Known to LLVM", [](const Opcode&) { return true; }),
       table_row("Implemented", [](const Opcode& opcode) { return find_definition(opcode.name) != nullptr; })};
   for (const Exclusion& exclusion : kExclusions)
-    rows.push_back(table_row(exclusion.reason, [&](const Opcode& opcode) { return exclusion_of(opcode.name) == &exclusion; }));
+    rows.push_back(
+        table_row(exclusion.reason, [&](const Opcode& opcode) { return exclusion_of(opcode.name) == &exclusion; }));
   for (const std::string& row : rows) {
     INFO(row);
     CHECK(manual.find(row) != std::string::npos);
@@ -122,7 +123,8 @@ TEST_CASE("instructions with random operands decode as LLVM decodes them") {
   for (const Target target : {Target::gfx90a, Target::gfx942, Target::gfx1100}) {
     const Disassembler llvm(target);
     for (const Format& format : formats(target)) {
-      for (uint32_t number = 0; number < kAttempts << format.opcode_bits && format.encoding != Encoding::mimg; ++number) {
+      for (uint32_t number = 0; number < kAttempts << format.opcode_bits && format.encoding != Encoding::mimg;
+           ++number) {
         const Words words = random_instruction(format, number / kAttempts, number % kAttempts);
         const auto [size, text] = llvm.read(words);
         if (size == 0) continue;
@@ -150,7 +152,8 @@ class Bench : Memory, Services {
     group_.running = &frame_.wave;
     frame_.wave.group = &group_;
     frame_.wave.scratch = scratch_.data();
-    for (auto& lanes : frame_.wave.vgpr) std::ranges::generate(lanes, [] { return random_word() >> random_word() % 32; });
+    for (auto& lanes : frame_.wave.vgpr)
+      std::ranges::generate(lanes, [] { return random_word() >> random_word() % 32; });
   }
 
   // False if it faults.
@@ -189,7 +192,8 @@ TEST_CASE("any operands, in any mode, are rejected, fault or run") {
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
       Words words = random_instruction(format, opcode.number, attempt);
       if (attempt == 0 && format.encoding == Encoding::vop3p) words[1] |= 1 << 8 | 1 << 17 | 1 << 26;  // vector sources
-      const Mode mode = {random_word() & (Mode::kSettable | (info(opcode.target).rdna ? Mode::kWave32 : 15u << Mode::kIndexedShift))};
+      const Mode mode = {random_word() &
+                         (Mode::kSettable | (info(opcode.target).rdna ? Mode::kWave32 : 15u << Mode::kIndexedShift))};
       const std::optional<Decoded> decoded = decode(opcode.target, words);
       const size_t size = decoded ? decoded->first.size / 4 : 1;
       const Block block = translate(opcode.target, {0, mode}, std::span(words).first(size));
@@ -199,7 +203,8 @@ TEST_CASE("any operands, in any mode, are rejected, fault or run") {
     if (!accepted) never_accepted.insert(opcode.name);
   }
   // The first are illegal by design, and the rest take only a few values in a wide field.
-  for (const char* name : {"s_code_end", "v_illegal", "s_sendmsg", "s_sendmsg_rtn_b32", "s_sendmsg_rtn_b64", "s_setreg_b32", "s_setreg_imm32_b32"})
+  for (const char* name : {"s_code_end", "v_illegal", "s_sendmsg", "s_sendmsg_rtn_b32", "s_sendmsg_rtn_b64",
+                           "s_setreg_b32", "s_setreg_imm32_b32"})
     never_accepted.erase(name);
   CHECK(join({never_accepted.begin(), never_accepted.end()}, " ") == "");
   CHECK(completed > kAttempts / 2 * all_opcodes().size());

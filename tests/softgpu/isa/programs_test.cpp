@@ -34,7 +34,8 @@ void run_on_host(const Program& program, Data& data, u32 block) {
 
 TEST_CASE("random programs give the host's results") {
   Data start = {};
-  for (u32 index = 0; index < kTableSize; ++index) start.table[index] = random_value(static_cast<Setup::Data>(index % 4));
+  for (u32 index = 0; index < kTableSize; ++index)
+    start.table[index] = random_value(static_cast<Setup::Data>(index % 4));
   REQUIRE(Program::all);
   for (const Program* program = Program::all; program; program = program->next) {
     Data expected = start;
@@ -45,7 +46,8 @@ TEST_CASE("random programs give the host's results") {
       u32 wrong_threads = 0;
       for (u32 block = 0; block < kBlocks; ++block) {
         for (u32 id = 0; id < kThreads; ++id)
-          wrong_threads += std::memcmp(found.hashes[block][id], expected.hashes[block][id], sizeof found.hashes[0][0]) != 0;
+          wrong_threads +=
+              std::memcmp(found.hashes[block][id], expected.hashes[block][id], sizeof found.hashes[0][0]) != 0;
       }
       INFO(program->name);
       CHECK(wrong_threads == 0);
@@ -57,9 +59,10 @@ TEST_CASE("random programs give the host's results") {
 template <class T>
 std::string first_error(const T (*operands)[2], const T (*expected)[2], const T (*found)[2]) {
   for (u32 index = 0; index < kQuotients; ++index) {
-    if (bits(found[index][0]) == bits(expected[index][0]) && bits(found[index][1]) == bits(expected[index][1])) continue;
-    return coxa::format("{:a} and {:a} give the quotient {:a} and the root {:a}", operands[index][0], operands[index][1],
-                  found[index][0], found[index][1]);
+    if (bits(found[index][0]) == bits(expected[index][0]) && bits(found[index][1]) == bits(expected[index][1]))
+      continue;
+    return coxa::format("{:a} and {:a} give the quotient {:a} and the root {:a}", operands[index][0],
+                        operands[index][1], found[index][0], found[index][1]);
   }
   return {};
 }

@@ -70,7 +70,8 @@ SNIPPET_TEST("scalar bit operations") {
           {kAll, "s_lshl_b64 s[0:1], s[2:3], s4", SCALAR(flagged(a.q << b.u % 64))},
           {kAll, "s_ashr_i64 s[0:1], s[2:3], s4", SCALAR(flagged(a.l >> b.u % 64))},
           {kAll, "s_bfm_b64 s[0:1], s2, s4", SCALAR(((u64{1} << a.u % 64) - 1) << b.u % 64)},
-          {kAll, "s_and_b32 s0, s4, 0x1f00ff; s_bfe_u32 s0, s2, s0", SCALAR(flagged(bits_of(a.u, b.u % 32, b.hi % 32)))},
+          {kAll, "s_and_b32 s0, s4, 0x1f00ff; s_bfe_u32 s0, s2, s0",
+           SCALAR(flagged(bits_of(a.u, b.u % 32, b.hi % 32)))},
           {kAll, "s_and_b32 s0, s4, 0x1f00ff; s_bfe_i32 s0, s2, s0",
            SCALAR(flagged(signed_bits_of(a.i, b.u % 32, b.hi % 32)))},
           {kAll, "s_bfe_i64 s[0:1], s[2:3], 0x200000", SCALAR(flagged(i64{a.i}))},
@@ -102,7 +103,8 @@ Model changes_exec(bool saves, u64 (*combine)(u64 source, u64 exec)) {
   return [=](const Trial& t) {
     t.after.exec = combine(t.before.vcc, t.before.exec) & ~u64{0} >> (64 - t.variant.lanes);
     t.after.scc = t.after.exec != 0;
-    for (u32 word = 0; word < t.variant.lanes / 32; ++word) t.after.s[word] = (saves ? t.before : t.after).exec >> 32 * word;
+    for (u32 word = 0; word < t.variant.lanes / 32; ++word)
+      t.after.s[word] = (saves ? t.before : t.after).exec >> 32 * word;
   };
 }
 

@@ -52,7 +52,8 @@ amdhsa.kernels:
 constexpr u32 kScalarWords = offsetof(State, padding) / 4;
 
 void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size()) text.replace(at, from.size(), to);
+  for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+    text.replace(at, from.size(), to);
 }
 
 std::string program_for(const Variant& variant, const Setup& setup, const std::vector<Snippet>& snippets) {
@@ -66,25 +67,28 @@ std::string program_for(const Variant& variant, const Setup& setup, const std::v
     store += address + coxa::format("global_store_dword v61, v{}, s[20:21];", number);
   }
   for (u32 at = 0; setup.memory_is_lds && at < State::kMemoryBytes; at += 4 * variant.lanes) {
-    load += coxa::format("global_load_dword v61, v60, s[16:17] offset:{0}; s_waitcnt 0; ds_write_b32 v60, v61 offset:{0};", at);
-    store += coxa::format("ds_read_b32 v61, v60 offset:{0}; s_waitcnt 0; global_store_dword v60, v61, s[16:17] offset:{0};", at);
+    load += coxa::format(
+        "global_load_dword v61, v60, s[16:17] offset:{0}; s_waitcnt 0; ds_write_b32 v60, v61 offset:{0};", at);
+    store += coxa::format(
+        "ds_read_b32 v61, v60 offset:{0}; s_waitcnt 0; global_store_dword v60, v61, s[16:17] offset:{0};", at);
   }
   std::string bodies;
   for (size_t index = 0; index < snippets.size(); ++index) {
     if ((snippets[index].variants & variant.bit) == 0) continue;
-    bodies += coxa::format("s_cmp_eq_u32 s22, {0}; s_cbranch_scc0 skip{0}; s_cmp_lg_u32 s12, 0; {1}; s_branch done; skip{0}:;",
-                     index, snippets[index].text);
+    bodies += coxa::format(
+        "s_cmp_eq_u32 s22, {0}; s_cbranch_scc0 skip{0}; s_cmp_lg_u32 s12, 0; {1}; s_branch done; skip{0}:;", index,
+        snippets[index].text);
   }
   const bool narrow = variant.lanes == 32;
   const std::string directives =
       (variant.bit & kCdna ? ".amdhsa_accum_offset 64" : coxa::format(".amdhsa_wavefront_size32 {:d}", narrow)) +
       (variant.bit == kGfx90a ? "" : "; .amdhsa_enable_private_segment 1");
-  std::string text =
-      coxa::format(kProgram, fmt::arg("trials", setup.trials), fmt::arg("state_bytes", sizeof(State)),
-             fmt::arg("memory", offsetof(State, memory)), fmt::arg("load", load), fmt::arg("store", store),
-             fmt::arg("saved_vcc", narrow ? "s8" : "s[8:9]"), fmt::arg("saved_exec", narrow ? "s10" : "s[10:11]"),
-             fmt::arg("snippets", bodies), fmt::arg("lds_bytes", State::kMemoryBytes),
-             fmt::arg("target", variant.target), fmt::arg("lanes", variant.lanes), fmt::arg("directives", directives));
+  std::string text = coxa::format(kProgram, fmt::arg("trials", setup.trials), fmt::arg("state_bytes", sizeof(State)),
+                                  fmt::arg("memory", offsetof(State, memory)), fmt::arg("load", load),
+                                  fmt::arg("store", store), fmt::arg("saved_vcc", narrow ? "s8" : "s[8:9]"),
+                                  fmt::arg("saved_exec", narrow ? "s10" : "s[10:11]"), fmt::arg("snippets", bodies),
+                                  fmt::arg("lds_bytes", State::kMemoryBytes), fmt::arg("target", variant.target),
+                                  fmt::arg("lanes", variant.lanes), fmt::arg("directives", directives));
   replace_all(text, ";", "\n");
   replace_all(text, "VCC", narrow ? "vcc_lo" : "vcc");
   replace_all(text, "EXEC", narrow ? "exec_lo" : "exec");
@@ -96,7 +100,7 @@ std::string program_for(const Variant& variant, const Setup& setup, const std::v
 
 void assemble(const Variant& variant, const std::string& text, const std::string& path) {
   const std::string command = coxa::format("'{}' -x assembler --target=amdgcn-amd-amdhsa -mcpu={} {} - -o '{}'", CLANG,
-                                     variant.target, variant.lanes == 64 ? "-mwavefrontsize64" : "", path);
+                                           variant.target, variant.lanes == 64 ? "-mwavefrontsize64" : "", path);
   FILE* assembler = popen(command.c_str(), "w");
   REQUIRE(assembler);
   std::fputs(text.c_str(), assembler);
@@ -106,7 +110,8 @@ void assemble(const Variant& variant, const std::string& text, const std::string
 u64 random_pair() { return u64{random_word()} << 32 | random_word(); }
 
 u32 random_integer() {
-  constexpr u32 kEdges[] = {0, 1, 0xffffffff, 0x7fffffff, 0x80000000, 0x7fff8000, 0x80007fff, 0xffff, 0xffff0000, 0x800000};
+  constexpr u32 kEdges[] = {0,          1,          0xffffffff, 0x7fffffff, 0x80000000,
+                            0x7fff8000, 0x80007fff, 0xffff,     0xffff0000, 0x800000};
   const u32 choice = random_word() % 8;
   if (choice < 2) return kEdges[random_word() % std::size(kEdges)];
   if (choice == 2) return random_word() % 70;
@@ -166,7 +171,8 @@ std::string difference(const Trial& trial) {
   };
   const auto row = [](const State& state, u32 lane) {
     std::string words;
-    for (u32 number = 0; number < 8; ++number) words += coxa::format(" {:08x}", lane < 64 ? state.v[number][lane] : state.s[number]);
+    for (u32 number = 0; number < 8; ++number)
+      words += coxa::format(" {:08x}", lane < 64 ? state.v[number][lane] : state.s[number]);
     return words;
   };
   for (u32 number = 0; number < State::kRegisters; ++number) {
@@ -180,7 +186,8 @@ std::string difference(const Trial& trial) {
     note(coxa::format("byte {}", at), wanted.memory[at], found.memory[at]);
   }
   if (std::memcmp(&wanted, &found, 4 * kScalarWords) == 0) return text;
-  for (u32 number = 0; number < wanted.s.size(); ++number) note(coxa::format("s{}", number), wanted.s[number], found.s[number]);
+  for (u32 number = 0; number < wanted.s.size(); ++number)
+    note(coxa::format("s{}", number), wanted.s[number], found.s[number]);
   const u64 lanes = ~u64{0} >> (64 - trial.variant.lanes);
   note("VCC", wanted.vcc & lanes, found.vcc & lanes);
   note("EXEC", wanted.exec & lanes, found.exec & lanes);
@@ -276,7 +283,8 @@ void Trial::set_vector(u32 first, u32 lane, const Result& result) const {
 Model vector_model(const Formula& formula) {
   return [=](const Trial& t) {
     const auto result = [&](u32 lane) {
-      return formula(t.vector(0, lane), t.vector(2, lane), t.vector(4, lane), t.vector(6, lane), t.before.vcc >> lane & 1);
+      return formula(t.vector(0, lane), t.vector(2, lane), t.vector(4, lane), t.vector(6, lane),
+                     t.before.vcc >> lane & 1);
     };
     if (result(0).flag >= 0) t.after.vcc = 0;
     t.for_active_lanes([&](u32 lane) {

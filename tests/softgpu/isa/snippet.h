@@ -41,13 +41,13 @@ struct Operand {
   u32 u, u1;
   i32 i;
   float f, f1;
-  u32 lo, hi;      // unsigned halves of `u`
-  i32 slo, shi;    // signed ones
-  float h, hh;     // float ones
+  u32 lo, hi;    // unsigned halves of `u`
+  i32 slo, shi;  // signed ones
+  float h, hh;   // float ones
 };
 
-// What a lane, or the scalar unit, must leave in register 0, and in register 1 if it is wide. Any NaN matches any other.
-// Of a Half or a u16, only the lower half of the register counts.
+// What a lane, or the scalar unit, must leave in register 0, and in register 1 if it is wide. Any NaN matches any
+// other. Of a Half or a u16, only the lower half of the register counts.
 struct Result {
   enum class Kind : uint8_t { bits, halves, floats, real };
 
@@ -107,16 +107,15 @@ struct Trial {
 using Model = std::function<void(const Trial&)>;
 
 // Of registers 0, 2, 4 and 6, and of the lane's bit of VCC or of SCC.
-using Formula = std::function<Result(const Operand& d, const Operand& a, const Operand& b, const Operand& c, bool flag)>;
+using Formula =
+    std::function<Result(const Operand& d, const Operand& a, const Operand& b, const Operand& c, bool flag)>;
 
 Model vector_model(const Formula& formula);
 Model scalar_model(const Formula& formula);
 
-#define COXA_FORMULA(...)                                                                          \
-  [=]([[maybe_unused]] const Operand& d, [[maybe_unused]] const Operand& a,                        \
-      [[maybe_unused]] const Operand& b, [[maybe_unused]] const Operand& c, [[maybe_unused]] bool flag) { \
-    return Result(__VA_ARGS__);                                                                    \
-  }
+#define COXA_FORMULA(...)                                                                                      \
+  [=]([[maybe_unused]] const Operand& d, [[maybe_unused]] const Operand& a, [[maybe_unused]] const Operand& b, \
+      [[maybe_unused]] const Operand& c, [[maybe_unused]] bool flag) { return Result(__VA_ARGS__); }
 #define VECTOR(...) vector_model(COXA_FORMULA(__VA_ARGS__))
 #define SCALAR(...) scalar_model(COXA_FORMULA(__VA_ARGS__))
 

@@ -6,8 +6,8 @@
 
 namespace coxa::tests {
 
-void run_kernel(const Variant& variant, const std::string& code_object, const std::string& kernel, Grid grid, void* data,
-                size_t bytes) {
+void run_kernel(const Variant& variant, const std::string& code_object, const std::string& kernel, Grid grid,
+                void* data, size_t bytes) {
   setenv("COXA_GPU", "gfx90a,gfx942,gfx1100", 1);
   OK(hipSetDevice(variant.device));
   hipModule_t module = nullptr;

@@ -34,7 +34,7 @@ struct Grid {
 };
 
 // Runs a kernel whose one argument points to a copy of `data`, and copies that back.
-void run_kernel(const Variant& variant, const std::string& code_object, const std::string& kernel, Grid grid, void* data,
-                size_t bytes);
+void run_kernel(const Variant& variant, const std::string& code_object, const std::string& kernel, Grid grid,
+                void* data, size_t bytes);
 
 }  // namespace coxa::tests
