@@ -1,0 +1,43 @@
+"""Compares the checker with the interpreter: the time of each benchmark kernel, and memory as more is touched."""
+
+import math
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+BUILD = Path(__file__).resolve().parents[2] / "build"
+CHECK = [str(BUILD / "prefix/bin/coxa"), "check", "--"]
+SETTINGS = {"COXA_GPU": "gfx942", **os.environ, "COXA_ENGINE": "interpreter"}
+
+
+def output(*command: str | Path) -> str:
+    """Fails if the checker reports anything."""
+    result = subprocess.run(command, env=SETTINGS, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        sys.exit(result.stdout + result.stderr)
+    return result.stdout
+
+
+def kernel_times(*launcher: str) -> dict[str, float]:
+    table = output(*launcher, BUILD / "bench/kernels/bench_kernels", "--runs", "1")
+    return {name: float(time) for name, time in re.findall(r"^(\w+) +[\d.]+ \| +([\d.]+)", table, re.MULTILINE)}
+
+
+def main() -> None:
+    plain, checked = kernel_times(), kernel_times(*CHECK)
+    print(f"{'ms':14} {'interpreter':>11} {'checker':>9} {'ratio':>6}")
+    for name, time in plain.items():
+        print(f"{name:14} {time:11.1f} {checked[name]:9.1f} {checked[name] / time:6.1f}")
+    mean = math.prod(checked[name] / time for name, time in plain.items()) ** (1 / len(plain))
+    print(f"{'geometric mean':36} {mean:6.1f}\n")
+
+    print(f"{'MiB allocated':>13} {'touched':>8} {'added by the checker':>21}")
+    for allocated, touched in [(16, 16), (2048, 16), (2048, 64), (2048, 256)]:
+        program = [str(BUILD / "bench/check/bench_touch"), str(allocated), str(touched)]
+        print(f"{allocated:13} {touched:8} {int(output(*CHECK, *program)) - int(output(*program)):21}")
+
+
+if __name__ == "__main__":
+    main()
