@@ -6,6 +6,7 @@ channels:
 dependencies:
   - clang-tools=22.1
   - clang-22=22.1  # the built-in headers
+  - mpich=4  # the header for examples/halo_exchange.hip
   - python=3.12
   - mypy=1.20
   - ruff=0.16

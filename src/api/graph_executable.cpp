@@ -46,6 +46,8 @@ Status hipGraphInstantiate(Call, hipGraphExec_t* exec, hipGraph_t graph, hipGrap
 }
 
 Status hipGraphInstantiateWithFlags(Call, hipGraphExec_t* exec, hipGraph_t graph, unsigned long long flags) {
+  if (flags & hipGraphInstantiateFlagUpload)
+    return fail(hipErrorInvalidValue, "an upload needs hipGraphInstantiateWithParams, for its stream");
   hipGraphNode_t culprit = nullptr;
   return instantiate(exec, graph, flags, culprit);
 }
@@ -57,7 +59,8 @@ Status hipGraphInstantiateWithParams(Call call, hipGraphExec_t* exec, hipGraph_t
   params->result_out = hipGraphInstantiateError;
   TRY(require(exec));
   TRY(graph_of(graph));
-  if (params->flags & hipGraphInstantiateFlagUpload) TRY(call.stream(params->uploadStream));
+  if (params->flags & hipGraphInstantiateFlagUpload && !call.stream(params->uploadStream).ok())
+    return fail(hipErrorInvalidValue, "uploadStream is not a live stream");
   Status status = instantiate(exec, graph, params->flags, params->errNode_out);
   params->result_out = result_of(status, params->errNode_out);
   return status;

@@ -61,16 +61,17 @@ Status change(KernelAttributes& attributes, hipLaunchAttributeID attribute, cons
 
 }  // namespace
 
-// A host stub or a kernel handle means the node's own device; a function brings its device with it.
-WorkResult kernel_work(Call call, const hipKernelNodeParams* params, const Work* old) {
+// A function brings its device with it. A host stub or a kernel handle means the current device, except in an
+// executable, whose nodes cannot move.
+WorkResult kernel_work(Call call, const hipKernelNodeParams* params, const NodeTarget* old) {
   TRY(require(params));
   if (!params->func) return fail(hipErrorInvalidDeviceFunction, "the node names no kernel");
-  const Device* device = old ? old->device : &call.device();
+  const Device* device = old && old->executable ? old->work->device : &call.device();
   if (kind_of(params->func) == HandleKind::function) device = &TRY(call.function(params->func, *device))->device;
   Launch launch = TRY(describe_launch(call, *device, params->func, params->gridDim, params->blockDim,
                                       params->sharedMemBytes, params->kernelParams, params->extra));
   TRY(launch.validate());
-  return KernelWork::make(std::move(launch), old ? old->as<KernelWork>()->attributes : KernelAttributes());
+  return KernelWork::make(std::move(launch), old ? old->work->as<KernelWork>()->attributes : KernelAttributes());
 }
 
 Status hipGraphAddKernelNode(Call call, hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* dependencies,
@@ -93,13 +94,13 @@ Status hipGraphKernelNodeGetParams(Call, hipGraphNode_t node, hipKernelNodeParam
 
 Status hipGraphKernelNodeSetParams(Call call, hipGraphNode_t node, const hipKernelNodeParams* params) {
   const NodeTarget target = TRY(NodeTarget::at(node, KernelWork::kType));
-  return target.set(kernel_work(call, params, target.work.get()));
+  return target.set(kernel_work(call, params, &target));
 }
 
 Status hipGraphExecKernelNodeSetParams(Call call, hipGraphExec_t exec, hipGraphNode_t node,
                                        const hipKernelNodeParams* params) {
   const NodeTarget target = TRY(NodeTarget::at(exec, node, KernelWork::kType));
-  return target.set(kernel_work(call, params, target.work.get()));
+  return target.set(kernel_work(call, params, &target));
 }
 
 Status hipGraphKernelNodeGetAttribute(Call, hipGraphNode_t node, hipLaunchAttributeID attribute,

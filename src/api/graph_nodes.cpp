@@ -72,7 +72,7 @@ Status add_conditional(const NewNode& node, hipConditionalNodeParams& params) {
 }
 
 // Of the kinds whose parameters can be set again.
-WorkResult settable_work(Call call, const Graph& graph, const hipGraphNodeParams& params, const Work* old) {
+WorkResult settable_work(Call call, const Graph& graph, const hipGraphNodeParams& params, const NodeTarget* old) {
   switch (params.type) {
     case hipGraphNodeTypeKernel:
       return kernel_work(call, &params.kernel, old);
@@ -167,7 +167,7 @@ Status hipGraphAddNode(Call call, hipGraphNode_t* node, hipGraph_t graph, const 
 Status hipGraphNodeSetParams(Call call, hipGraphNode_t node, hipGraphNodeParams* params) {
   TRY(require(params));
   const NodeTarget target = TRY(NodeTarget::at(node, params->type));
-  return target.set(settable_work(call, *target.graph, *params, target.work.get()));
+  return target.set(settable_work(call, *target.graph, *params, &target));
 }
 
 Status hipGraphExecNodeSetParams(Call call, hipGraphExec_t exec, hipGraphNode_t node, hipGraphNodeParams* params) {
@@ -175,7 +175,7 @@ Status hipGraphExecNodeSetParams(Call call, hipGraphExec_t exec, hipGraphNode_t 
   if (params->type == hipGraphNodeTypeGraph)
     return hipGraphExecChildGraphNodeSetParams(call, exec, node, params->graph.graph);
   const NodeTarget target = TRY(NodeTarget::at(exec, node, params->type));
-  return target.set(settable_work(call, *target.graph, *params, target.work.get()));
+  return target.set(settable_work(call, *target.graph, *params, &target));
 }
 
 Status hipGraphAddEmptyNode(Call, hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* dependencies,

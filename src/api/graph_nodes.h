@@ -57,7 +57,7 @@ Result<Ref<const T>> work_of(hipGraphNode_t node) {
 }
 
 // The work of each kind of node, from HIP's parameters, which may be null. `old` is the work that it will replace.
-WorkResult kernel_work(Call call, const hipKernelNodeParams* params, const Work* old = nullptr);
+WorkResult kernel_work(Call call, const hipKernelNodeParams* params, const NodeTarget* old = nullptr);
 WorkResult copy_work(Call call, const hipMemcpy3DParms* params);
 WorkResult fill_work(Call call, const hipMemsetParams* params);
 

@@ -43,7 +43,7 @@ struct Subject {
 
 template <class T>
 Status put(void* output, T value) {
-  std::memcpy(output, &value, sizeof(value));
+  std::memcpy(output, &value, sizeof(T));
   return {};
 }
 

@@ -16,7 +16,7 @@ const Point& host() { return host_point; }
 const Point& next_on(const Point& stream) {
   if (strand) return *strand;
   stream.follow(host_point);
-  return stream;
+  return stream;  // NOLINT(bugprone-return-const-ref-from-parameter): a timeline owns it
 }
 
 std::function<void()> as_task(const Point& stream, std::function<void()> task) {

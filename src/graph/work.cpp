@@ -15,8 +15,7 @@ const Device* owner_of(const Place& place) {
 
 const Device& device_for(const Device& near, const Copy& copy) {
   const Device *from = owner_of(copy.from), *to = owner_of(copy.to);
-  if (from) return *from;
-  return to ? *to : near;
+  return *(from ? from : to ? to : &near);
 }
 
 hipGraphExecUpdateResult parameters_if(bool compatible) {

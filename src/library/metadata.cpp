@@ -99,7 +99,7 @@ Result<msgpack::object_handle> unpack(Bytes note) {
   const msgpack::unpack_limit limits(note.size(), kMaxFields, note.size(), note.size(), note.size(), kMaxDepth);
   const auto refer_to_note = [](msgpack::type::object_type, size_t, void*) { return true; };
   try {
-    return msgpack::unpack(as_text(note).data(), note.size(), refer_to_note, nullptr, limits);
+    return msgpack::unpack(reinterpret_cast<const char*>(note.data()), note.size(), refer_to_note, nullptr, limits);
   } catch (const msgpack::unpack_error& error) {
     return fail(hipErrorInvalidImage, "the code object's metadata is damaged: {}", error.what());
   }

@@ -102,7 +102,8 @@ Leaf leaf_at(uint64_t address) {
   if (address >> kAddressBits) return {};
   Leaf leaf = {root[address >> kRootShift].load(std::memory_order_acquire), kRootShift};
   while (leaf.entry & kIsNode) {
-    if ((leaf.shift -= kNodeBits) < 0) return {};
+    leaf.shift -= kNodeBits;
+    if (leaf.shift < 0) return {};
     leaf.entry = node_at(leaf.entry).entries[address >> leaf.shift & kNodeMask].load(std::memory_order_acquire);
   }
   return leaf;

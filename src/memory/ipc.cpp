@@ -138,7 +138,8 @@ Result<uint64_t> open_memory(const Device& device, const ExportedMemory& exporte
 bool close_memory(Allocation& allocation) {
   const std::scoped_lock lock(immortal<Imports>().mutex);
   size_t& opened = static_cast<Attached&>(*allocation.backing).opened;
-  return opened != 0 && (--opened != 0 || release(allocation));
+  if (opened == 0) return false;
+  return --opened != 0 || release(allocation);
 }
 
 Result<int> export_pool(const Pool& pool) {

@@ -30,7 +30,8 @@ PhysicalMemory::Handle PhysicalMemory::retain() {
 void PhysicalMemory::release() {
   Ref<PhysicalMemory> listed;
   const std::scoped_lock lock(lock_);
-  if (retained_ != 0 && --retained_ == 0) listed = Handles<PhysicalMemory>::erase(handle_);
+  if (retained_ == 0) return;
+  if (--retained_ == 0) listed = Handles<PhysicalMemory>::erase(handle_);
 }
 
 hsa::Access Mapping::access(const Device& device) const {

@@ -156,6 +156,26 @@ TEST_CASE_METHOD(OneNode, "a kernel node's attributes are copied to another") {
   CHECK(result() == 3);
 }
 
+TEST_CASE_METHOD(OneNode, "a kernel node that is set again moves to the current device") {
+  const hipGraphNode_t node = graph.kernel({}, add, out.data(), 1);
+  OK(hipSetDevice(1));
+  const DeviceArray<int> elsewhere(1);
+  OK(hipGraphKernelNodeSetParams(node, KernelCall(add, elsewhere.data(), 2)));
+  const OwnedExecutable exec(graph);
+  exec.run();
+  CHECK(elsewhere.read()[0] == 2);
+  OK(hipSetDevice(0));
+}
+
+TEST_CASE("an upload at instantiation needs a stream") {
+  const OwnedGraph graph;
+  hipGraphExec_t exec = nullptr;
+  CHECK(hipGraphInstantiateWithFlags(&exec, graph, hipGraphInstantiateFlagUpload) == hipErrorInvalidValue);
+  hipGraphInstantiateParams params = {.flags = hipGraphInstantiateFlagUpload};
+  params.uploadStream = OwnedStream();
+  CHECK(hipGraphInstantiateWithParams(&exec, graph, &params) == hipErrorInvalidValue);
+}
+
 TEST_CASE("graphs, nodes and executables tell their place and identity") {
   const OwnedGraph graph, other;
   const hipGraphNode_t root = graph.empty(), leaf = graph.empty({root});

@@ -2,6 +2,10 @@
 #define KERNEL extern "C" __attribute__((global)) void
 #define THREAD __builtin_amdgcn_workitem_id_x()
 
+#ifndef __HIP_DEVICE_COMPILE__
+#define __amdgcn_target_id__ ""
+#endif
+
 extern "C" {
 __attribute__((device)) char built_for[32] = __amdgcn_target_id__;
 __attribute__((device)) int counter = 10;

@@ -174,7 +174,7 @@ TEST_CASE("name expressions give kernels' and variables' symbols") {
   const char* symbol = nullptr;
   CHECK(hiprtcGetLoweredName(program.handle, "table", &symbol) == HIPRTC_ERROR_NO_LOWERED_NAMES_BEFORE_COMPILATION);
 
-  const std::string code = GENERATE(true, false) ? program.code() : program.bitcode();
+  CHECK(!(GENERATE(true, false) ? program.code() : program.bitcode()).empty());
   CHECK(program.lowered("store<2 + 3, int>") == "_Z5storeILi5EiEvPT0_");
   CHECK(program.lowered("&store<5,int>") == "_Z5storeILi5EiEvPT0_");
   CHECK(program.lowered("&space::scale") == "_ZN5space5scaleE");

@@ -18,6 +18,14 @@ class Building(UserTest):
         self.output(HIPCC, "-Werror", "-fgpu-rdc", "the sum.o", "term.o", "-o", "sum")
         self.assertEqual(self.output("./sum"), "2080\n")
 
+    def test_host_and_device_code_can_be_built_apart(self) -> None:
+        self.output(HIPCC, "--genco", PROGRAMS / "sum.hip", "-o", "sum.co")
+        self.output(HIPCC, "--cuda-host-only", "-c", PROGRAMS / "sum.hip")
+        (self.work / "bundle.s").write_text('.globl __hip_fatbin\n.p2align 12\n__hip_fatbin: .incbin "sum.co"\n')
+        self.output(HIPCC, "-c", "bundle.s")
+        self.output(HIPCC, "sum.o", "bundle.o", "-o", "apart")
+        self.assertEqual(self.output("./apart"), "2080\n")
+
     def test_a_c_file_is_c(self) -> None:
         self.output(HIPCC, "-Werror", "-std=c11", PROGRAMS / "host_only.c", "-o", "host_only")
         self.assertEqual(self.output("./host_only"), "hello\n")

@@ -100,6 +100,7 @@ class Request {
   bool links_runtime() const { return links() && !without_runtime_; }
   bool compiles() const { return has_source_; }
   bool lacks_targets() const { return !has_targets_ && (has_hip_source_ || (links() && relocatable_device_code_)); }
+  bool leaves_device_code_to_others() const { return host_only_ && has_hip_source_ && !relocatable_device_code_; }
   bool lacks_optimisation_level() const { return !has_optimisation_level_; }
 
   Words words;
@@ -111,6 +112,7 @@ class Request {
     has_targets_ |= option.starts_with("--offload-arch=") || option.starts_with("--cuda-gpu-arch=");
     has_optimisation_level_ |= option.starts_with("-O");
     relocatable_device_code_ |= option == "-fgpu-rdc";
+    host_only_ |= is_one_of(option, {"--cuda-host-only", "--offload-host-only"});
     without_runtime_ |= is_one_of(option, {"-no-hip-rt", "-r", "-static", "-nostdlib", "--emit-static-lib"});
     stops_early_ |= stops_before_linking(option);
     words.push_back(std::move(option));
@@ -133,7 +135,7 @@ class Request {
   std::string current_language_ = "none";  // by the latest -x in `words`
   bool has_input_ = false, has_source_ = false, has_hip_source_ = false;
   bool has_targets_ = false, has_optimisation_level_ = false;
-  bool relocatable_device_code_ = false, stops_early_ = false, without_runtime_ = false;
+  bool relocatable_device_code_ = false, stops_early_ = false, without_runtime_ = false, host_only_ = false;
 };
 
 // A packaged clang may have a sysroot of its own, which hides the machine's headers and libraries. Programs get the
@@ -178,6 +180,7 @@ Result<Words> clang_command(Driver driver, const Words& arguments) {
   if (request.lacks_targets()) defaults.push_back(TRY(default_targets_option()));
   if (is_hipcc && request.lacks_optimisation_level()) defaults.emplace_back("-O3");
   if (is_hipcc && request.links()) defaults.emplace_back("--hip-link");
+  if (request.leaves_device_code_to_others()) append(defaults, {"-include", "hip/device/external_bundle.h"});
 
   Words command = {clang_folder() + (driver == Driver::clang ? "/clang" : "/clang++")};
   append_quietly(command, defaults);

@@ -67,7 +67,8 @@ SourceFrame line_at(Dwarf_Die& unit, uint64_t address) {
     dwarf_lineno(row, &line);
     const char* file = dwarf_linesrc(row, nullptr, nullptr);
     if (line != 0 && file) return {.file = file, .line = line};
-    if (dwarf_lineaddr(row, &address) != 0 || address-- == 0) break;
+    if (dwarf_lineaddr(row, &address) != 0 || address == 0) break;
+    --address;
   }
   return {};
 }

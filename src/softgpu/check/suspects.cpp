@@ -215,7 +215,9 @@ void Suspects::clear() {
 }
 
 void Suspects::clear(uint32_t place, uint64_t lanes) {
-  if (lanes_of(place) != 0 && (words_[place]->lanes &= ~lanes) == 0) --used_;
+  if (lanes_of(place) == 0) return;
+  words_[place]->lanes &= ~lanes;
+  if (lanes_of(place) == 0) --used_;
 }
 
 void Suspects::set(uint32_t place, uint32_t lane, const Suspect& suspect) {

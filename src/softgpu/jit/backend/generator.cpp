@@ -110,7 +110,8 @@ class Generator {
     const std::string key = digest({COXA_VERSION, LLVM_VERSION_STRING, cpu_, features_, bytes_of(bitcode)});
 
     result.was_cached = true;
-    if ((result.code = linker_.find(key))) return;
+    result.code = linker_.find(key);
+    if (result.code) return;
     std::optional<std::string> object = cache_.find(key);
     if (!object) {
       result.was_cached = false;

@@ -8,8 +8,7 @@ namespace coxa::jit {
 namespace {
 
 // A loop with no more nodes than this is unrolled.
-const size_t kShortLoop = atoi(getenv("JU") ?: "3");  // DEBUG
-const size_t kWide = atoi(getenv("JW") ?: "0");       // DEBUG
+constexpr size_t kShortLoop = 3;
 
 // Elements that lie further apart than this are loaded one by one.
 constexpr uint32_t kGreatestShuffledStep = 4;
@@ -62,8 +61,7 @@ void LaneLoop::compute(const std::vector<Id>& nodes) {
 
   std::vector<Value> masks(ballots.size(), b_.constant(b_.integer(g_.lanes), 0));
   for_each_slice(
-      3 * wide_nodes > nodes.size() || nodes.size() < kWide ? vector_lanes_ : 2 * vector_lanes_,
-      nodes.size() <= kShortLoop, masks, [&] {
+      3 * wide_nodes > nodes.size() ? vector_lanes_ : 2 * vector_lanes_, nodes.size() <= kShortLoop, masks, [&] {
         auto mask = masks.begin();
         for (const Id id : nodes) {
           const Node& node = g_[id];
