@@ -104,6 +104,14 @@ size_t element_bytes(const Place& place) {
   return array ? array->element_bytes() : 1;
 }
 
+// Programs read each device's results in a loop without making it current, which AMD's runtime allows by copying on
+// the owner's null stream.
+Status wait_for_other_owner(Call call, const Place& place) {
+  const Ref<Allocation> allocation = AddressMap::find(place.base);
+  if (!allocation || allocation->on_host || allocation->managed || allocation->device == &call.device()) return {};
+  return Stream::null(*allocation->device).synchronize();
+}
+
 Status run_now(Call call, const Operation& operation, bool waits) {
   const Ref<Stream> stream = TRY(call.stream(nullptr));
   TRY(check_not_captured(*stream));
@@ -280,8 +288,11 @@ hipMemsetParams to_memset_params(const Fill& fill) {
 
 Status run_now(Call call, const Result<Copy>& copy) {
   if (!copy.ok() || copy->box.empty()) return copy.status();
-  return run_now(call, *copy,
-                 must_wait_for(copy->from, call.thread.device) || must_wait_for(copy->to, call.thread.device));
+  const bool waits = must_wait_for(copy->from, call.thread.device) || must_wait_for(copy->to, call.thread.device);
+  if (waits && !call.per_thread_default && hsa::devices().size() > 1) {
+    for (const Place* place : {&copy->from, &copy->to}) TRY(wait_for_other_owner(call, *place));
+  }
+  return run_now(call, *copy, waits);
 }
 
 Status run_now(Call call, const Result<Fill>& fill) {

@@ -231,6 +231,15 @@ TEST_CASE("a peer's kernels reach old and new memory once access is given", "[or
   REQUIRE(hipDeviceDisablePeerAccess(1) == hipErrorPeerAccessNotEnabled);  // access runs one way
 }
 
+TEST_CASE("a plain copy of another device's memory follows that device's blocking streams") {
+  const DeviceArray<int> source(1);
+  const OwnedStream stream;
+  OK(hipLaunchHostFunc(stream, [](void*) { usleep(50'000); }, nullptr));
+  OK(hipMemsetD32Async(source.data(), 8, 1, stream));
+  OK(hipSetDevice(1));
+  CHECK(source.read()[0] == 8);
+}
+
 TEST_CASE("a peer copy returns at once, between the earlier and the later work of both devices") {
   const DeviceArray<int> source(1);
   const HostArray<int> seen(1);

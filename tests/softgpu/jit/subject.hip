@@ -8,7 +8,8 @@
 constexpr unsigned kLanes = 64;
 
 static __global__ void pass_round(volatile unsigned* values, unsigned rounds) {
-  for (unsigned round = 0; round < rounds; ++round) values[threadIdx.x] = 3 * values[(threadIdx.x + 17) % kLanes] + round;
+  for (unsigned round = 0; round < rounds; ++round)
+    values[threadIdx.x] = 3 * values[(threadIdx.x + 17) % kLanes] + round;
 }
 
 int main(int argc, char** argv) {
