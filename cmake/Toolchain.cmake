@@ -19,7 +19,8 @@ add_link_options(-fuse-ld=lld)
 
 set(COXA_SANITIZE "" CACHE STRING "Sanitizers for the host code, as for -fsanitize")
 if(COXA_SANITIZE)
-  add_compile_options(-fsanitize=${COXA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -gline-tables-only)
+  add_compile_options(-fsanitize=${COXA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -gline-tables-only
+    -Wno-option-ignored -Wno-unused-command-line-argument)
   add_link_options(-fsanitize=${COXA_SANITIZE} -shared-libsan -frtlib-add-rpath)
   set(CMAKE_CXX_FLAGS_RELEASE -O1)
 endif()

@@ -70,7 +70,8 @@ class [[nodiscard]] Result {
 
 }  // namespace coxa
 
-// Unwraps a Result or Status, or returns its failure from the enclosing function.
+// Unwraps a Result or Status, or returns its failure from the enclosing function. Keep it out of the arguments of
+// `new`, whose memory that return would leak.
 #define TRY(...)                              \
   __extension__({                             \
     auto try_result_ = (__VA_ARGS__);         \

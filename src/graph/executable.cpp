@@ -77,7 +77,8 @@ Executable::Executable(Program program, uint64_t flags)
 
 Result<Ref<Executable>> Executable::create(const Graph& graph, uint64_t flags, hipGraphNode_t& culprit) {
   Outline outline = TRY(Outline::of(graph, culprit));
-  Ref executable(new Executable(TRY(Program::compile(std::move(outline), culprit)), flags));
+  Program program = TRY(Program::compile(std::move(outline), culprit));
+  Ref executable(new Executable(std::move(program), flags));
   TRY(executable->take_claims(executable->program_.outline().claims));
   return executable;
 }

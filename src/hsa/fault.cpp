@@ -23,7 +23,8 @@ hsa_status_t on_system_event(const hsa_amd_event_t* event, void*) {
 }  // namespace
 
 Status watch_for_faults() {
-  alarm = new Signal(TRY(Signal::create(Signal::Kind::wakes_host)));
+  Signal created = TRY(Signal::create(Signal::Kind::wakes_host));
+  alarm = new Signal(std::move(created));
   return check(hsa_amd_register_system_event_handler(on_system_event, nullptr), "watch for GPU faults");
 }
 
