@@ -21,7 +21,9 @@ set(COXA_SANITIZE "" CACHE STRING "Sanitizers for the host code, as for -fsaniti
 if(COXA_SANITIZE)
   add_compile_options(-fsanitize=${COXA_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -gline-tables-only
     -Wno-option-ignored -Wno-unused-command-line-argument)
-  add_link_options(-fsanitize=${COXA_SANITIZE} -shared-libsan -frtlib-add-rpath)
+  execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-resource-dir OUTPUT_VARIABLE resources
+    OUTPUT_STRIP_TRAILING_WHITESPACE)
+  add_link_options(-fsanitize=${COXA_SANITIZE} -shared-libsan "LINKER:-rpath,${resources}/lib/linux")
   set(CMAKE_CXX_FLAGS_RELEASE -O1)
 endif()
 

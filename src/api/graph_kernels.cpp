@@ -130,12 +130,13 @@ Status hipGraphKernelNodeSetAttribute(Call, hipGraphNode_t node, hipLaunchAttrib
   const KernelWork& old = *target.work->as<KernelWork>();
   KernelAttributes attributes = old.attributes;
   TRY(change(attributes, attribute, *value));
-  return target.set(KernelWork::make(old.launch, attributes));
+  return target.set(KernelWork::make(Launch(old.launch), attributes));
 }
 
 Status hipGraphKernelNodeCopyAttributes(Call, hipGraphNode_t src, hipGraphNode_t dst) {
   const NodeTarget target = TRY(NodeTarget::at(dst, KernelWork::kType));
-  return target.set(KernelWork::make(target.work->as<KernelWork>()->launch, TRY(work_of<KernelWork>(src))->attributes));
+  return target.set(
+      KernelWork::make(Launch(target.work->as<KernelWork>()->launch), TRY(work_of<KernelWork>(src))->attributes));
 }
 
 }  // namespace coxa::api

@@ -60,6 +60,8 @@ Status check_sharing(hipMemAllocationHandleType type, unsigned flags) {
 
 Status hipMallocAsync(Call call, void** pointer, size_t bytes, hipStream_t stream) {
   const Ref<Stream> target = TRY(stream_of(call, stream));
+  if (Pool* pool = Pool::current_if_built_in(target->device())) [[likely]]
+    return allocate(pointer, bytes, *pool, *target);
   return allocate(pointer, bytes, *Pool::current(target->device()), *target);
 }
 

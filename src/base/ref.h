@@ -16,6 +16,8 @@ class RefCounted {
   RefCounted& operator=(const RefCounted&) = delete;
 
   void add_reference() const { references_.fetch_add(1, std::memory_order_relaxed); }
+  // Cheaper, for an object that nothing refers to yet.
+  void start_references(uint32_t count) const { references_.store(count, std::memory_order_relaxed); }
   void drop_reference() const {
     if (references_.fetch_sub(1, std::memory_order_acq_rel) == 1) const_cast<RefCounted*>(this)->dispose();
   }
@@ -64,6 +66,11 @@ class Ref {
     Ref ref;
     ref.object_ = object;
     return ref;
+  }
+  // The first reference to a new object.
+  static Ref first(T* object) {
+    object->start_references(1);
+    return adopt(object);
   }
 
  private:

@@ -23,7 +23,7 @@ hipGraphExecUpdateResult parameters_if(bool compatible) {
 }
 
 WorkResult work_of(const Device&, const Launch& launch) {
-  return KernelWork::make(launch, {.cooperative = launch.cooperative});
+  return KernelWork::make(Launch(launch), {.cooperative = launch.cooperative});
 }
 WorkResult work_of(const Device& device, const Copy& copy) { return CopyWork::make(device, copy); }
 WorkResult work_of(const Device& device, const Fill& fill) { return FillWork::make(device, fill); }
@@ -50,8 +50,8 @@ Status BuiltinWork::encode(const BuiltinLaunch& builtin) {
   return PacketWork::encode(builtin.launch());
 }
 
-WorkResult KernelWork::make(Launch launch, const KernelAttributes& attributes) {
-  Ref work(new KernelWork(std::move(launch), attributes));
+WorkResult KernelWork::make(Launch&& launch, const KernelAttributes& attributes) {
+  auto work = Ref<KernelWork>::first(new KernelWork(std::move(launch), attributes));
   Launch& own = work->launch;
   own.cooperative = own.any_order = false;
   TRY(work->encode(own));

@@ -84,7 +84,7 @@ class KernelWork final : public PacketWork {
   static constexpr hipGraphNodeType kType = hipGraphNodeTypeKernel;
 
   // The launch must be valid. Its arguments are copied.
-  static WorkResult make(Launch launch, const KernelAttributes& attributes);
+  static WorkResult make(Launch&& launch, const KernelAttributes& attributes);
 
   Status submit(Stream& stream) const override { return stream.dispatch(launch); }
   hipGraphExecUpdateResult may_replace(const Work& old) const override;
@@ -93,7 +93,7 @@ class KernelWork final : public PacketWork {
   const KernelAttributes attributes;
 
  private:
-  KernelWork(Launch launch, const KernelAttributes& attributes)
+  KernelWork(Launch&& launch, const KernelAttributes& attributes)
       : PacketWork(kType), launch(std::move(launch)), attributes(attributes) {}
 };
 

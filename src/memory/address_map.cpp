@@ -115,7 +115,9 @@ struct Range {
 
   // Calls `visit(index, part)` for each entry of 2^shift bytes that it touches, until that returns false.
   template <class Visit>
-  bool each_part(int shift, Visit visit) const {
+  [[gnu::always_inline]] bool each_part(int shift, Visit visit) const {
+    if (first >> shift == last >> shift) [[likely]]
+      return visit(first >> shift, *this);
     for (uint64_t index = first >> shift; index <= last >> shift; ++index) {
       if (!visit(index, Range{std::max(first, index << shift), std::min(last, ((index + 1) << shift) - 1)}))
         return false;
@@ -240,7 +242,7 @@ Ref<Allocation> AddressMap::insert(Placement placement, size_t span) {
   if (span == 0 || !fits(placement.address, span, uint64_t{1} << kAddressBits)) return nullptr;
   Ref<Allocation> allocation;
   const std::scoped_lock lock(tree_.lock);
-  allocation = Ref(tree_.take_spare());
+  allocation = Ref<Allocation>::first(tree_.take_spare());
   static_cast<Placement&>(*allocation) = std::move(placement);
   allocation->always_waits.store(false, std::memory_order_relaxed);
   allocation->id_ = ++tree_.last_id;
@@ -249,16 +251,19 @@ Ref<Allocation> AddressMap::insert(Placement placement, size_t span) {
     tree_.unlist(*allocation);
     return nullptr;
   }
-  allocation->add_reference();  // the map's own
-  const std::scoped_lock publish(allocation->lock_);
-  allocation->listed_ = true;
+  allocation->start_references(2);  // the caller's and the map's own
+  allocation->listed_.store(true, std::memory_order_release);
   if (checker) [[unlikely]]
     tell_checker(*allocation);
   return allocation;
 }
 
 bool AddressMap::erase(Allocation& allocation) {
-  if (const std::scoped_lock lock(allocation.lock_); !std::exchange(allocation.listed_, false)) return false;
+  {
+    const std::scoped_lock lock(allocation.lock_);
+    if (!allocation.listed_) return false;
+    allocation.listed_.store(false, std::memory_order_relaxed);
+  }
   if (checker) [[unlikely]]
     checker->add_free(&checked::host(), allocation.address);
   const Ref<Allocation> listed = Ref<Allocation>::adopt(&allocation);

@@ -87,7 +87,7 @@ class Allocation : public RefCounted, public Placement {
   void dispose() override;
 
   SpinLock lock_;
-  bool listed_ = false;  // under the lock
+  std::atomic<bool> listed_ = false;  // set once the rest is; cleared under the lock
   uint64_t id_ = 0;
   uint64_t listed_bytes_ = 0;
   Allocation* next_spare_ = nullptr;

@@ -66,6 +66,11 @@ Pool& Pool::built_in(const Device& device, hipMemLocationType location, hipMemAl
   return *choice.built_in;
 }
 
+Pool* Pool::current_if_built_in(const Device& device) {
+  if (choice_for(device, hipMemLocationTypeDevice, hipMemAllocationTypePinned).overridden) return nullptr;
+  return &built_in(device, hipMemLocationTypeDevice, hipMemAllocationTypePinned);
+}
+
 Ref<Pool> Pool::current(const Device& device, hipMemLocationType location, hipMemAllocationType type) {
   if (Choice& choice = choice_for(device, location, type); choice.overridden.load(std::memory_order_acquire)) {
     const std::scoped_lock lock(choice.lock);
