@@ -63,12 +63,10 @@ void add_link(TopologyFiles& files, uint32_t from, uint32_t to, const Link& link
                   {"flags", 1}});
 }
 
-void add_host(TopologyFiles& files, size_t gpu_count) {
+void add_host(TopologyFiles& files, size_t links) {
   files["nodes/0/gpu_id"] = "0\n";
-  files["nodes/0/properties"] = properties({{"cpu_cores_count", get_nprocs()},
-                                            {"mem_banks_count", 1},
-                                            {"io_links_count", gpu_count},
-                                            {"p2p_links_count", 0}});
+  files["nodes/0/properties"] = properties(
+      {{"cpu_cores_count", get_nprocs()}, {"mem_banks_count", 1}, {"io_links_count", links}, {"p2p_links_count", 0}});
   files["nodes/0/mem_banks/0/properties"] =
       properties({{"heap_type", kSystemHeap}, {"size_in_bytes", host_memory_bytes()}, {"width", 64}});
 }
@@ -158,10 +156,12 @@ TopologyFiles describe_topology(const std::vector<GpuModel>& gpus) {
   TopologyFiles files;
   files["generation_id"] = "1\n";
   files["system_properties"] = properties({{"platform_oem", 0}, {"platform_id", 0}, {"platform_rev", 0}});
-  add_host(files, gpus.size());
+  // The host has no link to a GPU with a small BAR. That is how clients learn to keep the CPU out of its memory.
+  const bool large_bar = !settings().strict_seed;
+  add_host(files, large_bar ? gpus.size() : 0);
   for (const GpuModel& gpu : gpus) {
     add_gpu(files, gpu, gpus.size());
-    add_link(files, 0, node_of(gpu), kPcieToHost);
+    if (large_bar) add_link(files, 0, node_of(gpu), kPcieToHost);
     add_link(files, node_of(gpu), 0, kPcieToHost);
     for (const GpuModel& peer : gpus) {
       if (&peer != &gpu) add_link(files, node_of(gpu), node_of(peer), gpu.rdna() || peer.rdna() ? kPcieToPeer : kXgmi);

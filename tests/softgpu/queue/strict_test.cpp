@@ -122,6 +122,10 @@ TEST_CASE("strict: new memory holds garbage, and the host cannot reach the GPU's
         }) == -SIGSEGV);
 
   const Machine machine = strict_machine();
+  hsa_amd_memory_pool_access_t access = HSA_AMD_MEMORY_POOL_ACCESS_ALLOWED_BY_DEFAULT;
+  hsa_amd_agent_memory_pool_get_info(machine.host.handle, machine.gpu().pool, HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS,
+                                     &access);
+  CHECK(access == HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED);
   const DeviceWords device(machine);
   CHECK(device.get(0) != device.get(1));
   const int* host = machine.host.allocate(4 * kMegabyte);
