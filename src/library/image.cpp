@@ -103,8 +103,8 @@ const void* unwrap_fat_binary(const void* image) {
     uint32_t version;
     const void* bundle;
   };
-  const auto* wrapper = static_cast<const Wrapper*>(image);
-  return wrapper && std::strncmp(wrapper->magic, "FPIH", sizeof(wrapper->magic)) == 0 ? wrapper->bundle : image;
+  if (!image || std::strncmp(static_cast<const char*>(image), "FPIH", sizeof(Wrapper::magic)) != 0) return image;
+  return read_at<Wrapper>({static_cast<const std::byte*>(image), sizeof(Wrapper)}, 0)->bundle;
 }
 
 Result<Image> Image::read_file(const char* path) {
