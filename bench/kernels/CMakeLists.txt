@@ -8,3 +8,6 @@ set_property(SOURCE workloads.cpp APPEND PROPERTY COMPILE_OPTIONS -O3 -march=nat
 
 # It compares its results with the native ones, so it is a test too.
 add_test(NAME "bench: kernels" COMMAND bench_kernels --runs 0)
+
+coxa_add_program(bench_large_kernel SOURCES large.hip)
+target_include_directories(bench_large_kernel PRIVATE "${PROJECT_SOURCE_DIR}/examples")

@@ -3,6 +3,7 @@
 
 #include <variant>
 
+#include "stream/kernels/arguments.h"
 #include "stream/launch.h"
 #include "stream/transfer.h"
 
@@ -15,19 +16,7 @@ struct HostCall {
 
 // Changes a word of memory, or waits until it meets a condition.
 struct MemoryWord {
-  // The conditions, on the word after masking: at least `value`; equal to it; shares a set bit with it; a bit is clear
-  // in both; at most `value`; not equal to it.
-  enum class Action : uint32_t {
-    wait_at_least,
-    wait_equal,
-    wait_and,
-    wait_nor,
-    wait_at_most,
-    wait_unequal,
-    write,
-    add,
-    subtract
-  };
+  using Action = kernels::WordAction;
 
   Action action = Action::write;
   uint32_t bytes = 4;  // or 8

@@ -138,12 +138,10 @@ Result<BuiltinLaunch> lower(const Device& device, const Fill& fill) {
 }
 
 Result<BuiltinLaunch> lower(const Device& device, const MemoryWord& word) {
-  using Action = MemoryWord::Action;
-  static_assert(Action(kernels::WordAction::wait_nor) == Action::wait_nor &&
-                Action(kernels::WordAction::subtract) == Action::subtract);
-  const Operand target = TRY(locate_for(device, {word.address}, {word.bytes}, word.action >= Action::write));
-  BuiltinLaunch builtin = TRY(word_launch(
-      device, {target.for_device().start, word.value, word.mask, kernels::WordAction(word.action), word.bytes}));
+  const Operand target =
+      TRY(locate_for(device, {word.address}, {word.bytes}, word.action >= MemoryWord::Action::write));
+  BuiltinLaunch builtin =
+      TRY(word_launch(device, {target.for_device().start, word.value, word.mask, word.action, word.bytes}));
   builtin.touched[0] = if_needs_keeping(target);
   return builtin;
 }

@@ -23,6 +23,8 @@ struct Transfer {
   U32 pattern;  // of a fill
 };
 
+// The conditions, on the word after masking: at least `value`; equal to it; shares a set bit with it; a bit is clear
+// in both; at most `value`; not equal to it.
 enum class WordAction : U32 {
   wait_at_least,
   wait_equal,
