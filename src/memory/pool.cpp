@@ -185,7 +185,10 @@ bool Pool::free(Allocation& allocation, RefCounted* timeline, uint64_t position)
   const std::scoped_lock lock(lock_);
   Lane& lane = lanes_[{chunk->capacity(), address_of(timeline)}];
   if (!lane.timeline) lane.timeline = Ref(timeline);
-  lane.blocks.push_back({{Ref(chunk), allocation.address}, position});
+  // Where nobody else can see the allocation any more, its reference to the chunk passes to the block.
+  Ref<Chunk> kept =
+      allocation.is_unique() ? Ref<Chunk>::adopt(static_cast<Chunk*>(allocation.backing.release())) : Ref(chunk);
+  lane.blocks.push_back({{std::move(kept), allocation.address}, position});
   if (allocation.kind == MemoryKind::pooled) [[likely]] {
     usage_.used -= allocation.size;
   } else {
