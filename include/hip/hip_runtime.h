@@ -20,6 +20,7 @@
 #include <utility>
 #else
 #include <math.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>

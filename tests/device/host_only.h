@@ -27,3 +27,4 @@ LAYOUT(__half2_raw, 4, 4);
 LAYOUT(__hip_bfloat162_raw, 4, 4);
 
 __host__ __device__ float length(float x, float y) { return hipCabsf(make_hipComplex(x, y)); }
+__host__ __device__ bool is_long(float x, float y) { return length(x, y) > 1; }
