@@ -34,7 +34,10 @@ def main() -> None:
     report_compile_times("The benchmark's kernels", KERNELS, "--runs", "0")
     report_compile_times("One large kernel", BUILD / "bench/kernels/bench_large_kernel")
     cores = sorted(os.sched_getaffinity(0))
-    for name, alone, together in zip(COMPUTE_BOUND, kernel_times(cores[:1]), kernel_times(cores), strict=True):
+    # Taking turns gives both the same chance of a moment with no other load.
+    rounds = [(kernel_times(cores[:1]), kernel_times(cores)) for _ in range(5)]
+    for index, name in enumerate(COMPUTE_BOUND):
+        alone, together = (min(times[side][index] for times in rounds) for side in (0, 1))
         print(f"{name}: {alone / together:.2f} times as fast on {len(cores)} cores as on one")
 
 
