@@ -18,6 +18,13 @@ Result<Ref<Stream>> Call::stream(hipStream_t handle) const {
   return resolve<Stream>(handle, "stream", hipErrorContextIsDestroyed);
 }
 
+Result<Ref<Stream>> Call::stream_or_invalid(hipStream_t handle) const {
+  Result<Ref<Stream>> found = stream(handle);
+  if (found.ok() || kind_of(handle) == HandleKind::stream) [[likely]]
+    return found;
+  return fail(hipErrorInvalidHandle, "{}", found.status().message());
+}
+
 Result<Ref<Function>> Call::function(const void* kernel, const Device& on) const {
   if (kind_of(kernel) == HandleKind::function) return resolve<Function>(kernel, "function");
 

@@ -17,6 +17,8 @@ struct Call {
   const Device& device() const { return hsa::devices()[thread.device]; }
   // The null, legacy and per-thread aliases end here.
   Result<Ref<Stream>> stream(hipStream_t handle) const;
+  // For the calls that tell a value that never was a stream (hipErrorInvalidHandle) from a destroyed stream.
+  Result<Ref<Stream>> stream_or_invalid(hipStream_t handle) const;
   // From a host stub, a hipKernel_t or a hipFunction_t.
   Result<Ref<Function>> function(const void* kernel, const Device& on) const;
 };

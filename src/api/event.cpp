@@ -45,9 +45,7 @@ Status hipEventRecordWithFlags(Call call, hipEvent_t event, hipStream_t stream, 
 Status hipStreamWaitEvent(Call call, hipStream_t stream, hipEvent_t event, unsigned int flags) {
   const Ref<Event> awaited = TRY(event_of(event));
   TRY(check_flags(flags, hipEventWaitExternal));
-  const Result<Ref<Stream>> waiter = call.stream(stream);
-  if (!waiter.ok() && kind_of(stream) != HandleKind::stream) return fail(hipErrorInvalidHandle, "this is not a stream");
-  return wait_for_event(*TRY(waiter), *awaited, flags);
+  return wait_for_event(*TRY(call.stream_or_invalid(stream)), *awaited, flags);
 }
 
 Status hipEventQuery(Call call, hipEvent_t event) {

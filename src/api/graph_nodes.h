@@ -56,7 +56,7 @@ Result<Ref<const T>> work_of(hipGraphNode_t node) {
   return Ref(TRY(NodeTarget::at(node, T::kType)).work->template as<T>());
 }
 
-// The work of each kind of node, from HIP's parameters, which may be null. `old` is the work that it will replace.
+// The work of each kind of node, from HIP's parameters, which may be null. `old` is the node that it is for, if any.
 WorkResult kernel_work(Call call, const hipKernelNodeParams* params, const NodeTarget* old = nullptr);
 WorkResult copy_work(Call call, const hipMemcpy3DParms* params);
 WorkResult fill_work(Call call, const hipMemsetParams* params);

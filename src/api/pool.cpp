@@ -12,14 +12,6 @@ namespace {
 
 Result<Ref<Pool>> pool_of(hipMemPool_t handle) { return resolve<Pool>(handle, "memory pool", hipErrorInvalidValue); }
 
-// These calls tell a value that never was a stream from a stream that has been destroyed.
-Result<Ref<Stream>> stream_of(Call call, hipStream_t handle) {
-  Result<Ref<Stream>> stream = call.stream(handle);
-  if (stream.ok() || kind_of(handle) == HandleKind::stream) [[likely]]
-    return stream;
-  return fail(hipErrorInvalidHandle, "{}", stream.status().message());
-}
-
 // The device that a pool's memory is on, or is near.
 Result<const Device*> home_of(Call call, const hipMemLocation* location, hipMemAllocationType type) {
   TRY(require(location));
@@ -59,7 +51,7 @@ Status check_sharing(hipMemAllocationHandleType type, unsigned flags) {
 }  // namespace
 
 Status hipMallocAsync(Call call, void** pointer, size_t bytes, hipStream_t stream) {
-  const Ref<Stream> target = TRY(stream_of(call, stream));
+  const Ref<Stream> target = TRY(call.stream_or_invalid(stream));
   if (Pool* pool = Pool::current_if_built_in(target->device())) [[likely]]
     return allocate(pointer, bytes, *pool, *target);
   return allocate(pointer, bytes, *Pool::current(target->device()), *target);
@@ -67,11 +59,11 @@ Status hipMallocAsync(Call call, void** pointer, size_t bytes, hipStream_t strea
 
 Status hipMallocFromPoolAsync(Call call, void** pointer, size_t bytes, hipMemPool_t pool, hipStream_t stream) {
   const Ref<Pool> source = TRY(pool_of(pool));
-  return allocate(pointer, bytes, *source, *TRY(stream_of(call, stream)));
+  return allocate(pointer, bytes, *source, *TRY(call.stream_or_invalid(stream)));
 }
 
 Status hipFreeAsync(Call call, void* pointer, hipStream_t stream) {
-  const Ref<Stream> target = TRY(stream_of(call, stream));
+  const Ref<Stream> target = TRY(call.stream_or_invalid(stream));
   if (!pointer) return {};
   const Ref<Allocation> allocation = TRY(allocation_at(pointer));
   if (is_captured(*target)) [[unlikely]]
