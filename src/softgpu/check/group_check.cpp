@@ -140,13 +140,7 @@ void GroupCheck::before_access(const isa::Wave& wave, const Access& access, cons
     clock_.before_plain_write(wave.index);
   }
 
-  for (const Run& run : runs_) {
-    step.aim(run.address, run.lane);
-    step.view.in_lds = is_shared(run.address);
-    step.view.in_lds          ? check_shared(step, run)
-    : is_private(run.address) ? check_private(wave, access, run)
-                              : check_global(step, run);
-  }
+  if (!check_together(step)) check_apart(step);
   if (access.writes()) {
     if (followed) follow_store(wave, access, lanes);
     if (LaneAddresses room; manner_ != Manner::plain) clock_.release(wave.index, flag_addresses(access.bytes, room));
@@ -197,6 +191,36 @@ void GroupCheck::note_load_or_swap(const Step& step) {
   }
 }
 
+// The usual case, where one allocation holds every run. Otherwise it checks none.
+bool GroupCheck::check_together(Step& step) {
+  const uint64_t first = runs_.front().address;
+  const Spot spot = locate(first);
+  const uint64_t base = first - spot.offset;
+  const auto inside = [&](const Run& run) { return fits(run.address - base, run.size, spot.offset + spot.room); };
+  if (!spot.shadow || !std::ranges::all_of(runs_, inside)) return false;
+
+  step.view.in_lds = is_shared(first);
+  if (!step.view.in_lds) spot.shadow->prefetch(runs_, base);
+  const uint32_t bytes = step.access.bytes;
+  for (std::span<const Run> left = runs_; !left.empty();) {
+    const Shadow::Progress done = step.access.writes() ? spot.shadow->write(step.view, left, base, bytes, conflicts_)
+                                                       : spot.shadow->read(step.view, left, base, bytes, conflicts_);
+    settle(step, base, left[done.runs - 1].address, done.written);
+    left = left.subspan(done.runs);
+  }
+  return true;
+}
+
+void GroupCheck::check_apart(Step& step) {
+  for (const Run& run : runs_) {
+    step.aim(run.address, run.lane);
+    step.view.in_lds = is_shared(run.address);
+    step.view.in_lds          ? check_shared(step, run)
+    : is_private(run.address) ? check_private(step.wave, step.access, run)
+                              : check_global(step, run);
+  }
+}
+
 void GroupCheck::check_private(const isa::Wave& wave, const Access& access, const Run& run) {
   const uint32_t offset = run.address, size = kernel_->packet.private_segment_size;
   if (fits(offset, run.size, size)) [[likely]]
@@ -243,13 +267,19 @@ void GroupCheck::check_global(Step& step, const Run& run) {
   }
 }
 
-[[gnu::always_inline]] inline void GroupCheck::check_shadow(Step& step, Shadow& shadow, uint64_t base, uint64_t address,
-                                                            uint64_t size) {
+void GroupCheck::check_shadow(Step& step, Shadow& shadow, uint64_t base, uint64_t address, uint64_t size) {
+  settle(step, base, address,
+         step.access.writes() ? shadow.write(step.view, address - base, size, conflicts_)
+                              : shadow.read(step.view, address - base, size, conflicts_));
+}
+
+// Acts on what the shadow said of the run at `address`.
+void GroupCheck::settle(Step& step, uint64_t base, uint64_t address, bool written) {
   const Access& access = step.access;
   if (!access.writes()) {
-    step.met_unwritten |= !shadow.read(step.view, address - base, size, conflicts_);
-  } else if (!shadow.write(step.view, address - base, size, conflicts_) && access.kind == Access::Kind::atomic &&
-             access.atomic != Atomic::swap && !kernel_->is_transfer) {
+    step.met_unwritten |= !written;
+  } else if (!written && access.kind == Access::Kind::atomic && access.atomic != Atomic::swap &&
+             !kernel_->is_transfer) {
     report({Kind::uninitialized, address, step.side()});
   }
   if (conflicts_.empty()) [[likely]]

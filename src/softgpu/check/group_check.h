@@ -56,7 +56,7 @@ class GroupCheck final : public isa::WorkgroupObserver {
     bool met_unwritten = false;
 
     Finding::Side side() const { return {view.now, access.writes()}; }
-    void aim(uint64_t lane_address, uint32_t lane) { view.now.origin = lane_address - uint64_t{lane} * access.bytes; }
+    void aim(uint64_t lane_address, uint32_t lane) { view.now.aim(lane_address, lane, access.bytes); }
   };
 
   // Where an address lies in shadowed memory, and how many bytes of that memory there are from it on.
@@ -73,10 +73,13 @@ class GroupCheck final : public isa::WorkgroupObserver {
   Block block_near(uint64_t address) const;
   void report(const Finding& finding) const;
 
+  bool check_together(Step& step);
+  void check_apart(Step& step);
   void check_private(const isa::Wave& wave, const isa::Access& access, const Run& run);
   void check_shared(Step& step, const Run& run);
   void check_global(Step& step, const Run& run);
   void check_shadow(Step& step, Shadow& shadow, uint64_t base, uint64_t address, uint64_t size);
+  void settle(Step& step, uint64_t base, uint64_t address, bool written);
   void judge(const Step& step, const Conflict& conflict, uint64_t address);
   bool stores_what_is_there(const Step& step, uint64_t address, uint64_t size) const;
   void note_load_or_swap(const Step& step);

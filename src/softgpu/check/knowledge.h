@@ -46,6 +46,7 @@ struct Stamp {
 
   Manner manner() const { return static_cast<Manner>(manner_bits); }
   uint32_t group() const { return wave / kWavesPerGroup; }
+  void aim(uint64_t address, uint32_t lane, uint32_t bytes) { origin = address - uint64_t{lane} * bytes; }
   uint32_t lane_at(uint64_t address, uint32_t bytes) const { return (address - origin) % (1 << kOriginBits) / bytes; }
 };
 

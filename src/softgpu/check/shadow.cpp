@@ -29,6 +29,12 @@ class Column {
   uint32_t shift() const { return shift_; }
   Stamp* cells() const { return cells_.get(); }
 
+  // Needs no lock: at worst it fetches cells that have been replaced.
+  [[gnu::always_inline]] void prefetch(uint32_t offset) const {
+    if (const uint64_t hint = hint_.load(std::memory_order_relaxed))
+      __builtin_prefetch(pointer_to<char>((hint >> 8) + (offset >> static_cast<uint8_t>(hint)) * sizeof(Stamp)));
+  }
+
   // Makes the granules no larger than 2^shift bytes.
   [[gnu::always_inline]] void refine(uint32_t shift) {
     if (shift < shift_) [[unlikely]]
@@ -63,6 +69,7 @@ class Column {
       finer[cell] = cells_[cell >> (shift_ - shift)];
     cells_ = std::move(finer);
     shift_ = shift;
+    hint_.store(address_of(cells()) << 8 | shift, std::memory_order_relaxed);
   }
 
   [[gnu::noinline]] void add_conflict(uint32_t cell, Piece piece, bool writes, std::vector<Conflict>& found) const {
@@ -78,6 +85,7 @@ class Column {
 
   std::unique_ptr<Stamp[]> cells_;
   uint32_t shift_ = kPageShift + 1;
+  std::atomic<uint64_t> hint_ = 0;  // the cells' address, above a byte with the shift
 };
 
 // Accesses that do not conflict with one another, so that any number may be unordered. It keeps the two that lie
@@ -109,6 +117,11 @@ class Pair {
     far_.find_conflicts(view, piece, writes, found);
   }
 
+  [[gnu::always_inline]] void prefetch(uint32_t offset) const {
+    near_.prefetch(offset);
+    far_.prefetch(offset);
+  }
+
  private:
   static int distance(const Stamp& a, const Stamp& b) {
     return a.operation != b.operation ? 3 : a.group() != b.group() ? 2 : a.wave != b.wave;
@@ -129,10 +142,39 @@ template <class Visit>
 }  // namespace
 
 struct Shadow::Page {
-  SpinLock lock;
+  // Each returns whether every byte had been written.
+  [[gnu::always_inline]] bool read(Viewpoint& view, Piece piece, std::vector<Conflict>& conflicts) {
+    uint64_t unwritten = 0;
+    for_each_word(piece, [&](uint32_t word, uint64_t mask) { unwritten |= mask & ~written[word]; });
+    plain_write.find_conflicts(view, piece, true, conflicts);
+    if (view.now.manner() == Manner::plain) {
+      marked_writes.find_conflicts(view, piece, true, conflicts);
+      reads.add(view, piece);
+    }
+    return unwritten == 0;
+  }
+
+  [[gnu::always_inline]] bool write(Viewpoint& view, Piece piece, std::vector<Conflict>& conflicts) {
+    uint64_t unwritten = 0;
+    for_each_word(piece, [&](uint32_t word, uint64_t mask) {
+      unwritten |= mask & ~written[word];
+      written[word] |= mask;
+    });
+    plain_write.find_conflicts(view, piece, true, conflicts);
+    reads.find_conflicts(view, piece, false, conflicts);
+    if (view.now.manner() == Manner::plain) {
+      marked_writes.find_conflicts(view, piece, true, conflicts);
+      plain_write.fill(piece, view.now);
+    } else {
+      marked_writes.add(view, piece);
+    }
+    return unwritten == 0;
+  }
+
   Column plain_write;
   Pair marked_writes;
   Pair reads;
+  SpinLock lock;
   std::array<uint64_t, kPageBytes / 64> written = {};
 };
 
@@ -164,45 +206,79 @@ Shadow::Page* Shadow::find_page(uint64_t offset) const {
   return pages_[offset / kPageBytes].compare_exchange_strong(page, fresh.get()) ? *fresh.release() : *page;
 }
 
-template <class Visit>
-[[gnu::always_inline]] inline void Shadow::for_each_page(uint64_t offset, uint64_t size, Visit visit) {
-  for (const uint64_t end = offset + size; offset < end;) {
-    const uint64_t base = align_down(offset, kPageBytes);
-    const Piece piece = {base, static_cast<uint32_t>(offset - base),
-                         static_cast<uint32_t>(std::min<uint64_t>(end - base, kPageBytes))};
-    Page& page = page_at(base);
-    const auto locked = lock(page);
-    visit(page, piece);
-    offset = base + kPageBytes;
+// Keeps one page locked for as long as accesses stay in it.
+class Shadow::Cursor {
+ public:
+  explicit Cursor(Shadow& shadow) : shadow_(shadow) {}
+
+  template <auto kRecord>
+  [[gnu::always_inline]] bool record(Viewpoint& view, uint64_t offset, uint64_t size,
+                                     std::vector<Conflict>& conflicts) {
+    bool written = true;
+    for (const uint64_t end = offset + size; offset < end; offset = base_ + kPageBytes) {
+      if (const uint64_t base = align_down(offset, kPageBytes); !page_ || base != base_) {
+        locked_ = {};
+        base_ = base;
+        page_ = &shadow_.page_at(base);
+        locked_ = shadow_.lock(*page_);
+      }
+      const Piece piece = {base_, static_cast<uint32_t>(offset - base_),
+                           static_cast<uint32_t>(std::min<uint64_t>(end - base_, kPageBytes))};
+      written &= (page_->*kRecord)(view, piece, conflicts);
+    }
+    return written || shadow_.always_written_;
   }
-}
+
+ private:
+  Shadow& shadow_;
+  uint64_t base_ = 0;
+  Page* page_ = nullptr;
+  std::unique_lock<SpinLock> locked_;
+};
 
 bool Shadow::read(Viewpoint& view, uint64_t offset, uint64_t size, std::vector<Conflict>& conflicts) {
-  uint64_t unwritten = 0;
-  for_each_page(offset, size, [&](Page& page, Piece piece) {
-    for_each_word(piece, [&](uint32_t word, uint64_t mask) { unwritten |= mask & ~page.written[word]; });
-    page.plain_write.find_conflicts(view, piece, true, conflicts);
-    if (view.now.manner() != Manner::plain) return;
-    page.marked_writes.find_conflicts(view, piece, true, conflicts);
-    page.reads.add(view, piece);
-  });
-  return unwritten == 0 || always_written_;
+  return Cursor(*this).record<&Page::read>(view, offset, size, conflicts);
 }
 
 bool Shadow::write(Viewpoint& view, uint64_t offset, uint64_t size, std::vector<Conflict>& conflicts) {
-  uint64_t unwritten = 0;
-  for_each_page(offset, size, [&](Page& page, Piece piece) {
-    for_each_word(piece, [&](uint32_t word, uint64_t mask) {
-      unwritten |= mask & ~page.written[word];
-      page.written[word] |= mask;
-    });
-    page.plain_write.find_conflicts(view, piece, true, conflicts);
-    page.reads.find_conflicts(view, piece, false, conflicts);
-    if (view.now.manner() != Manner::plain) return page.marked_writes.add(view, piece);
-    page.marked_writes.find_conflicts(view, piece, true, conflicts);
-    page.plain_write.fill(piece, view.now);
-  });
-  return unwritten == 0 || always_written_;
+  return Cursor(*this).record<&Page::write>(view, offset, size, conflicts);
+}
+
+template <auto kRecord>
+Shadow::Progress Shadow::record(Viewpoint& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
+                                std::vector<Conflict>& conflicts) {
+  Cursor cursor(*this);
+  Progress progress = {0, true};
+  while (progress.runs < runs.size() && progress.written && conflicts.empty()) {
+    const Run& run = runs[progress.runs++];
+    view.now.aim(run.address, run.lane, bytes);
+    progress.written = cursor.record<kRecord>(view, run.address - base, run.size, conflicts);
+  }
+  return progress;
+}
+
+Shadow::Progress Shadow::read(Viewpoint& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
+                              std::vector<Conflict>& conflicts) {
+  return record<&Page::read>(view, runs, base, bytes, conflicts);
+}
+
+Shadow::Progress Shadow::write(Viewpoint& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
+                               std::vector<Conflict>& conflicts) {
+  return record<&Page::write>(view, runs, base, bytes, conflicts);
+}
+
+void Shadow::prefetch(std::span<const Run> runs, uint64_t base) const {
+  constexpr uint64_t kNeighbourBytes = 16;  // whose records are most often in one cache line
+  uint64_t last = runs.front().address;
+  for (const Run& run : runs) {
+    if (run.address - last < kNeighbourBytes) continue;
+    last = run.address;
+    const uint64_t offset = run.address - base;
+    const Page* page = find_page(offset);
+    if (!page) continue;
+    page->plain_write.prefetch(offset % kPageBytes);
+    page->reads.prefetch(offset % kPageBytes);
+  }
 }
 
 std::vector<Conflict> Shadow::unordered_accesses(Viewpoint& view) const {

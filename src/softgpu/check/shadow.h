@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/spin_lock.h"
+#include "softgpu/check/runs.h"
 #include "softgpu/check/viewpoint.h"
 
 namespace coxa::check {
@@ -32,6 +33,20 @@ class Shadow {
   // A marked read is not recorded, since the only store that it could race with may be a flag's.
   bool read(Viewpoint& view, uint64_t offset, uint64_t size, std::vector<Conflict>& conflicts);
   bool write(Viewpoint& view, uint64_t offset, uint64_t size, std::vector<Conflict>& conflicts);
+
+  struct Progress {
+    size_t runs;
+    bool written;  // every byte of the last of them
+  };
+  // The same for an instruction's runs, which all lie in the allocation at `base` and have `bytes` for each lane. It
+  // stops after one that has conflicts or an unwritten byte, and leaves `view` aimed at the last that it took.
+  Progress read(Viewpoint& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
+                std::vector<Conflict>& conflicts);
+  Progress write(Viewpoint& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
+                 std::vector<Conflict>& conflicts);
+  // Starts to fetch the runs' records, so that scattered lanes wait for memory together and not in turn.
+  void prefetch(std::span<const Run> runs, uint64_t base) const;
+
   // The conflicts of a free: one for each site that has any.
   std::vector<Conflict> unordered_accesses(Viewpoint& view) const;
 
@@ -46,12 +61,14 @@ class Shadow {
 
  private:
   struct Page;
+  class Cursor;
 
   Page& page_at(uint64_t offset);
   Page* find_page(uint64_t offset) const;
   std::unique_lock<SpinLock> lock(Page& page) const;
-  template <class Visit>
-  void for_each_page(uint64_t offset, uint64_t size, Visit visit);
+  template <auto kRecord>
+  Progress record(Viewpoint& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
+                  std::vector<Conflict>& conflicts);
 
   const uint64_t page_count_;
   // From calloc, so that the entries of a large allocation take no room until they are set.

@@ -43,7 +43,7 @@ bool Viewpoint::knows_of_other(const Stamp& access) {
   for (const Knowledge* known : known_) {
     if (!known) continue;
     if (known->has_whole(operations_, access.operation) || known->has_crowd(access.operation)) {
-      whole_ = access.operation;
+      whole_ = {access.operation, whole_[0]};
       return true;
     }
     if (known->has_release_of(access)) return true;

@@ -48,7 +48,8 @@ class Viewpoint {
   // Whether the access, if there was one, happens before now.
   [[gnu::always_inline]] bool follows(const Stamp& access) {
     if (access.operation != now.operation)
-      return access.operation == whole_ || access.operation == 0 || in_lds || knows_of_other(access);
+      return access.operation == whole_[0] || access.operation == whole_[1] || access.operation == 0 || in_lds ||
+             knows_of_other(access);
     if (access.group() != now.group()) return in_lds || (informed_ && knows_of_own(access));
     return access.wave == now.wave || access.time < barrier_time_ || (informed_ && knows_of_own(access));
   }
@@ -65,7 +66,8 @@ class Viewpoint {
   std::array<const Knowledge*, 3> known_;
   const Crowd* crowd_ = nullptr;
   bool informed_ = false;
-  uint32_t whole_ = 0;  // the last operation found to have finished
+  // The last operations found to have finished. Two, since memory often has one writer and another reader.
+  std::array<uint32_t, 2> whole_ = {};
 };
 
 }  // namespace coxa::check
