@@ -37,9 +37,9 @@ class Pool : public RefCounted {
   // The pool that allocations come from when they name none.
   static Ref<Pool> current(const Device& device, hipMemLocationType location = hipMemLocationTypeDevice,
                            hipMemAllocationType type = hipMemAllocationTypePinned);
-  // `home` is the location, or is near it.
   // The same for device memory, if it is the built-in pool, which needs no reference. Otherwise null.
   static Pool* current_if_built_in(const Device& device);
+  // `home` is the location, or is near it.
   void make_current(const Device& home);
   static bool is_on_device(const hipMemPoolProps& properties);
   // Of a pooled allocation.
