@@ -3,12 +3,12 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - clang=19.1.7
-  - clangxx=19.1.7
-  - clang-tools=19.1.7  # clang-offload-bundler
-  - compiler-rt=19.1.7
-  - lld=19.1.7
-  - llvmdev=19.1.7
+  - clang=22.1.0
+  - clangxx=22.1.0
+  - clang-tools=22.1.0  # clang-offload-bundler
+  - compiler-rt=22.1.0
+  - lld=22.1.0
+  - llvmdev=22.1.0
   - libstdcxx-devel_linux-64=14
   - libgcc-devel_linux-64=14
   - sysroot_linux-64=2.34
