@@ -6,7 +6,7 @@ list(TRANSFORM targets PREPEND --offload-arch=)
 
 add_library(coxa_kernel_code OBJECT builtin.hip)
 set_source_files_properties(builtin.hip PROPERTIES LANGUAGE CXX COMPILE_OPTIONS
-  "-x;hip;--cuda-device-only;-nogpuinc;-nogpulib;-O2;-g0;-fno-sanitize=all;-mcode-object-version=5;${targets}")
+  "-x;hip;--cuda-device-only;-nogpuinc;-nogpulib;-O2;-g0;-fno-sanitize=all;-mcode-object-version=5;-Wno-unused-command-line-argument;${targets}")
 
 set(bundle "${CMAKE_CURRENT_BINARY_DIR}/builtin.bundle")
 add_custom_command(OUTPUT "${bundle}" DEPENDS coxa_kernel_code $<TARGET_OBJECTS:coxa_kernel_code> VERBATIM

@@ -1,0 +1,37 @@
+// Finding ROCR and comgr, which are opened at run time so that a machine with a GPU can use those that match it.
+#pragma once
+
+#include <dlfcn.h>
+
+#include <span>
+#include <string>
+
+#include "base/result.h"
+
+namespace coxa {
+
+// Whether the machine has AMD's driver. One that is there but cannot be opened is a failure, whose code is an errno.
+Result<bool> has_amd_driver();
+
+// A library that stays loaded, and whose symbols no other object can bind to by accident.
+struct RocmLibrary {
+  enum class Origin { loaded, system, bundled };
+
+  // Null if it has no such function.
+  template <class Function>
+  Function* find(const char* name) const {
+    return reinterpret_cast<Function*>(dlsym(handle, name));
+  }
+  const char* origin_name() const;
+
+  void* handle;
+  std::string path;
+  Origin origin;
+};
+
+// Takes a copy that the process has loaded already. Otherwise, if the process is to run on an AMD GPU, it takes the
+// system's: from LD_LIBRARY_PATH, ROCM_PATH, /opt/rocm, then wherever the loader looks. Coxa's own comes last.
+// `sonames` has the preferred version first. A file that is there but cannot be loaded is a failure that names it.
+Result<RocmLibrary> open_rocm_library(std::span<const char* const> sonames);
+
+}  // namespace coxa
