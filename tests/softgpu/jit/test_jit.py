@@ -25,8 +25,12 @@ class Jit(UserTest):
         return files
 
     def test_a_short_program_never_loads_llvm(self) -> None:
-        self.assertNotIn("libLLVM", self.log(engine="auto", LD_DEBUG="files"))
-        self.assertIn("libLLVM", self.log(engine="jit", LD_DEBUG="files"))
+        self.assertNotIn("libcoxa-jit", self.log(engine="auto", LD_DEBUG="files"))
+        self.assertIn("libcoxa-jit", self.log(engine="jit", LD_DEBUG="files"))
+
+    def test_a_program_may_have_an_llvm_of_its_own(self) -> None:
+        self.assertIn("compiled in", self.log(LD_PRELOAD=os.environ["TEST_LLVM"]))
+        self.assertNotIn("libLLVM", self.log(LD_DEBUG="files"))
 
     def test_a_hot_kernel_is_compiled_while_it_runs(self) -> None:
         log = self.log(10_000_000, "auto")
