@@ -12,6 +12,8 @@
 #include <fstream>
 #include <vector>
 
+#include <algorithm>
+#include "base/log.h"
 #include "base/settings.h"
 #include "base/sibling.h"
 
@@ -22,7 +24,7 @@ namespace fs = std::filesystem;
 using Origin = RocmLibrary::Origin;
 
 constexpr const char* kDriverNode = "/dev/kfd";
-constexpr int kOpenFlags = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE;
+constexpr int kOpenFlags = RTLD_NOW | RTLD_LOCAL;
 
 bool runs_on_hardware() {
   if (settings().gpu_mode == GpuMode::software) return false;
@@ -30,7 +32,7 @@ bool runs_on_hardware() {
   return !driver.ok() || *driver;
 }
 
-// The folders that the loader would try cannot be asked of it by name, since our own run path would come first.
+// The loader cannot be asked to search its own folders, since our run path would come first.
 std::vector<fs::path> system_folders() {
   std::vector<fs::path> folders;
   const auto add_each = [&](const char* variable, const char* below) {
@@ -40,10 +42,43 @@ std::vector<fs::path> system_folders() {
     }
   };
   add_each("LD_LIBRARY_PATH", "");
+  if (!runs_on_hardware()) return folders;
   add_each("ROCM_PATH", "lib");
-  folders.insert(folders.end(),
-                 {"/opt/rocm/lib", "/usr/local/lib", "/usr/lib/x86_64-linux-gnu", "/usr/lib64", "/usr/lib"});
+  folders.emplace_back("/opt/rocm/lib");
+  std::error_code missing;
+  std::vector<fs::path> lists(fs::directory_iterator("/etc/ld.so.conf.d", missing), {});
+  std::ranges::sort(lists);
+  for (const fs::path& list : lists) {
+    std::ifstream lines(list);
+    for (std::string line; list.extension() == ".conf" && std::getline(lines, line);) {
+      if (line.starts_with('/')) folders.emplace_back(line);
+    }
+  }
+  folders.insert(folders.end(), {"/usr/lib64", "/usr/lib"});
   return folders;
+}
+
+struct Candidate {
+  fs::path path;
+  Origin origin;
+};
+
+// Each file once, best first.
+std::vector<Candidate> find_copies(std::span<const char* const> sonames) {
+  std::vector<Candidate> own, found;
+  std::error_code missing;
+  const auto add = [&](std::vector<Candidate>& to, const fs::path& folder, Origin origin) {
+    for (const char* soname : sonames) {
+      const fs::path path = (folder / soname).lexically_normal();
+      const auto same = [&](const Candidate& known) { return fs::equivalent(path, known.path, missing); };
+      if (fs::exists(path, missing) && std::ranges::none_of(own, same) && std::ranges::none_of(found, same))
+        to.push_back({path, origin});
+    }
+  };
+  add(own, own_library_folder(), Origin::bundled);
+  for (const fs::path& folder : system_folders()) add(found, folder, Origin::system);
+  found.insert(found.end(), own.begin(), own.end());
+  return found;
 }
 
 // The loader maps a file that was cut short without complaint, and dies on touching what is missing.
@@ -55,16 +90,22 @@ bool is_cut_short(const fs::path& path) {
          header.e_shoff + uint64_t{header.e_shnum} * header.e_shentsize > fs::file_size(path, unreadable);
 }
 
-RocmLibrary describe(void* handle, Origin origin) {
+Result<RocmLibrary> accept(void* handle, Origin origin, const RocmCheck& check) {
   link_map* object = nullptr;
   dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&object));
-  return {handle, fs::path(object->l_name).lexically_normal(), origin};
+  const RocmLibrary library = {handle, fs::path(object->l_name).lexically_normal(), origin};
+  Status verdict = check ? check(library) : Status();
+  if (verdict.ok()) return library;
+  dlclose(handle);
+  return verdict;
 }
 
-Result<RocmLibrary> open_file(const fs::path& path, Origin origin) {
-  if (is_cut_short(path)) return fail(ENOEXEC, "{} cannot be loaded: the file is cut short", in_quotes(path.native()));
-  if (void* handle = dlopen(path.c_str(), kOpenFlags)) return describe(handle, origin);
-  return fail(ENOEXEC, "{} cannot be loaded: {}", in_quotes(path.native()), dlerror());
+Result<RocmLibrary> open_copy(const Candidate& copy, const RocmCheck& check) {
+  const bool cut_short = is_cut_short(copy.path);
+  if (void* handle = cut_short ? nullptr : dlopen(copy.path.c_str(), kOpenFlags))
+    return accept(handle, copy.origin, check);
+  return fail(ENOEXEC, "{} cannot be loaded: {}", in_quotes(copy.path.native()),
+              cut_short ? "it is cut short" : dlerror());
 }
 
 }  // namespace
@@ -82,28 +123,27 @@ const char* RocmLibrary::origin_name() const {
   return origin == Origin::loaded ? "already loaded" : origin == Origin::system ? "system" : "bundled";
 }
 
-Result<RocmLibrary> open_rocm_library(std::span<const char* const> sonames) {
-  const fs::path own_folder = own_library_folder();
-  // A file of one of these names in a folder of the loader's counts only if it is the very one that is loaded.
+Result<RocmLibrary> open_rocm_library(std::span<const char* const> sonames, const RocmCheck& check) {
+  Status failure;
+  const auto succeeds = [&](const Result<RocmLibrary>& attempt) {
+    if (!failure.ok()) report("{}. Trying another copy.", failure.message());
+    failure = attempt.status();
+    return attempt.ok();
+  };
   for (const char* soname : sonames) {
-    if (void* handle = dlopen(soname, kOpenFlags | RTLD_NOLOAD)) return describe(handle, Origin::loaded);
+    void* handle = dlopen(soname, kOpenFlags | RTLD_NOLOAD);
+    if (!handle) continue;
+    if (Result<RocmLibrary> library = accept(handle, Origin::loaded, check); succeeds(library)) return library;
   }
-  std::error_code missing;
-  for (const fs::path& folder : runs_on_hardware() ? system_folders() : std::vector<fs::path>()) {
-    for (const char* soname : sonames) {
-      const fs::path path = folder / soname;
-      if (fs::exists(path, missing) && !fs::equivalent(path, own_folder / soname, missing))
-        return open_file(path, Origin::system);
-    }
+  for (const Candidate& copy : find_copies(sonames)) {
+    if (Result<RocmLibrary> library = open_copy(copy, check); succeeds(library)) return library;
   }
-  for (const char* soname : sonames) {
-    if (fs::exists(own_folder / soname, missing)) return open_file(own_folder / soname, Origin::bundled);
-  }
+  if (!failure.ok()) return failure;
   // A build against an installed ROCm bundles nothing, and has that ROCm on its run path.
   for (const char* soname : sonames) {
-    if (void* handle = dlopen(soname, kOpenFlags)) return describe(handle, Origin::system);
+    if (void* handle = dlopen(soname, kOpenFlags)) return accept(handle, Origin::system, check);
   }
-  return fail(ENOENT, "{} is missing, and the system has none", in_quotes((own_folder / sonames.back()).native()));
+  return fail(ENOENT, "{} is missing, and the system has none", in_quotes(own_library_folder() + "/" + sonames.back()));
 }
 
 }  // namespace coxa

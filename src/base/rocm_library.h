@@ -6,6 +6,7 @@
 #include <span>
 #include <string>
 
+#include <functional>
 #include "base/result.h"
 
 namespace coxa {
@@ -29,9 +30,11 @@ struct RocmLibrary {
   Origin origin;
 };
 
-// Takes a copy that the process has loaded already. Otherwise, if the process is to run on an AMD GPU, it takes the
-// system's: from LD_LIBRARY_PATH, ROCM_PATH, /opt/rocm, then wherever the loader looks. Coxa's own comes last.
-// `sonames` has the preferred version first. A file that is there but cannot be loaded is a failure that names it.
-Result<RocmLibrary> open_rocm_library(std::span<const char* const> sonames);
+// Takes a copy that the process has loaded already, or else one on LD_LIBRARY_PATH. Then, if the process is to run on
+// an AMD GPU, it takes the system's: from ROCM_PATH, /opt/rocm, or the loader's folders. Coxa's own comes last.
+// `sonames` has the preferred version first. A copy that cannot be loaded, or that `check` refuses, is passed over with
+// a line on standard error. The last one's failure is returned instead.
+using RocmCheck = std::function<Status(const RocmLibrary&)>;
+Result<RocmLibrary> open_rocm_library(std::span<const char* const> sonames, const RocmCheck& check = nullptr);
 
 }  // namespace coxa

@@ -57,6 +57,26 @@ bool parse_strict(Settings& settings, const std::string& value) {
   return settings.strict_seed.has_value();
 }
 
+bool parse_machine(Settings& settings, const std::string& value) {
+  MachineChoices& machine = settings.machine;
+  return std::ranges::all_of(split(value, ','), [&](const std::string& word) {
+    if (word == "gfx950" || word == "gfx1151" || word == "gfx1201") {
+      machine.listed_gpus.push_back(word);
+      return machine.listed_gpus.size() <= kMaxSoftwareGpus;
+    }
+    const bool absent = word.starts_with("no-");
+    const std::string trait = word.substr(absent ? 3 : 0);
+    std::optional<bool>* choice = trait == "hive"      ? &machine.hive
+                                  : trait == "atomics" ? &machine.atomics
+                                  : trait == "peers"   ? &machine.peers
+                                  : trait == "ipc"     ? &machine.ipc
+                                  : trait == "apu"     ? &machine.apu
+                                                       : nullptr;
+    if (choice) *choice = !absent;
+    return choice != nullptr;
+  });
+}
+
 bool parse_inject(Settings& settings, const std::string& value) {
   constexpr std::string_view kCalls[] = {"allocation", "mapping", "queue", "event"};
   const std::vector<std::string> parts = split(value, ':');
@@ -100,6 +120,11 @@ constexpr struct {
     {parse_engine, {"COXA_ENGINE", "How a software GPU runs kernels", "auto, interpreter or jit"}},
     {parse_strict,
      {"COXA_STRICT", "Makes a software GPU take every liberty that hardware may", "a whole number, the seed"}},
+    {parse_machine,
+     {"COXA_MACHINE", "Fixes traits of the software GPUs' machine, which a strict seed would otherwise choose",
+      "any of hive, atomics, peers, ipc and apu, each with or without no-, and gfx950, gfx1151 or gfx1201 for a GPU "
+      "that "
+      "is only listed, separated by commas"}},
     {parse_inject,
      {"COXA_INJECT", "Makes calls to the driver of a software GPU fail, to test error handling",
       "allocation, mapping, queue or event, then the calls to fail, as in queue:2 or queue:2-5"}},

@@ -20,6 +20,12 @@ struct InjectedFailures {
   uint64_t last;
 };
 
+// The ways in which real machines differ, as far as the user has chosen them for the software GPUs.
+struct MachineChoices {
+  std::optional<bool> hive, atomics, peers, ipc, apu;
+  std::vector<std::string> listed_gpus;  // the driver lists them too, but they run nothing
+};
+
 struct Settings {
   // COXA_GPU. Under `automatic` the list is the fallback for a machine with no AMD driver.
   GpuMode gpu_mode = GpuMode::automatic;
@@ -27,6 +33,7 @@ struct Settings {
   uint64_t gpu_memory = uint64_t{4} << 30;  // COXA_GPU_MEMORY
   Engine engine = Engine::automatic;        // COXA_ENGINE
   std::optional<uint64_t> strict_seed;      // COXA_STRICT
+  MachineChoices machine;                   // COXA_MACHINE
   std::optional<InjectedFailures> inject;   // COXA_INJECT
   bool log_errors = false;                  // COXA_LOG
   bool log_api = false;

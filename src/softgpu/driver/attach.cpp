@@ -1,4 +1,4 @@
-// The library's exports: two that put the software GPU beneath ROCR, and its checker.
+// The library's exports: three that put the software GPU beneath ROCR, and its checker.
 #include <dlfcn.h>
 #include <hsa/hsa.h>
 
@@ -22,26 +22,31 @@ HsaInit find_rocr() {
 }
 
 // Starts nothing: the driver comes to life when ROCR opens it. Doing this twice is harmless.
-Status attach() {
+Status attach(const void* rocr, const void* client) {
   if (!settings().error.empty()) return {EINVAL, settings().error};
   if (const char* feature = isa::missing_host_feature()) return {ENOTSUP, feature};
-  const void* rocr = reinterpret_cast<const void*>(find_rocr());
   if (!rocr) return {ENOENT, "The software GPU needs libhsa-runtime64.so.1 to be loaded first."};
-  for (const std::span<const Redirection> hooks : {libc_hooks(), munmap_hook(), libdrm_hooks()}) {
+  for (const std::span<const Redirection> hooks : {libc_hooks(), client_hooks(), libdrm_hooks()}) {
     TRY(redirect_imports_at(rocr, hooks));
   }
-  return redirect_importers_of("hsa_init", munmap_hook());
+  TRY(redirect_imports_at(client, client_hooks()));
+  return redirect_importers_of("hsa_init", client_hooks());
 }
 
 }  // namespace
 }  // namespace coxa::softgpu
 
-// Call it once ROCR is loaded, before hsa_init. Returns null, or a message that lasts until this thread calls again.
-extern "C" [[gnu::visibility("default")]] const char* coxa_gpu_attach() {
+// For a client that opens ROCR by itself. Each address is one within that library.
+extern "C" [[gnu::visibility("default")]] const char* coxa_gpu_attach_to(const void* rocr, const void* client) {
   thread_local std::string message;
-  const coxa::Status status = coxa::softgpu::attach();
+  const coxa::Status status = coxa::softgpu::attach(rocr, client);
   message = status.message();
   return status.ok() ? nullptr : message.c_str();
+}
+
+// Call it once ROCR is loaded, before hsa_init. Returns null, or a message that lasts until this thread calls again.
+extern "C" [[gnu::visibility("default")]] const char* coxa_gpu_attach() {
+  return coxa_gpu_attach_to(reinterpret_cast<const void*>(coxa::softgpu::find_rocr()), nullptr);
 }
 
 // Null unless `coxa check` has asked for it.

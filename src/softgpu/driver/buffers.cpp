@@ -67,8 +67,8 @@ Status Buffers::allocate(kfd::AllocateMemory& args) {
   Buffer buffer = {.gpu = gpu,
                    .address = args.address,
                    .size = size,
-                   .writable = (args.flags & kfd::kWritable) != 0,
-                   .cached = !(args.flags & kfd::kAnyCoherence)};
+                   .cached = !(args.flags & kfd::kAnyCoherence),
+                   .flags = args.flags};
   if (args.flags & kfd::kUserPointer) {
     buffer.host = args.mmap_offset;
     if (msync(pointer_to(buffer.host), size, MS_ASYNC) != 0) {
@@ -100,10 +100,16 @@ Status Buffers::free(uint64_t handle) {
   return {};
 }
 
-Status Buffers::add_mapping(Buffer& buffer, Gpu& gpu, const isa::Region& region) {
+Status Buffers::add_mapping(Buffer& buffer, Gpu& gpu, const isa::Region& region) const {
   const Mapping mapping = {&gpu, region.begin, region.begin != region.end};
   if (std::ranges::find(buffer.mappings, mapping) != buffer.mappings.end()) return {};
-  if (mapping.reachable && !gpu.memory.insert({region, buffer.cached})) {
+  const bool on_device = buffer.flags & kfd::kVram;
+  const Result<Gpu*> owner = gpus_.find(buffer.pages ? buffer.pages->label().gpu_id : 0);
+  if (on_device && owner.ok() && !gpu.model.reaches_memory_of((*owner)->model)) {
+    return fail(EINVAL, "GPU {} has no link to the memory of GPU {}", gpu.model.index, (*owner)->model.index);
+  }
+  const bool executable = buffer.flags & kfd::kExecutable;
+  if (mapping.reachable && !gpu.memory.insert({region, buffer.cached, executable, !on_device})) {
     return fail(EINVAL, "another buffer is mapped at {:#x}", region.begin);
   }
   buffer.mappings.push_back(mapping);
@@ -125,7 +131,7 @@ Status Buffers::map(kfd::MapMemory& args) {
   const isa::Region region = {.begin = buffer.address,
                               .end = buffer.address + buffer.size,
                               .host_offset = buffer.host - buffer.address,
-                              .writable = buffer.writable};
+                              .writable = (buffer.flags & kfd::kWritable) != 0};
   for (; args.done < args.count; ++args.done) {
     Gpu* gpu = TRY(gpus_.find(args.gpu_ids[args.done]));
     TRY(add_mapping(buffer, *gpu, region));
@@ -155,7 +161,7 @@ Status Buffers::map_at(uint64_t handle, uint64_t offset, uint64_t size, uint64_t
                      {.begin = address,
                       .end = protection == PROT_NONE ? address : address + size,
                       .host_offset = buffer.host + offset - address,
-                      .writable = buffer.writable && protection & PROT_WRITE});
+                      .writable = buffer.flags & kfd::kWritable && protection & PROT_WRITE});
 }
 
 Status Buffers::unmap_at(uint64_t handle, uint64_t address) {
@@ -198,6 +204,16 @@ Result<Pages*> Buffers::share(uint64_t handle) {
   return pages.get();
 }
 
+Result<Label> Buffers::label(uint64_t handle) {
+  const std::scoped_lock lock(mutex_);
+  return Label::read(TRY(share(handle))->fd());
+}
+
+Status Buffers::set_metadata(uint64_t handle, const Metadata& metadata) {
+  const std::scoped_lock lock(mutex_);
+  return TRY(share(handle))->set_metadata(metadata);
+}
+
 Status Buffers::export_dmabuf(kfd::ExportDmabuf& args) {
   const std::scoped_lock lock(mutex_);
   args.fd = TRY(TRY(share(args.handle))->duplicate_fd());
@@ -238,8 +254,8 @@ Result<uint64_t> Buffers::import(const Label& label, int fd, uint32_t gpu_id, ui
               .address = address,
               .size = pages->label().size,
               .host = pages->view(),
-              .writable = (label.flags & kfd::kWritable) != 0,
               .cached = false,
+              .flags = label.flags,
               .pages = pages});
 }
 

@@ -36,6 +36,10 @@ class Buffers {
   // Where the host can reach an imported buffer until it is freed.
   Result<void*> host_view(uint64_t handle);
 
+  // A shared buffer's label has what libdrm's users keep with it, as any process last set that.
+  Result<Label> label(uint64_t handle);
+  Status set_metadata(uint64_t handle, const Metadata& metadata);
+
   Status export_dmabuf(kfd::ExportDmabuf& args);
   Status describe_dmabuf(kfd::DmabufInfo& args) const;
   Status import_dmabuf(kfd::ImportDmabuf& args);
@@ -55,8 +59,8 @@ class Buffers {
     uint64_t address;  // zero if it has none of its own
     uint64_t size;
     uint64_t host;
-    bool writable;
     bool cached;                   // coarse-grained, and not an import, which a GPU might reach at two addresses
+    uint32_t flags;                // as allocated
     std::shared_ptr<Pages> pages;  // null for the process's own memory
     std::vector<Mapping> mappings;
   };
@@ -69,7 +73,7 @@ class Buffers {
   Result<Buffer*> find(uint64_t handle);
   Result<Pages*> share(uint64_t handle);
   Result<uint64_t> import(const Label& label, int fd, uint32_t gpu_id, uint64_t address);
-  static Status add_mapping(Buffer& buffer, Gpu& gpu, const isa::Region& region);
+  Status add_mapping(Buffer& buffer, Gpu& gpu, const isa::Region& region) const;
   static bool remove_mapping(Buffer& buffer, const Mapping& mapping);
 
   const Gpus& gpus_;

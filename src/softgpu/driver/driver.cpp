@@ -32,6 +32,15 @@ Status read_clocks(kfd::ClockCounters& args) {
   return {};
 }
 
+// Preemption would write past the end of a shorter one.
+Status check_save_area(const GpuModel& gpu, const kfd::CreateQueue& args) {
+  if (args.control_stack_size == gpu.control_stack_bytes() && args.save_area_size >= gpu.save_area_bytes()) return {};
+  return fail(EINVAL, "a queue of a {} needs a save area of {} bytes with a control stack of {}, not {} with {}",
+              gpu.chip->name, gpu.save_area_bytes(), gpu.control_stack_bytes(), args.save_area_size,
+              args.control_stack_size)
+      .loud();
+}
+
 // A negative mode is a query.
 Status set_xnack_mode(int32_t& mode) {
   if (mode > 0) return fail(EPERM, "the software GPU cannot retry page faults (XNACK)");
@@ -76,7 +85,10 @@ Status Driver::start(const std::vector<GpuModel>& models) {
   fd_ = memfd_create("coxa-kfd", MFD_CLOEXEC);
   if (fd_ < 0) return fail(errno, "cannot open a descriptor: {}", std::strerror(errno));
   catch_host_faults();
-  if (settings().log_gpu && settings().strict_seed) report("strict={}", *settings().strict_seed);
+  if (settings().log_gpu && settings().strict_seed) {
+    report("strict={}", *settings().strict_seed);
+    report("machine={}", models.front().machine.describe());
+  }
   return {};
 }
 
@@ -103,6 +115,9 @@ Status Driver::create_queue(kfd::CreateQueue& args) {
     return fail(EINVAL, "queues of type {} are not modelled", static_cast<uint32_t>(args.type)).loud();
   }
   if (!std::has_single_bit(args.ring_size)) return fail(EINVAL, "a ring's size must be a power of two");
+  if (args.type == kfd::QueueType::aql) TRY(check_save_area(gpu.model, args));
+  if (!gpu.model.runs_code())
+    return fail(ENODEV, "the {} is only listed, and runs nothing", gpu.model.chip->name).loud();
   std::unique_ptr<Queue> queue;
   try {
     queue =
@@ -119,6 +134,7 @@ Status Driver::allocate_memory(kfd::AllocateMemory& args) {
   // The thunk has just reserved this range, so attributes here belong to pages that have gone.
   if (args.address != 0) forget_host_range(args.address, args.size);
   const bool borrowed = args.flags & kfd::kUserPointer && args.mmap_offset != args.address;
+  if (args.flags & kfd::kContiguous && settings().log_gpu) report("{} bytes of contiguous memory", args.size);
   if (borrowed) scheduler_.expect_host_faults();
   return buffers_.allocate(args);
 }
@@ -155,6 +171,9 @@ Status Driver::ioctl(kfd::Request request, void* pointer) {
   using enum kfd::Request;
   const Argument argument{pointer};
   if (settings().inject) TRY(inject_failure(request));
+  if ((request == export_ipc || request == import_ipc) && !gpus_.all().front()->model.machine.ipc) {
+    return fail(EINVAL, "this machine's driver has no IPC requests");
+  }
   switch (request) {
     case get_version:
       argument.as<kfd::Version>() = {kfd::kMajorVersion, kfd::kMinorVersion};

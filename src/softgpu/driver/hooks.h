@@ -3,15 +3,15 @@
 
 #include <span>
 
-#include "softgpu/driver/imports.h"
+#include "base/imports.h"
 
 namespace coxa::softgpu {
 
-// Device files and sysfs.
+// Device files, and listing the topology.
 std::span<const Redirection> libc_hooks();
 
-// munmap alone, which ROCR's clients get too, so that a range loses its SVM attributes with its pages.
-std::span<const Redirection> munmap_hook();
+// What ROCR's clients get too: munmap, so that a range loses its SVM attributes with its pages, and the topology.
+std::span<const Redirection> client_hooks();
 
 std::span<const Redirection> libdrm_hooks();
 

@@ -15,6 +15,8 @@ namespace coxa::softgpu {
 struct Translation {
   isa::Region region;
   bool cached = false;  // whether hardware may cache it until a fence: it is coarse-grained
+  bool executable = true;
+  bool on_host = true;  // it lies across the link to the host
 };
 
 // Kernels work on copies of memory, which nothing but a fence of system scope keeps in step with it. Each line has a

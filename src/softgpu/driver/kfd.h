@@ -88,6 +88,7 @@ struct CreateQueue {
   QueueType type;
   uint32_t percentage, priority, queue_id;
   uint64_t eop_buffer, eop_size, save_area;
+  uint32_t save_area_size, control_stack_size;
 };
 
 struct UpdateQueue {
@@ -160,8 +161,10 @@ constexpr uint32_t kGtt = 1u << 1;
 constexpr uint32_t kUserPointer = 1u << 2;
 constexpr uint32_t kDoorbell = 1u << 3;
 constexpr uint32_t kMmio = 1u << 4;
+constexpr uint32_t kContiguous = 1u << 23;
 constexpr uint32_t kAnyCoherence = 0b111u << 24;  // extended, uncached or plain
 constexpr uint32_t kPublic = 1u << 29;
+constexpr uint32_t kExecutable = 1u << 30;
 constexpr uint32_t kWritable = 1u << 31;
 
 struct AllocateMemory {

@@ -107,16 +107,16 @@ int closedir_hook(DIR* folder) { return is_listing(folder) ? 0 : closedir(folder
 
 std::span<const Redirection> libc_hooks() {
   static const Redirection kHooks[] = {
-      {"open", open_hook},       {"open64", open_hook},     {"close", close_hook},       {"ioctl", ioctl_hook},
-      {"mmap", mmap_hook},       {"mmap64", mmap_hook},     {"fopen", fopen_hook},       {"fopen64", fopen_hook},
-      {"opendir", opendir_hook}, {"readdir", readdir_hook}, {"readdir64", readdir_hook}, {"closedir", closedir_hook},
+      {"open", open_hook},         {"open64", open_hook},       {"close", close_hook},     {"ioctl", ioctl_hook},
+      {"mmap", mmap_hook},         {"mmap64", mmap_hook},       {"opendir", opendir_hook}, {"readdir", readdir_hook},
+      {"readdir64", readdir_hook}, {"closedir", closedir_hook},
   };
   return kHooks;
 }
 
-std::span<const Redirection> munmap_hook() {
-  static const Redirection kHook = {"munmap", munmap_and_forget};
-  return {&kHook, 1};
+std::span<const Redirection> client_hooks() {
+  static const Redirection kHooks[] = {{"munmap", munmap_and_forget}, {"fopen", fopen_hook}, {"fopen64", fopen_hook}};
+  return kHooks;
 }
 
 }  // namespace coxa::softgpu

@@ -120,6 +120,11 @@ Status Pages::set_ipc_flags(uint32_t flags) {
   return write_label(fd_);
 }
 
+Status Pages::set_metadata(const Metadata& metadata) {
+  label_.metadata = metadata;
+  return write_label(fd_);
+}
+
 Status Pages::move_into(int fd) {
   label_.magic = kMagic;
   if (getentropy(&label_.key, sizeof label_.key) != 0) return system_failure("name a buffer");

@@ -1,6 +1,7 @@
 // The host memory behind a buffer.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -22,6 +23,11 @@ class Budget {
   std::atomic<uint64_t> available_;
 };
 
+struct Metadata {
+  uint32_t bytes = 0;
+  std::array<uint32_t, 64> words = {};
+};
+
 // What an exported buffer's file says about it, in a page after its bytes.
 struct Label {
   uint64_t magic = 0;
@@ -30,6 +36,7 @@ struct Label {
   uint32_t gpu_id = 0;
   uint32_t flags = 0;      // as allocated
   uint32_t ipc_flags = 0;  // the thunk's own, carried from exporter to importer
+  Metadata metadata;
 
   // Fails unless `fd` is an exported buffer.
   static Result<Label> read(int fd);
@@ -56,6 +63,7 @@ class Pages {
   // Other threads may use the pages meanwhile. Calls must not overlap, even on different objects.
   Status share();
   Status set_ipc_flags(uint32_t flags);
+  Status set_metadata(const Metadata& metadata);
 
   // These are valid once shared. The view lasts as long as this object, whatever the thunk unmaps.
   int fd() const { return fd_; }

@@ -13,17 +13,13 @@
 namespace coxa::softgpu {
 namespace {
 
-struct Chip {
-  uint32_t target_version;
-  uint32_t pci_device;
-  uint32_t l1_kib, l2_kib, cache_line, bus_width;
-};
-
-// In the order of isa::Target.
 constexpr Chip kChips[] = {
-    {90010, 0x740f, 16, 8192, 128, 4096},
-    {90402, 0x74a1, 32, 4096, 128, 8192},
-    {110000, 0x744c, 32, 6144, 128, 384},
+    {"gfx90a", isa::Target::gfx90a, 90010, 0x740f, 16, 8192, 128, 4096, 512},
+    {"gfx942", isa::Target::gfx942, 90402, 0x74a1, 32, 4096, 128, 8192, 512},
+    {"gfx1100", isa::Target::gfx1100, 110000, 0x744c, 32, 6144, 128, 384, 384},
+    {"gfx950", isa::Target::gfx942, 90500, 0x75a3, 32, 4096, 128, 8192, 512},
+    {"gfx1151", isa::Target::gfx1100, 110501, 0x1586, 32, 2048, 128, 256, 384},
+    {"gfx1201", isa::Target::gfx1100, 120001, 0x7550, 32, 8192, 256, 256, 384},
 };
 
 constexpr uint32_t kHardwareDoorbells = 2u << 12;
@@ -42,6 +38,7 @@ struct Link {
 constexpr Link kPcieToHost = {2, 20, 64000};
 constexpr Link kPcieToPeer = {2, 40, 64000};
 constexpr Link kXgmi = {11, 15, 64000};
+constexpr uint32_t kLinkEnabled = 1, kLinkLacksAtomics = 0b1100;
 
 std::string properties(std::initializer_list<std::pair<const char*, uint64_t>> entries) {
   std::string text;
@@ -51,16 +48,17 @@ std::string properties(std::initializer_list<std::pair<const char*, uint64_t>> e
 
 uint32_t node_of(const GpuModel& gpu) { return gpu.index + 1; }
 
-void add_link(TopologyFiles& files, uint32_t from, uint32_t to, const Link& link) {
-  // A node has a link to every other, so they are numbered by destination.
-  files[coxa::format("nodes/{}/io_links/{}/properties", from, to < from ? to : to - 1)] =
+void add_link(TopologyFiles& files, uint32_t from, uint32_t number, uint32_t to, const Link& link,
+              const Machine& machine) {
+  const bool atomics = machine.atomics || link.type == kXgmi.type;
+  files[coxa::format("nodes/{}/io_links/{}/properties", from, number)] =
       properties({{"type", link.type},
                   {"node_from", from},
                   {"node_to", to},
                   {"weight", link.weight},
                   {"min_bandwidth", link.megabytes_per_second},
                   {"max_bandwidth", link.megabytes_per_second},
-                  {"flags", 1}});
+                  {"flags", kLinkEnabled | (atomics ? 0 : kLinkLacksAtomics)}});
 }
 
 void add_host(TopologyFiles& files, size_t links) {
@@ -71,13 +69,13 @@ void add_host(TopologyFiles& files, size_t links) {
       properties({{"heap_type", kSystemHeap}, {"size_in_bytes", host_memory_bytes()}, {"width", 64}});
 }
 
-std::string gpu_properties(const GpuModel& gpu, const Chip& chip, uint32_t simd_base, size_t gpu_count) {
+std::string gpu_properties(const GpuModel& gpu, const Chip& chip, uint32_t simd_base, size_t links) {
   const uint32_t simds_per_unit = gpu.rdna() ? 2 : 4;
   return properties({
       {"simd_count", gpu.compute_units * simds_per_unit},
       {"mem_banks_count", 1},
       {"caches_count", 2},
-      {"io_links_count", gpu_count},
+      {"io_links_count", links},
       {"p2p_links_count", 0},
       {"simd_id_base", simd_base},
       {"max_waves_per_simd", kWavesPerComputeUnit / simds_per_unit},
@@ -94,9 +92,9 @@ std::string gpu_properties(const GpuModel& gpu, const Chip& chip, uint32_t simd_
       {"device_id", chip.pci_device},
       {"location_id", node_of(gpu) << 8},
       {"drm_render_minor", gpu.render_minor()},
-      {"hive_id", gpu.rdna() ? 0 : 0xc0a},
+      {"hive_id", gpu.in_hive() ? 0xc0a : 0},
       {"num_sdma_engines", 2},
-      {"num_sdma_xgmi_engines", gpu.rdna() ? 0 : 2},
+      {"num_sdma_xgmi_engines", gpu.in_hive() ? 2 : 0},
       {"num_sdma_queues_per_engine", 8},
       {"num_cp_queues", 24},
       {"max_engine_clk_fcompute", kClockMhz},
@@ -108,16 +106,17 @@ std::string gpu_properties(const GpuModel& gpu, const Chip& chip, uint32_t simd_
   });
 }
 
-void add_gpu(TopologyFiles& files, const GpuModel& gpu, size_t gpu_count) {
-  const Chip& chip = kChips[static_cast<int>(gpu.target)];
+void add_gpu(TopologyFiles& files, const GpuModel& gpu, size_t links) {
+  const Chip& chip = *gpu.chip;
   const uint32_t simd_base = 0x8000'0000 + gpu.index * 0x1000;
   const std::string node = coxa::format("nodes/{}/", node_of(gpu));
   files[node + "gpu_id"] = coxa::format("{}\n", gpu.id());
-  files[node + "properties"] = gpu_properties(gpu, chip, simd_base, gpu_count);
-  files[node + "mem_banks/0/properties"] = properties({{"heap_type", gpu.strict_seed ? kSmallBarHeap : kLargeBarHeap},
-                                                       {"size_in_bytes", gpu.memory_bytes},
-                                                       {"width", chip.bus_width},
-                                                       {"mem_clk_max", 1000}});
+  files[node + "properties"] = gpu_properties(gpu, chip, simd_base, links);
+  files[node + "mem_banks/0/properties"] =
+      properties({{"heap_type", gpu.machine.large_bar ? kLargeBarHeap : kSmallBarHeap},
+                  {"size_in_bytes", gpu.memory_bytes},
+                  {"width", chip.bus_width},
+                  {"mem_clk_max", 1000}});
   for (const uint32_t level : {1, 2}) {
     files[coxa::format("{}caches/{}/properties", node, level - 1)] =
         properties({{"processor_id_low", simd_base},
@@ -130,6 +129,18 @@ void add_gpu(TopologyFiles& files, const GpuModel& gpu, size_t gpu_count) {
 
 }  // namespace
 
+uint32_t GpuModel::control_stack_bytes() const {
+  constexpr uint32_t kHeaderBytes = 48, kWavesPerArray = 512;
+  const uint32_t for_waves = rdna() ? compute_units * 32 * 12 : std::min(compute_units * 40, kWavesPerArray) * 8;
+  return align_up(kHeaderBytes + for_waves, 4 * kKiB);
+}
+
+uint32_t GpuModel::save_area_bytes() const {
+  constexpr uint32_t kScalarRegisterBytes = 16 * kKiB, kHardwareRegisterBytes = 4 * kKiB;
+  return control_stack_bytes() +
+         compute_units * (chip->vector_register_kib * kKiB + kScalarRegisterBytes + kLdsBytes + kHardwareRegisterBytes);
+}
+
 uint32_t host_cores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : get_nprocs();
@@ -141,13 +152,17 @@ std::vector<GpuModel> configured_gpus() {
   // RDNA pairs its compute units.
   const uint32_t compute_units = align_up(std::max(4u, host_cores()), 2);
   std::vector<GpuModel> gpus;
-  for (const std::string& name : settings().software_gpus) {
-    const auto* info = std::ranges::find(isa::kTargets, name, &isa::TargetInfo::name);
+  std::vector<std::string> names = settings().software_gpus;
+  names.insert(names.end(), settings().machine.listed_gpus.begin(), settings().machine.listed_gpus.end());
+  for (const std::string& name : names) {
+    const Chip* chip = std::ranges::find(kChips, name, &Chip::name);
     gpus.push_back({.index = static_cast<uint32_t>(gpus.size()),
-                    .target = static_cast<isa::Target>(info - isa::kTargets),
+                    .target = chip->like,
                     .compute_units = compute_units,
                     .memory_bytes = align_down(settings().gpu_memory, 2 * kMiB),
-                    .strict_seed = settings().strict_seed});
+                    .strict_seed = settings().strict_seed,
+                    .chip = chip,
+                    .machine = Machine::configured()});
   }
   return gpus;
 }
@@ -157,15 +172,18 @@ TopologyFiles describe_topology(const std::vector<GpuModel>& gpus) {
   files["generation_id"] = "1\n";
   files["system_properties"] = properties({{"platform_oem", 0}, {"platform_id", 0}, {"platform_rev", 0}});
   // The host has no link to a GPU with a small BAR. That is how clients learn to keep the CPU out of its memory.
-  const bool large_bar = !settings().strict_seed;
-  add_host(files, large_bar ? gpus.size() : 0);
+  const Machine& machine = gpus.front().machine;
+  add_host(files, machine.large_bar ? gpus.size() : 0);
   for (const GpuModel& gpu : gpus) {
-    add_gpu(files, gpu, gpus.size());
-    if (large_bar) add_link(files, 0, node_of(gpu), kPcieToHost);
-    add_link(files, node_of(gpu), 0, kPcieToHost);
+    uint32_t links = 0;
+    if (machine.large_bar) add_link(files, 0, gpu.index, node_of(gpu), kPcieToHost, machine);
+    add_link(files, node_of(gpu), links++, 0, kPcieToHost, machine);
     for (const GpuModel& peer : gpus) {
-      if (&peer != &gpu) add_link(files, node_of(gpu), node_of(peer), gpu.rdna() || peer.rdna() ? kPcieToPeer : kXgmi);
+      if (&peer == &gpu || !gpu.reaches_memory_of(peer)) continue;
+      add_link(files, node_of(gpu), links++, node_of(peer), gpu.in_hive() && peer.in_hive() ? kXgmi : kPcieToPeer,
+               machine);
     }
+    add_gpu(files, gpu, links);
   }
   return files;
 }

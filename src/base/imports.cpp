@@ -1,4 +1,4 @@
-#include "softgpu/driver/imports.h"
+#include "base/imports.h"
 
 #include <link.h>
 #include <sys/mman.h>
@@ -11,7 +11,7 @@
 
 #include "base/bits.h"
 
-namespace coxa::softgpu {
+namespace coxa {
 namespace {
 
 struct Import {
@@ -128,4 +128,4 @@ Status redirect_importers_of(std::string_view symbol, std::span<const Redirectio
   return redirect_if([&](const LoadedObject& object) { return object.imports_symbol(symbol); }, redirections);
 }
 
-}  // namespace coxa::softgpu
+}  // namespace coxa

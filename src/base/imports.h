@@ -6,7 +6,7 @@
 
 #include "base/result.h"
 
-namespace coxa::softgpu {
+namespace coxa {
 
 struct Redirection {
   template <class Function>
@@ -23,4 +23,4 @@ Status redirect_imports_at(const void* address, std::span<const Redirection> red
 // The same for every loaded library or program that imports `symbol`.
 Status redirect_importers_of(std::string_view symbol, std::span<const Redirection> redirections);
 
-}  // namespace coxa::softgpu
+}  // namespace coxa
