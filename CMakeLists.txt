@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.26)
+cmake_minimum_required(VERSION 3.25)
 project(coxa VERSION 0.1.0 LANGUAGES C CXX)
 
 option(COXA_BUILD_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_TOP_LEVEL})
@@ -6,12 +6,14 @@ option(COXA_BUILD_TESTS "Build the tests, benchmarks and examples" ${PROJECT_IS_
 include(cmake/Toolchain.cmake)
 include(cmake/Precompile.cmake)
 include(cmake/Prefix.cmake)
+include(cmake/Bundle.cmake)
 include(cmake/HipPrograms.cmake)
 
 add_subdirectory(include)
 add_subdirectory(src)
 add_subdirectory(tools)
 include(cmake/Package.cmake)
+include(cmake/Install.cmake)
 
 if(COXA_BUILD_TESTS)
   enable_testing()

@@ -2,6 +2,7 @@
 set(COXA_HIP_FLAGS -x hip "-I${PROJECT_SOURCE_DIR}/include" "--rocm-path=${COXA_PREFIX}"
   "--hip-version=${COXA_HIP_VERSION_MAJOR}.${COXA_HIP_VERSION_MINOR}.${COXA_HIP_VERSION_PATCH}"
   "--rocm-device-lib-path=${COXA_DEVICE_LIBS}")
+set(COXA_TEST_TARGETS "" CACHE STRING "Further GPUs that those programs get device code for")
 
 # coxa_add_program(NAME [SHARED] SOURCES file... [TARGETS gfx942...]): a program, or with SHARED a library, whose .hip
 # sources get device code for each of TARGETS.
@@ -10,6 +11,8 @@ function(coxa_add_program name)
   if(NOT arg_TARGETS)
     set(arg_TARGETS gfx942)
   endif()
+  list(APPEND arg_TARGETS ${COXA_TEST_TARGETS})
+  list(REMOVE_DUPLICATES arg_TARGETS)
   list(TRANSFORM arg_TARGETS PREPEND --offload-arch=)
   if(arg_SHARED)
     add_library(${name} SHARED ${arg_SOURCES})

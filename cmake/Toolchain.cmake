@@ -1,7 +1,9 @@
 # The compiler, its flags, and where ROCm's parts are.
-if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 18)
-  message(FATAL_ERROR "Coxa builds with clang 18 or later, which also compiles its kernels. Set CMAKE_CXX_COMPILER.")
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang" OR CMAKE_CXX_COMPILER_VERSION VERSION_LESS 20)
+  message(FATAL_ERROR "Coxa builds with clang 20 or later, which also compiles its kernels. Set CMAKE_CXX_COMPILER.")
 endif()
+file(REAL_PATH "${CMAKE_CXX_COMPILER}" clang)
+cmake_path(GET clang PARENT_PATH COXA_CLANG_FOLDER)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()

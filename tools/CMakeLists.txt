@@ -1,12 +1,5 @@
-cmake_path(GET CMAKE_CXX_COMPILER PARENT_PATH clang_folder)
-execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-file-name=crtbegin.o
-  OUTPUT_VARIABLE gcc_file OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-cmake_path(GET gcc_file PARENT_PATH gcc_folder)
-cmake_path(NORMAL_PATH gcc_folder)
-
 add_library(coxa_tools STATIC common/agents.cpp common/prefix.cpp hipcc/command.cpp hipcc/words.cpp)
 target_include_directories(coxa_tools PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
-target_compile_definitions(coxa_tools PRIVATE "COXA_CLANG_FOLDER=\"${clang_folder}\"" "COXA_GCC_FOLDER=\"${gcc_folder}\"")
 target_link_libraries(coxa_tools PUBLIC coxa_base coxa_headers)
 
 foreach(tool hipcc hipconfig rocm_agent_enumerator)
@@ -18,7 +11,10 @@ endforeach()
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
-add_library(coxa-redirect MODULE coxa/redirect.c)
+# The loader gives an audit library a second copy of all that it links, so this one links only the C library.
+add_library(coxa-redirect MODULE redirect/redirect.cpp)
+target_link_options(coxa-redirect PRIVATE -nostdlib++ LINKER:--as-needed,-z,defs)
+target_compile_options(coxa-redirect PRIVATE -fno-exceptions)
 target_link_libraries(coxa-redirect PRIVATE ${CMAKE_DL_LIBS})
 coxa_ship(coxa-redirect)
 

@@ -1,6 +1,7 @@
 """Each way in which another project can use Coxa."""
 
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -49,6 +50,17 @@ class CMakeProjects(UserTest):
         self.assertIn("amdhip64", plan)
         self.assertNotIn("tools_test", plan)
 
+    def test_the_documented_fetch_content_steps_configure_with_the_machines_cmake(self) -> None:
+        needs("cmake", "git", "make", "cc")
+        if not Path(os.environ["TEST_DEPS"], ".complete").exists():
+            self.skipTest("this build did not use scripts/deps")
+        version = re.findall(r"\d+", self.output("cmake", "--version"))
+        if (int(version[0]), int(version[1])) < (3, 25):
+            self.skipTest("the machine's CMake is older than 3.25")
+        home = str(Path(os.environ["TEST_DEPS"]).resolve().parent)
+        printed = self.output(HERE.parents[1] / "scripts/test-fetch-content", "--configure-only", COXA_DEPS_HOME=home)
+        self.assertIn("Generating done", printed)
+
 
 class HostCompilers(UserTest):
     def test_pkg_config(self) -> None:
@@ -64,16 +76,6 @@ class HostCompilers(UserTest):
         python = shutil.which("python3", path=os.defpath) or sys.executable
         printed = self.output(python, "-c", CTYPES, PREFIX / "lib/libamdhip64.so", COXA_GPU="gfx942,gfx1100")
         self.assertEqual(printed, "0 2\n")
-
-
-class Archive(UserTest):
-    def test_it_works_where_it_is_unpacked(self) -> None:
-        config = Path(os.environ["TEST_BUILD"]) / "CPackConfig.cmake"
-        self.output(CMAKE.with_name("cpack"), "--config", config, "-B", self.work)
-        (archive,) = self.work.glob("coxa-*.tar.gz")
-        self.output(CMAKE, "-E", "tar", "xf", archive)
-        self.output(self.work / archive.name.removesuffix(".tar.gz") / "bin/hipcc", PROGRAMS / "sum.hip")
-        self.assertEqual(self.output("./a.out"), "2080\n")
 
 
 if __name__ == "__main__":

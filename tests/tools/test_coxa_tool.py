@@ -33,6 +33,15 @@ class Run(UserTest):
         self.output(CLANG, PROGRAMS / "host_only.c", PREFIX / "lib/libamdhip64.so", "./libuser.so")
         self.assertEqual(self.output(COXA, "run", "--", "./a.out"), "hello\n")
 
+    def test_the_programs_other_libraries_stay_its_own(self) -> None:
+        (self.work / "own").mkdir()
+        (self.work / "own.c").write_text("int own(void) { return 42; }")
+        (self.work / "uses.c").write_text("int own(void); int main(void) { return own(); }")
+        for name in ["libhsa-runtime64.so.1", "libamd_comgr.so.2", "libz.so.1", "libelf.so.1", "libdrm.so.2"]:
+            self.output(CLANG, "-shared", "own.c", "-o", f"own/{name}", f"-Wl,-soname,{name}")
+            self.output(CLANG, "uses.c", f"own/{name}", "-Wl,-rpath,$ORIGIN/own", "-o", "uses")
+            self.assertEqual(self.attempt(COXA, "run", "--", "./uses").returncode, 42, name)
+
     def test_arguments_settings_and_status_pass_through(self) -> None:
         script = 'printf "%s|" "$COXA_GPU" "$@"; exit 7'
         for dashes in [["--"], []]:

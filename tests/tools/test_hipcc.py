@@ -30,6 +30,19 @@ class Building(UserTest):
         self.output(HIPCC, "-Werror", "-std=c11", PROGRAMS / "host_only.c", "-o", "host_only")
         self.assertEqual(self.output("./host_only"), "hello\n")
 
+    def test_the_standard_librarys_checks_work_in_kernels(self) -> None:
+        self.output(HIPCC, "-D_GLIBCXX_ASSERTIONS", PROGRAMS / "checked_array.hip", "-o", "checked")
+        self.assertEqual(self.output("./checked", "2"), "5\n")
+        self.assertEqual(self.attempt("./checked", "4").returncode, 1)
+
+    def test_openmp_and_sanitizers_link_for_host_code(self) -> None:
+        (self.work / "team.c").write_text(
+            "#include <omp.h>\nint main() {\n int size = 0;\n#pragma omp parallel num_threads(3) reduction(max : size)\n"
+            " size = omp_get_num_threads();\n return size;\n}\n"
+        )
+        self.output(HIPCC, "-fopenmp", "-fsanitize=undefined", "team.c", "-o", "team")
+        self.assertEqual(self.attempt("./team").returncode, 3)
+
     def test_a_compile_error_is_passed_on(self) -> None:
         (self.work / "bad.c").write_text("int x = undeclared;")
         result = self.attempt(HIPCC, "-c", "bad.c")

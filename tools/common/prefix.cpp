@@ -24,12 +24,14 @@ std::string hip_version() {
   return format("{}.{}.{}-{}", HIP_VERSION_MAJOR, HIP_VERSION_MINOR, HIP_VERSION_PATCH, HIP_VERSION_GITHASH);
 }
 
+std::string own_clang_folder() { return prefix() + "/libexec/coxa/bin"; }
+
 std::string clang_folder() {
   // Build systems set the variable from `hipconfig --hipclangpath`, where clang is hipcc under another name.
   const std::string chosen = environment("HIP_CLANG_PATH");
   char program[PATH_MAX] = {};
   const bool is_hipcc = realpath((chosen + "/clang").c_str(), program) && std::string_view(program).ends_with("/hipcc");
-  return chosen.empty() || is_hipcc ? COXA_CLANG_FOLDER : chosen;
+  return chosen.empty() || is_hipcc ? own_clang_folder() : chosen;
 }
 
 std::string environment(const char* name) {

@@ -1,4 +1,4 @@
-// The prefix that the running tool is installed in, and the toolchain that it was built to use.
+// The prefix that the running tool is installed in, and its toolchain.
 #pragma once
 
 #include <string>
@@ -12,7 +12,8 @@ std::string prefix();
 // HIP's version as AMD's tools print it: major.minor.patch-hash.
 std::string hip_version();
 
-// The folder of the real clang: HIP_CLANG_PATH, or else the one that built Coxa.
+// The folder of the prefix's real clang, and of the one to run: HIP_CLANG_PATH, or else that one.
+std::string own_clang_folder();
 std::string clang_folder();
 
 // An environment variable's value; empty if it is not set.

@@ -98,6 +98,7 @@ class Request {
 
   bool links() const { return has_input_ && !stops_early_; }
   bool links_runtime() const { return links() && !without_runtime_; }
+  bool links_openmp() const { return links() && openmp_; }
   bool compiles() const { return has_source_; }
   bool lacks_targets() const { return !has_targets_ && (has_hip_source_ || (links() && relocatable_device_code_)); }
   bool leaves_device_code_to_others() const { return host_only_ && has_hip_source_ && !relocatable_device_code_; }
@@ -112,6 +113,7 @@ class Request {
     has_targets_ |= option.starts_with("--offload-arch=") || option.starts_with("--cuda-gpu-arch=");
     has_optimisation_level_ |= option.starts_with("-O");
     relocatable_device_code_ |= option == "-fgpu-rdc";
+    openmp_ |= is_one_of(option, {"-fopenmp", "-fopenmp=libomp"});
     host_only_ |= is_one_of(option, {"--cuda-host-only", "--offload-host-only"});
     without_runtime_ |= is_one_of(option, {"-no-hip-rt", "-r", "-static", "-nostdlib", "--emit-static-lib"});
     stops_early_ |= stops_before_linking(option);
@@ -134,16 +136,18 @@ class Request {
   std::string named_language_ = "none";    // by the user's latest -x
   std::string current_language_ = "none";  // by the latest -x in `words`
   bool has_input_ = false, has_source_ = false, has_hip_source_ = false;
-  bool has_targets_ = false, has_optimisation_level_ = false;
+  bool has_targets_ = false, has_optimisation_level_ = false, openmp_ = false;
   bool relocatable_device_code_ = false, stops_early_ = false, without_runtime_ = false, host_only_ = false;
 };
 
-// A packaged clang may have a sysroot of its own, which hides the machine's headers and libraries. Programs get the
-// machine's C library, where it has the headers, with the C++ library that Coxa was built with.
+// The prefix's clang has a sysroot of its own, which hides the machine's headers and libraries. Programs get the
+// machine's C library, where it has the headers, with the prefix's C++ library.
 Words system_flags() {
-  if (clang_folder() != COXA_CLANG_FOLDER || access("/usr/include/stdio.h", R_OK) != 0) return {};
-  return {"--sysroot=/", "--gcc-install-dir=" COXA_GCC_FOLDER};
+  if (clang_folder() != own_clang_folder() || access("/usr/include/stdio.h", R_OK) != 0) return {};
+  return {"--sysroot=/"};
 }
+
+Words library_flags(const std::string& folder) { return {"-L" + folder, "-Xlinker", "-rpath", "-Xlinker", folder}; }
 
 // One set of flags serves every kind of run, so clang must not warn of those that it has no use for.
 void append_quietly(Words& command, const Words& flags) {
@@ -162,10 +166,7 @@ Words compile_flags() {
   return flags;
 }
 
-Words link_flags() {
-  const std::string libraries = prefix() + "/lib";
-  return {"-L" + libraries, "-Xlinker", "-rpath", "-Xlinker", libraries};
-}
+Words link_flags() { return library_flags(prefix() + "/lib"); }
 
 Result<Words> clang_command(Driver driver, const Words& arguments) {
   Request request(driver);
@@ -180,12 +181,15 @@ Result<Words> clang_command(Driver driver, const Words& arguments) {
   if (request.lacks_targets()) defaults.push_back(TRY(default_targets_option()));
   if (is_hipcc && request.lacks_optimisation_level()) defaults.emplace_back("-O3");
   if (is_hipcc && request.links()) defaults.emplace_back("--hip-link");
-  if (request.leaves_device_code_to_others()) append(defaults, {"-include", "hip/device/external_bundle.h"});
+  // Clang would add the compilation's identifier to the name __hip_fatbin.
+  if (request.leaves_device_code_to_others())
+    append(defaults, {"-fuse-cuid=none", "-include", "hip/device/external_bundle.h"});
 
   Words command = {clang_folder() + (driver == Driver::clang ? "/clang" : "/clang++")};
   append_quietly(command, defaults);
   append(command, request.words);
   if (request.links()) append_quietly(command, link_flags());
+  if (request.links_openmp()) append_quietly(command, library_flags(prefix() + "/llvm/lib"));
   // Makefiles written for HIP 6 count on HIPRTC coming with the runtime.
   if (is_hipcc && request.links_runtime())
     append_quietly(command, {"-Wl,--push-state,--as-needed,-lhiprtc,--pop-state"});

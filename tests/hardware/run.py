@@ -1,0 +1,132 @@
+"""Builds and runs the runtime's tests on the GPUs that COXA_GPU selects, and writes a report to send in.
+
+Cases run one at a time, each in a process of its own. left-out.tsv names those that need more than any one GPU.
+"""
+
+import argparse
+import contextlib
+import csv
+import json
+import os
+import platform
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+import textwrap
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+HERE = Path(__file__).resolve().parent
+# The simplest come first: a later case may leave a GPU unusable.
+EXAMPLES = {"demo": "examples", "solver": "examples"}
+SUITES = {
+    **EXAMPLES,
+    "api_test": "tests/api",
+    "device_tests": "tests/device",
+    "memory_test": "tests/memory",
+    "stream_test": "tests/stream",
+    "graph_test": "tests/graph",
+}
+SECONDS_FOR_A_CASE = 120
+CATCH2_SKIPPED = 4
+
+
+def attempt(*command: str | Path) -> tuple[int, str]:
+    """The exit status and all that was printed. Children that the command leaves behind end with it."""
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True)
+        try:
+            status = process.wait(SECONDS_FOR_A_CASE)
+        except subprocess.TimeoutExpired:
+            status = -signal.SIGKILL
+            output.write(f"\nStopped after {SECONDS_FOR_A_CASE} seconds.\n".encode())
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+        output.seek(0)
+        return status, output.read().decode(errors="replace")
+
+
+def build(tree: Path, suites: list[str], targets: list[str]) -> bool:
+    def configure(targets: list[str]) -> None:
+        subprocess.run(["cmake", tree, f"-DCOXA_TEST_TARGETS={';'.join(targets)}"], check=True)
+
+    configure(targets)
+    try:
+        return subprocess.run([HERE.parents[1] / "scripts/build", *suites], check=False).returncode == 0
+    finally:
+        configure([])
+
+
+def cases_of(program: Path) -> Iterator[tuple[str, list[str]]]:
+    """Each case's name, and the arguments that run it."""
+    if program.name in EXAMPLES:
+        yield "the example", []
+        return
+    listing = subprocess.check_output([program, "--list-tests", "--reporter", "json", "--order", "decl"])
+    for case in json.loads(listing)["listings"]["tests"]:
+        yield case["name"], [re.sub(r'([\\,\[\]"*~])', r"\\\1", case["name"])]
+
+
+def reasons_to_leave_out(devices: int) -> dict[tuple[str, str], str]:
+    with (HERE / "left-out.tsv").open() as file:
+        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    return {(row["suite"], row["case"]): row["needs"] for row in rows if devices < 2 or row["needs"] != "two GPUs"}
+
+
+def check(tree: Path, suites: list[str], report: TextIO) -> bool:
+    def say(text: str) -> None:
+        for stream in sys.stdout, report:
+            print(text.rstrip(), file=stream, flush=True)
+        os.fsync(report.fileno())  # a fault in a GPU can take the machine with it
+
+    coxa = tree / "prefix/bin/coxa"
+    say(f"COXA_GPU={os.environ['COXA_GPU']} on {platform.platform()}")
+    status, description = attempt(coxa, "info")
+    say(description)
+    if status != 0:
+        return False
+    devices = json.loads(subprocess.check_output([coxa, "info", "--json"]))["devices"]
+    if not build(tree, suites, [device["target"].split(":")[0] for device in devices]):
+        say("The tests did not build for these GPUs. Please add the compiler's messages to this report.")
+        return False
+
+    left_out = reasons_to_leave_out(len(devices))
+    totals: Counter[str] = Counter()
+    for suite in suites:
+        program = tree / SUITES[suite] / suite
+        for name, arguments in cases_of(program):
+            if needs := left_out.get((suite, name)):
+                result, output = "left out", f"needs {needs}"
+            else:
+                status, output = attempt(program, *arguments)
+                result = {0: "passed", CATCH2_SKIPPED: "left out"}.get(status, "FAILED")
+                output += f"exit status {status}"
+            totals[result] += 1
+            say(f"{result:<8}  {suite}: {name}")
+            if result != "passed":
+                say(textwrap.indent(output[-4000:], " " * 10))
+    say(", ".join(f"{totals[result]} {result.lower()}" for result in ["passed", "FAILED", "left out"]))
+    return not totals["FAILED"]
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("suites", nargs="*", help=", ".join(SUITES))
+    arguments = parser.parse_args()
+    if unknown := set(arguments.suites) - set(SUITES):
+        parser.error(f"no suite is named {', '.join(unknown)}; there are {', '.join(SUITES)}")
+    path = arguments.build / "hardware-report.txt"
+    with path.open("w") as report:
+        passed = check(arguments.build, arguments.suites or list(SUITES), report)
+    print(f"The report is in {path}")
+    return 0 if passed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

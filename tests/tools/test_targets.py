@@ -1,0 +1,62 @@
+"""Every GPU that the compiler knows can be compiled for, and has the runtime's own kernels."""
+
+import json
+import os
+import re
+import unittest
+from pathlib import Path
+
+from harness import CMAKE, HERE, HIPCC, PREFIX, PROGRAMS, UserTest
+
+KERNELS = Path(os.environ["TEST_BUILD"]) / "src/stream/kernels"
+
+# It needs no header, so that it is quick for each target, and reads the device libraries' number for the target.
+USES_DEVICE_LIBRARIES = """
+extern "C" __attribute__((device)) float __ocml_sin_f32(float);
+extern "C" __attribute__((device)) unsigned __ockl_lane_u32();
+__attribute__((global)) void wave(float* out) { out[__ockl_lane_u32()] = __ocml_sin_f32(*out); }
+"""
+
+
+class Targets(UserTest):
+    known: list[str]
+
+    @classmethod
+    def setUpClass(cls) -> None:
+        super().setUpClass()
+        listing = cls.attempt(PREFIX / "llvm/bin/clang", "--target=amdgcn-amd-amdhsa", "--print-supported-cpus")
+        cls.known = re.findall(r"gfx[19]\S+", listing.stdout + listing.stderr)
+
+    def code_in(self, file: str | Path) -> list[str]:
+        report = json.loads(self.output(PREFIX / "bin/coxa", "inspect", "--json", file))
+        return [code["target"] for code in report["code_objects"] if code["kernels"]]
+
+    def test_the_built_in_kernels_are_there_for_each(self) -> None:
+        self.assertLessEqual({"gfx900", "gfx950", "gfx1153", "gfx1201", "gfx9-4-generic"}, set(self.known))
+        self.assertCountEqual(self.code_in(KERNELS / "builtin.bundle"), self.known)
+
+    def test_only_generic_kernels_need_code_object_version_6(self) -> None:
+        for target in self.known:
+            elf_abi_version = (KERNELS / f"{target}.co").read_bytes()[8]
+            self.assertEqual(elf_abi_version + 2, 6 if "generic" in target else 5, target)
+
+    def test_the_build_refuses_code_without_gfx12s_waits(self) -> None:
+        check = ["-P", HERE.parents[1] / "src/stream/kernels/check_hazard_waits.cmake"]
+        objdump = f"-DOBJDUMP={PREFIX}/llvm/bin/llvm-objdump"
+        self.output(CMAKE, objdump, f"-DCODE={KERNELS}/gfx1201.co", *check)
+        result = self.attempt(CMAKE, objdump, f"-DCODE={KERNELS}/gfx942.co", *check)
+        self.assertEqual(result.returncode, 1)
+        self.assertIn("s_wait_alu", result.stderr)
+
+    def test_the_device_libraries_link_for_each(self) -> None:
+        (self.work / "wave.hip").write_text(USES_DEVICE_LIBRARIES)
+        self.output(HIPCC, "--genco", "-nogpuinc", f"--offload-arch={','.join(self.known)}", "wave.hip", "-o", "all.co")
+        self.assertCountEqual(self.code_in("all.co"), self.known)
+
+    def test_a_program_may_have_code_for_newer_gpus_too(self) -> None:
+        self.output(HIPCC, "--offload-arch=gfx942,gfx950,gfx1153,gfx1250,gfx12-generic", PROGRAMS / "sum.hip")
+        self.assertEqual(self.output("./a.out"), "2080\n")
+
+
+if __name__ == "__main__":
+    unittest.main()
