@@ -1,10 +1,12 @@
 #include "base/settings.h"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cstdlib>
 
+#include "base/targets.h"
 #include "base/text.h"
 
 namespace coxa {
@@ -26,12 +28,24 @@ bool parse_gpus(Settings& settings, const std::string& value) {
     return true;
   }
   const std::vector<std::string> gpus = split(value, ',');
-  const auto known = [](const std::string& gpu) { return gpu == "gfx90a" || gpu == "gfx942" || gpu == "gfx1100"; };
+  const auto known = [](const std::string& gpu) { return find_target(gpu).has_value(); };
   if (gpus.size() > kMaxSoftwareGpus || !std::ranges::all_of(gpus, known)) return false;
   settings.gpu_mode = GpuMode::software;
   settings.software_gpus = gpus;
   return true;
 }
+
+constexpr auto kValidGpus = [] {
+  std::array<char, 80 + 16 * std::size(kTargets)> text{};
+  auto append = [end = text.begin()](std::string_view part) mutable { end = std::ranges::copy(part, end).out; };
+  append("auto, hardware, or up to 8 of ");
+  for (size_t row = 0; row < std::size(kTargets); ++row) {
+    append(row == 0 ? "" : row + 1 == std::size(kTargets) ? " and " : ", ");
+    append(kTargets[row].name);
+  }
+  append(", separated by commas");
+  return text;
+}();
 
 bool parse_memory(Settings& settings, const std::string& value) {
   const size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
@@ -113,8 +127,7 @@ constexpr struct {
   SettingDescription description;
 } kVariables[] = {
     {parse_gpus,
-     {"COXA_GPU", "The GPUs: by default AMD's, or a software gfx942 where there is no driver",
-      "auto, hardware, or up to 8 of gfx90a, gfx942 and gfx1100, separated by commas"}},
+     {"COXA_GPU", "The GPUs: by default AMD's, or a software gfx942 where there is no driver", kValidGpus.data()}},
     {parse_memory,
      {"COXA_GPU_MEMORY", "Each software GPU's memory; 4G by default", "a size from 256M to 1T, such as 4G"}},
     {parse_engine, {"COXA_ENGINE", "How a software GPU runs kernels", "auto, interpreter or jit"}},

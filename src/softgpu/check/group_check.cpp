@@ -24,6 +24,9 @@ Manner manner_of(const isa::Wave& wave, const Access& access, uint32_t lane, boo
   return only_reads ? Manner::flag : Manner::arithmetic;
 }
 
+// A resource of the global wave sync unit orders waves as a flag does. It is given an address that no memory has.
+std::array<uint64_t, 1> flag_of(isa::GlobalSyncRequest request) { return {uint64_t{4} * request.resource}; }
+
 }  // namespace
 
 void GroupCheck::begin(KernelCheck& kernel, const isa::Group& group, uint64_t index, uint32_t waves) {
@@ -51,6 +54,17 @@ const GroupCheck::KnownSite& GroupCheck::site_at(const isa::Wave& wave, uint64_t
     return may_poll && polls(group_->target, *group_->memory, {pc, {wave.sgpr[isa::kMode]}});
   });
   return known = {pc, caller, site, entry_site_, bytes, sites[site].polls};
+}
+
+void GroupCheck::before_global_sync(const isa::Wave& wave, isa::GlobalSyncRequest request) {
+  if (request.operation == isa::GlobalSyncRequest::Operation::acquire) return;
+  clock_.release(wave.index, flag_of(request));
+  clock_.after_write();
+}
+
+void GroupCheck::after_global_sync(const isa::Wave& wave, isa::GlobalSyncRequest request) {
+  using enum isa::GlobalSyncRequest::Operation;
+  if (request.operation == barrier || request.operation == acquire) clock_.acquire(wave.index, flag_of(request));
 }
 
 void GroupCheck::leave_block(const isa::Wave& wave, const Exit& exit, uint64_t value) {

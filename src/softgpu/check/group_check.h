@@ -22,6 +22,8 @@ class GroupCheck final : public isa::WorkgroupObserver {
   void before_nodes(const isa::Wave& wave, const isa::Block& block, isa::NodeId first) override;
   void before_access(const isa::Wave& wave, const isa::Access& access, const isa::Addresses& addresses) override;
   void after_access(const isa::Wave& wave, const isa::Access& access) override;
+  void before_global_sync(const isa::Wave& wave, isa::GlobalSyncRequest request) override;
+  void after_global_sync(const isa::Wave& wave, isa::GlobalSyncRequest request) override;
   void leave_block(const isa::Wave& wave, const isa::Exit& exit, uint64_t value) override;
 
  private:

@@ -4,16 +4,14 @@
 
 #include "base/bits.h"
 #include "softgpu/check/group_check.h"
-#include "softgpu/isa/dispatcher.h"
+#include "softgpu/isa/dispatch.h"
 
 namespace coxa::check {
 namespace {
 
 Crowd crowd_of(const hsa_kernel_dispatch_packet_t& packet, const Operation& operation) {
-  const auto [x, y, z] = isa::workgroup_counts(packet);
   const uint32_t threads = uint32_t{operation.block[0]} * operation.block[1] * operation.block[2];
-  return {checked_product(uint64_t{x} * y, z).value_or(UINT64_MAX),
-          static_cast<uint32_t>(divide_up(threads, operation.lanes))};
+  return {isa::workgroup_count(packet), static_cast<uint32_t>(divide_up(threads, operation.lanes))};
 }
 
 }  // namespace

@@ -22,17 +22,20 @@ Recent& recent_for(uint64_t address) {
 
 }  // namespace
 
-AddressMap::AddressMap(const GpuModel& gpu, const SvmRanges& svm) : gpu_index_(gpu.index), svm_(svm) {
+AddressMap::AddressMap(const GpuModel& gpu, const SvmRanges& svm)
+    : gpu_index_(gpu.index), link_has_atomics_(gpu.machine.atomics), svm_(svm) {
   if (gpu.strict_seed) kernel_cache_.emplace([this](uint64_t address) { return translate(address); });
 }
 
 Translation AddressMap::look_up(uint64_t address) const {
-  {
-    const std::shared_lock lock(mutex_);
-    const auto found = regions_.upper_bound(address);
-    if (found != regions_.end() && found->second.region.begin <= address) return found->second;
-  }
-  return {svm_.find(gpu_index_, address)};
+  std::shared_lock lock(mutex_);
+  const auto found = regions_.upper_bound(address);
+  const bool is_buffer = found != regions_.end() && found->second.region.begin <= address;
+  Translation translation = is_buffer ? found->second : Translation();
+  lock.unlock();
+  if (!is_buffer) translation.region = svm_.find(gpu_index_, address);
+  translation.region.system_atomics = link_has_atomics_ || !translation.on_host || translation.cached;
+  return translation;
 }
 
 Translation AddressMap::translate(uint64_t address) const {

@@ -77,6 +77,7 @@ class AddressMap final : public isa::Memory {
   Translation look_up(uint64_t address) const;
 
   const uint32_t gpu_index_;
+  const bool link_has_atomics_;
   const SvmRanges& svm_;
   mutable std::shared_mutex mutex_;
   std::map<uint64_t, Translation> regions_;  // by end

@@ -39,7 +39,7 @@ struct GpuModel {
   // Every process numbers its GPUs alike, so an id keeps its meaning in an exported buffer.
   uint32_t id() const { return 0xc0a0 + index; }
   uint32_t render_minor() const { return 128 + index; }
-  bool rdna() const { return isa::info(target).rdna; }
+  bool rdna() const { return info(target).family == Family::rdna3; }
   bool runs_code() const { return std::string_view(chip->name) == isa::info(target).name; }
   bool in_hive() const { return machine.hive && !rdna(); }
   bool reaches_memory_of(const GpuModel& owner) const {

@@ -272,6 +272,8 @@ class Lowering {
         return produce({.run = steps::clock});
       case Op::interrupt:
         return emit({.run = steps::interrupt}, operands_of(node));
+      case Op::global_sync:
+        return produce({.run = steps::global_sync}, operands_of(node));
       default:
         return lower_primitive(node);
     }

@@ -87,6 +87,7 @@ uint64_t fence(Frame& frame, const Step* step);
 uint64_t set_rounding(Frame& frame, const Step* step);
 uint64_t clock(Frame& frame, const Step* step);
 uint64_t interrupt(Frame& frame, const Step* step);
+uint64_t global_sync(Frame& frame, const Step* step);
 
 // For watched dispatches. Their detail is the Block; the first has its node as a constant, and the second as `out`.
 uint64_t observe_nodes(Frame& frame, const Step* step);

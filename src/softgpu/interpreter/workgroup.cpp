@@ -25,11 +25,6 @@ class PlainFloats {
 
 }  // namespace
 
-uint64_t PreparedLaunch::workgroup_count() const {
-  const auto [x, y, z] = workgroup_counts(dispatch.packet);
-  return checked_product(uint64_t{x} * y, z).value_or(UINT64_MAX);
-}
-
 InterpretedWorkgroup::InterpretedWorkgroup(Target target, const Memory& memory, Services& services) {
   group_.target = target;
   group_.memory = &memory;
@@ -68,8 +63,8 @@ uint32_t InterpretedWorkgroup::begin() {
     raise_fault(group_, Fault::Kind::memory, dispatcher_.entry().pc, 0);
   }
   group_.lds = lds_.as<uint8_t>();
-  if (DispatchObserver* observer = launch_->dispatch.observer)
-    group_.observer = &observer->watch(group_, index_, waves);
+  DispatchObserver* observer = launch_->dispatch.observer;
+  group_.observer = observer ? &observer->watch(group_, index_, waves) : nullptr;
 
   const CodeBlock& entry = launch_->code->find(dispatcher_.entry());
   for (uint32_t index = 0; index < waves; ++index) {
@@ -131,8 +126,9 @@ InterpretedWorkgroup::Pause InterpretedWorkgroup::run_wave(uint32_t index, int64
       code = value != 0 ? &cache.follow(code->taken, exit.taken) : &cache.follow(code->next, exit.next);
     }
     frame.wave.pc = code->block.start.pc;
+    if (exit.kind < Exit::Kind::barrier) continue;
     if (exit.kind == Exit::Kind::barrier) return Pause::barrier;
-    if (exit.kind == Exit::Kind::sleep) return Pause::asleep;
+    if (exit.kind == Exit::Kind::sleep || value != 0) return Pause::asleep;
   } while (budget > 0);
   return Pause::preempted;
 }

@@ -17,7 +17,7 @@ struct PreparedLaunch final : Launch {
   uint64_t serial = 0;  // unique in its engine, and never 0
   std::shared_ptr<CodeCache> code;
 
-  uint64_t workgroup_count() const override;
+  uint64_t workgroup_count() const override { return isa::workgroup_count(dispatch.packet); }
   const char* engine() const override { return "interpreter"; }
 };
 

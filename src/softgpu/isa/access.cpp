@@ -7,6 +7,7 @@
 
 #include "base/bits.h"
 #include "softgpu/isa/atomics.h"
+#include "softgpu/isa/family.h"
 #include "softgpu/isa/transfer.h"
 
 namespace coxa::isa {
@@ -32,7 +33,8 @@ bool allows(const Region& region, uint64_t address, uint64_t bytes, bool write) 
 class Buffer {
  public:
   Buffer(const Wave& wave, const Access& access)
-      : words_(&wave.sgpr[access.descriptor]), rdna_(info(wave.group->target).rdna) {}
+      : words_(&wave.sgpr[access.descriptor]),
+        selectable_(family_of(wave.group->target).buffers == BufferBounds::selectable) {}
 
   uint64_t base() const { return primitive::pack(words_[0], words_[1] & 0xffff); }
 
@@ -40,11 +42,11 @@ class Buffer {
   bool is_private() const { return words_[3] >> 23 & 1; }
 
   // Whether the rule is only that the offset lies below size().
-  bool is_raw(bool indexed) const { return !indexed && !swizzled() && (!rdna_ || bounds_rule() == 3); }
+  bool is_raw(bool indexed) const { return !indexed && !swizzled() && (!selectable_ || bounds_rule() == 3); }
   uint32_t size() const { return words_[2]; }
 
   bool holds(bool indexed, uint32_t index, uint32_t offset, uint32_t bytes) const {
-    if (!rdna_) return indexed && stride() != 0 ? index < size() : fits(offset, bytes, size());
+    if (!selectable_) return indexed && stride() != 0 ? index < size() : fits(offset, bytes, size());
     if (bounds_rule() == 1) return index < size();
     if (bounds_rule() == 2) return size() != 0;
     if (bounds_rule() == 3 && (!swizzled() || stride() == 0)) return fits(offset, bytes, size());
@@ -53,18 +55,18 @@ class Buffer {
 
   uint64_t place(uint64_t index, uint64_t offset) const {
     if (!swizzled()) return index * stride() + offset;
-    const uint32_t element = rdna_ && words_[1] >> 30 == 3 ? 16 : 4;
+    const uint32_t element = selectable_ && words_[1] >> 30 == 3 ? 16 : 4;
     const uint32_t run = 8 << (words_[3] >> 21 & 3);
     return (index / run * stride() + align_down(offset, element)) * run + index % run * element + offset % element;
   }
 
  private:
   uint32_t stride() const { return words_[1] >> 16 & 0x3fff; }
-  bool swizzled() const { return words_[1] >> (rdna_ ? 30 : 31) != 0; }
+  bool swizzled() const { return words_[1] >> (selectable_ ? 30 : 31) != 0; }
   uint32_t bounds_rule() const { return words_[3] >> 28 & 3; }
 
   const uint32_t* words_;
-  bool rdna_;
+  bool selectable_;
 };
 
 // One lane's part in an access.
@@ -122,6 +124,7 @@ class Lane {
     }
     const Region& region = region_for(group_, address, access_.pc);
     if (!allows(region, address, 1, access_.writes())) raise_memory_fault(group_, address, lane_);
+    if (access_.system_scope && !region.system_atomics) raise_memory_fault(group_, address, lane_);
     return bytes <= region.end - address ? pointer_to<uint8_t>(address + region.host_offset) : nullptr;
   }
 
@@ -192,11 +195,12 @@ bool all_aligned(uint64_t origin, const uint32_t* offsets, uint64_t exec, uint32
   return misaligned == 0;
 }
 
-// An atomic at the host's addresses `origin + offset`. False, with nothing done, unless all are aligned.
+// An atomic at the host's addresses `origin + offset`. False, with nothing done, unless all are aligned and the
+// link to their memory does not matter.
 template <class Bits>
 [[gnu::noinline]] bool update_all(Wave& wave, const Access& access, uint64_t origin, const uint32_t* offsets,
                                   bool contended) {
-  if (!all_aligned(origin, offsets, wave.exec(), sizeof(Bits))) return false;
+  if ((contended && access.system_scope) || !all_aligned(origin, offsets, wave.exec(), sizeof(Bits))) return false;
   const auto place = [&](uint32_t lane) { return pointer_to<Bits>(origin + offsets[lane]); };
   const uint32_t* data = wave.vgpr[access.data];
   if (!contended && access.atomic == Atomic::add && !is_float(access.type) && !access.returns) {

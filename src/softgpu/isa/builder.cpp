@@ -223,6 +223,10 @@ void Builder::set_rounding(uint32_t direction) { emit({.op = Op::set_rounding, .
 Value Builder::clock() { return emit({.op = Op::clock, .type = Type::u64}); }
 void Builder::interrupt(Value payload) { emit({.op = Op::interrupt}, {payload}); }
 
+Value Builder::global_sync(Value request, Value ticket) {
+  return emit({.op = Op::global_sync, .type = Type::u64}, {request, ticket, constant(Type::u64, pc_)});
+}
+
 Value Value::to(Type type) const {
   if (type == type_) return *this;
   if (type_ == Type::b1) return select(*this, 1, 0).to(type);

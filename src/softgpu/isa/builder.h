@@ -85,6 +85,7 @@ class Builder {
   void set_rounding(uint32_t direction);
   Value clock();
   void interrupt(Value payload);
+  Value global_sync(Value request, Value ticket);
 
   // The value's bits, if they are known before the code runs.
   static std::optional<uint64_t> known(Value value);

@@ -18,7 +18,7 @@ constexpr uint16_t kFirstFloat = 240;
 constexpr uint16_t kVccIsZero = 251;
 constexpr uint16_t kExecIsZero = 252;
 constexpr uint16_t kScc = 253;
-constexpr uint16_t kUpperHalves = kFirstVector + 128;  // in RDNA's short encodings, of 16-bit operands
+constexpr uint16_t kUpperHalves = kFirstVector + 128;  // with true16, of 16-bit operands in the short encodings
 
 struct FloatConstant {
   double value;
@@ -85,7 +85,7 @@ Value saturate(Value value, Element element) {
 
 Context::Context(Builder& builder, const Instruction& instruction, uint64_t pc) : m(builder), in(instruction), pc_(pc) {
   if (!in.dpp) return;
-  const std::optional<DppPattern> pattern = dpp_pattern(*in.dpp, in.rdna());
+  const std::optional<DppPattern> pattern = dpp_pattern(*in.dpp, in.family().dpp);
   if (!pattern) {
     reject(format("has the reserved DPP control {:#x}", in.dpp->control));
     return;
@@ -155,7 +155,7 @@ Value Context::fetch(int index, uint16_t code, Element element) {
 }
 
 bool Context::names_halves() const {
-  return in.rdna() && in.encoding() >= Encoding::vop1 && in.encoding() <= Encoding::vopc;
+  return in.family().true16 && in.encoding() >= Encoding::vop1 && in.encoding() <= Encoding::vopc;
 }
 
 Value Context::interpret(Value bits, Element element) const {
@@ -190,7 +190,8 @@ Value Context::accumulator(Element element) {
 
 Value Context::packed_source(int index, const Source& given, Element element, bool second) {
   const bool upper = second ? given.second_upper : given.upper;
-  const Source part = {.code = given.code, .negate = second ? given.second_negate : given.negate};
+  const Source part = {
+      .code = given.code, .negate = second ? given.second_negate : given.negate, .absolute = given.absolute};
   Value bits = fetch(index, part.code, element);
   if (upper && width_of(element) == 16) {
     bits = bits >> 16;
@@ -223,9 +224,9 @@ Value Context::finish(Value value, Element element) {
   return flushes ? flush_half(narrow(value, f16)) : narrow(value, f16);
 }
 
-// On CDNA the 16-bit instructions that gfx8 already had clear the upper half, but for its multiply-adds.
+// Without true16, the 16-bit instructions that gfx8 already had clear the upper half, but for its multiply-adds.
 bool Context::keeps_other_half() const {
-  if (in.rdna() || in.encoding() == Encoding::vop3p) return true;
+  if (in.family().true16 || in.encoding() == Encoding::vop3p) return true;
   const std::string_view name = in.name();
   if (name.find("_legacy_") != std::string_view::npos) return false;
   constexpr uint16_t kFirstLongOnlyOpcode = 0x1c0;

@@ -71,6 +71,7 @@ class Context {
   uint16_t vector_number(uint16_t code);
 
   // Control flow. Any of these makes the instruction the last of its block.
+  uint64_t pc() const { return pc_; }
   uint64_t next_pc() const { return pc_ + in.size; }
   Exit& end_block(Exit::Kind kind);
   void reject(std::string_view why);

@@ -29,7 +29,7 @@ int32_t sign_extended(uint32_t value, int width) { return static_cast<int32_t>(v
 class Decoder {
  public:
   Decoder(const Opcode& opcode, const Format& format, std::span<const uint32_t, kLongestInstruction> words)
-      : rdna_(info(opcode.target).rdna), next_word_(words[format.words]) {
+      : family_(family_of(opcode.target)), next_word_(words[format.words]) {
     in_.opcode = &opcode;
     in_.size = 4 * format.words;
     in_.bits = words[0] | (format.words > 1 ? uint64_t{words[1]} << 32 : 0);
@@ -57,15 +57,16 @@ class Decoder {
 
  private:
   uint32_t bits(int first, int width) const { return in_.field(first, width); }
-  bool bit(int at) const { return bits(at, 1) != 0; }
+  bool bit(int at) const { return at == kAlwaysSet || (at != kNeverSet && bits(at, 1) != 0); }
   uint32_t extra(int first, int width) const { return next_word_ >> first & ((1u << width) - 1); }
 
-  // RDNA 3 swaps the numbers of M0 and the null register.
-  uint16_t renumbered(uint32_t code) const { return rdna_ && (code == kM0 || code == kNull) ? code ^ 1 : code; }
+  uint16_t renumbered(uint32_t code) const {
+    return family_.swaps_m0_and_null && (code == kM0 || code == kNull) ? code ^ 1 : code;
+  }
   uint16_t operand(int first, int width) const { return renumbered(bits(first, width)); }
   uint16_t vector(int first) const { return kFirstVector + bits(first, 8); }
   uint16_t data_register(int first, int accumulator_bit) const {
-    return vector(first) + (!rdna_ && bit(accumulator_bit) ? kFirstAccumulator : 0);
+    return vector(first) + (bit(accumulator_bit) ? kFirstAccumulator : 0);
   }
 
   Instruction with_literal() {
@@ -90,7 +91,7 @@ class Decoder {
     if (in_.encoding() != Encoding::vop1) in_.sources[1].code = vector(9);
     if (in_.encoding() != Encoding::vopc) in_.destination = vector(17);
     if (in_.name() == "v_readfirstlane_b32") in_.destination = operand(17, 7);
-    if (!rdna_ && in_.sources[0].code == kSdwa) return sdwa();
+    if (family_.sdwa && in_.sources[0].code == kSdwa) return sdwa();
     if (!dpp() || in_.dpp->groups_of_eight) return;
     for (int i = 0; i < 2; ++i) {
       in_.sources[i].negate = extra(20 + 2 * i, 1);
@@ -123,13 +124,14 @@ class Decoder {
 
   bool dpp() {
     const uint16_t code = in_.sources[0].code;
+    const bool within_rows = family_.dpp == DppControls::within_rows;
     if (code == kDpp16) {
       in_.dpp = {.control = extra(8, 9),
                  .row_mask = static_cast<uint8_t>(extra(28, 4)),
                  .bank_mask = static_cast<uint8_t>(extra(24, 4)),
                  .zero_if_missing = extra(19, 1) != 0,
-                 .fetch_inactive = rdna_ && extra(18, 1)};
-    } else if (rdna_ && (code == kDpp8 || code == kDpp8FetchInactive)) {
+                 .fetch_inactive = within_rows && extra(18, 1)};
+    } else if (within_rows && (code == kDpp8 || code == kDpp8FetchInactive)) {
       in_.dpp = {
           .groups_of_eight = true, .control = extra(8, 24), .zero_if_missing = true, .fetch_inactive = code != kDpp8};
     } else {
@@ -160,17 +162,18 @@ class Decoder {
     in_.upper_destination = !packed && !carries && bit(14);
     in_.clamp = bit(15);
     in_.output_scale = packed ? 0 : bits(59, 2);
-    if (rdna_) dpp();
+    if (family_.dpp == DppControls::within_rows) dpp();
   }
 
   void scalar_memory() {
     MemoryFields& memory = in_.memory;
+    const MemoryFlags::Scalar& flags = family_.flags.scalar;
     memory.base = 2 * bits(0, 6);
     memory.data = in_.destination = operand(6, 7);
-    memory.glc = memory.coherent = bit(rdna_ ? 14 : 16);
-    const bool has_immediate = rdna_ || bit(17);
+    memory.glc = memory.coherent = bit(flags.glc);
+    const bool has_immediate = bit(flags.has_immediate);
     if (has_immediate) memory.offset = sign_extended(bits(32, 21), 21);
-    if (rdna_ || bit(14)) {
+    if (bit(flags.has_register)) {
       memory.scalar_offset = operand(57, 7);
     } else if (!has_immediate) {
       memory.scalar_offset = bits(32, 7);
@@ -178,16 +181,18 @@ class Decoder {
   }
 
   void shared_memory() {
+    const MemoryFlags::Shared& flags = family_.flags.shared;
     in_.memory = {.address = vector(32),
-                  .data = data_register(40, 25),
-                  .second_data = data_register(48, 25),
+                  .data = data_register(40, flags.accumulator),
+                  .second_data = data_register(48, flags.accumulator),
                   .offset = static_cast<int32_t>(bits(0, 16)),
-                  .gds = bit(rdna_ ? 17 : 16)};
-    in_.destination = data_register(56, 25);
+                  .gds = bit(flags.gds)};
+    in_.destination = data_register(56, flags.accumulator);
   }
 
   void flat_memory() {
     MemoryFields& memory = in_.memory;
+    const MemoryFlags::Flat& flags = family_.flags.flat;
     const bool flat = in_.encoding() == Encoding::flat;
     const bool scratch = in_.encoding() == Encoding::scratch;
     const uint16_t base = operand(48, 7);
@@ -195,34 +200,35 @@ class Decoder {
 
     // Where the hardware sets up scratch, a bit says whether a vector offset is added; elsewhere it is one or the
     // other.
-    const bool has_enable_bit = info(in_.opcode->target).architected_scratch;
-    const bool scratch_is_vector = has_enable_bit ? bit(rdna_ ? 55 : 13) : memory.base == kNoOperand;
+    const bool scratch_is_vector = family_.architected_scratch ? bit(flags.scratch_by_lane) : memory.base == kNoOperand;
     if (!scratch || scratch_is_vector) memory.address = vector(32);
 
     memory.offset = flat ? static_cast<int32_t>(bits(0, 12)) : sign_extended(bits(0, 13), 13);
-    memory.data = data_register(40, 55);
-    memory.glc = bit(rdna_ ? 14 : 16);
-    // RDNA marks a volatile store with DLC alone, and a nontemporal one with SLC too.
-    memory.coherent = memory.glc || (rdna_ ? bit(13) && !bit(15) : bit(25));
-    memory.to_lds = contains(in_.name(), "_lds_") || (!has_enable_bit && bit(13));
-    in_.destination = data_register(56, 55);
+    memory.data = data_register(40, flags.accumulator);
+    memory.glc = bit(flags.glc);
+    memory.coherent = memory.glc || (bit(flags.coherent) && !bit(flags.streaming));
+    memory.system_scope = bit(flags.system_scope);
+    memory.to_lds = contains(in_.name(), "_lds_") || bit(flags.to_lds);
+    in_.destination = data_register(56, flags.accumulator);
   }
 
   void buffer_memory() {
     MemoryFields& memory = in_.memory;
-    const bool indexed = bit(rdna_ ? 55 : 13);
+    const MemoryFlags::Buffer& flags = family_.flags.buffer;
+    const bool indexed = bit(flags.has_index);
     if (indexed) memory.index = vector(32);
-    if (bit(rdna_ ? 54 : 12)) memory.address = vector(32) + indexed;
+    if (bit(flags.has_offset)) memory.address = vector(32) + indexed;
     memory.base = 4 * bits(48, 5);
     memory.scalar_offset = operand(56, 8);
     memory.offset = static_cast<int32_t>(bits(0, 12));
-    memory.data = in_.destination = data_register(40, 55);
+    memory.data = in_.destination = data_register(40, flags.accumulator);
     memory.glc = bit(14);
-    memory.coherent = memory.glc || (!rdna_ && bit(15));
-    memory.to_lds = contains(in_.name(), "_lds_") || (!rdna_ && bit(16));
+    memory.coherent = memory.glc || bit(flags.coherent);
+    memory.system_scope = bit(flags.system_scope);
+    memory.to_lds = contains(in_.name(), "_lds_") || bit(flags.to_lds);
   }
 
-  bool rdna_;
+  const FamilyInfo& family_;
   uint32_t next_word_;
   Instruction in_;
 };

@@ -12,23 +12,40 @@ Formula::Arguments read_sources(Context& c, const Signature& signature, int coun
   return arguments;
 }
 
+// A new family has no instructions until it is named here, so none is taken for an older one of the same name.
+constexpr struct {
+  void (*define)(DefinitionTable&);
+  Families families;
+} kGroups[] = {
+    {define_scalar, kGfx9 | kGfx11}, {define_control, kGfx9 | kGfx11},     {define_integer, kGfx9 | kGfx11},
+    {define_float, kGfx9 | kGfx11},  {define_convert, kGfx9 | kGfx11},     {define_compare, kGfx9 | kGfx11},
+    {define_packed, kGfx9 | kGfx11}, {define_moves, kGfx9 | kGfx11},       {define_memory, kGfx9 | kGfx11},
+    {define_matrix, kGfx9 | kGfx11}, {define_global_sync, kGfx9 | kGfx11},
+};
+
 // Never destroyed: workers may still be translating while the process exits.
-const DefinitionTable& definitions() {
-  static const DefinitionTable& table = *[] {
-    auto* all = new DefinitionTable;
-    for (const auto define : {define_scalar, define_control, define_integer, define_float, define_convert,
-                              define_compare, define_packed, define_moves, define_memory, define_matrix})
-      define(*all);
+const DefinitionTable::Entries& definitions() {
+  static const DefinitionTable::Entries& entries = *[] {
+    auto* all = new DefinitionTable::Entries;
+    for (const auto& [define, families] : kGroups) {
+      DefinitionTable table(*all, families);
+      define(table);
+    }
     return all;
   }();
-  return table;
+  return entries;
 }
 
 }  // namespace
 
-const Definition* find_definition(std::string_view name) {
+const Definition* find_definition(const Opcode& opcode) {
   constexpr std::string_view kDual = "v_dual_";
-  return definitions().find(name.starts_with(kDual) ? format("v_{}", name.substr(kDual.size())) : std::string(name));
+  const std::string_view name = opcode.name;
+  const auto [first, end] = definitions().equal_range(
+      name.starts_with(kDual) ? format("v_{}", name.substr(kDual.size())) : std::string(name));
+  for (auto entry = first; entry != end; ++entry)
+    if (entry->second.families & only(info(opcode.target).family)) return &entry->second.definition;
+  return nullptr;
 }
 
 Value evaluate(Context& c, const Signature& signature, const Formula& formula) {
@@ -42,11 +59,11 @@ Value evaluate_saturating(const Context& c, Element result, const Formula& formu
 }
 
 void DefinitionTable::define(std::string_view names, const Definition& definition) {
-  for (std::string& name : split(names, ' ')) definitions_.emplace(std::move(name), definition);
-}
-
-void DefinitionTable::define_family(std::string_view prefixes, const Definition& definition) {
-  for (std::string& prefix : split(prefixes, ' ')) families_.emplace_back(std::move(prefix), definition);
+  for (std::string& name : split(names, ' ')) {
+    Families undefined = families_;
+    for (auto [entry, end] = entries_.equal_range(name); entry != end; ++entry) undefined &= ~entry->second.families;
+    if (undefined != 0) entries_.emplace(std::move(name), Entry{undefined, definition});
+  }
 }
 
 void DefinitionTable::compute(std::string_view names, Signature signature, Formula formula) {
@@ -62,13 +79,6 @@ void DefinitionTable::saturating(std::string_view names, Signature signature, Fo
 
 void DefinitionTable::ignore(std::string_view names) {
   define(names, [](Context&) {});
-}
-
-const Definition* DefinitionTable::find(const std::string& name) const {
-  if (const auto found = definitions_.find(name); found != definitions_.end()) return &found->second;
-  for (const auto& [prefix, definition] : families_)
-    if (name.starts_with(prefix)) return &definition;
-  return nullptr;
 }
 
 const char* suffix(Element element) {

@@ -1,4 +1,4 @@
-// The meaning of each instruction, found by its name. One definition serves every target and encoding that has it.
+// The meaning of each instruction, found by its name and family. A definition serves every encoding that has it.
 #pragma once
 
 #include <array>
@@ -7,7 +7,6 @@
 #include <string_view>
 #include <type_traits>
 #include <unordered_map>
-#include <vector>
 
 #include "softgpu/isa/context.h"
 
@@ -16,7 +15,7 @@ namespace coxa::isa {
 using Definition = std::function<void(Context&)>;
 
 // Null if the instruction has no semantics.
-const Definition* find_definition(std::string_view name);
+const Definition* find_definition(const Opcode& opcode);
 
 // A function of one to three values.
 class Formula {
@@ -63,13 +62,38 @@ Value evaluate(Context& c, const Signature& signature, const Formula& formula);
 // `formula` of integers. If the instruction clamps, it is worked out in 64 bits and held to the range of `result`.
 Value evaluate_saturating(const Context& c, Element result, const Formula& formula, Formula::Arguments arguments);
 
-// `names` are separated by spaces: one instruction as the targets spell it, or several that do the same.
+// A set of families, as bits.
+using Families = uint32_t;
+
+constexpr Families only(Family family) { return Families{1} << static_cast<int>(family); }
+constexpr Families kGfx9 = only(Family::cdna2) | only(Family::cdna3);
+constexpr Families kGfx11 = only(Family::rdna3);
+
+// Those whose rows in the table of targets hold `value`.
+template <class T>
+constexpr Families families_with(T TargetInfo::* column, T value) {
+  Families families = 0;
+  for (const TargetInfo& target : kTargets)
+    if (target.*column == value) families |= only(target.family);
+  return families;
+}
+
+// Adds definitions for some families. `names` are separated by spaces: one instruction as the targets spell it, or
+// several that do the same. Of two definitions of a name for one family, the first holds.
 class DefinitionTable {
  public:
-  void define(std::string_view names, const Definition& definition);
+  struct Entry {
+    Families families;  // none of which is in another entry of the same name
+    Definition definition;
+  };
+  using Entries = std::unordered_multimap<std::string, Entry>;
 
-  // For every name that begins with one of `prefixes`.
-  void define_family(std::string_view prefixes, const Definition& definition);
+  DefinitionTable(Entries& entries, Families families) : entries_(entries), families_(families) {}
+
+  // For instructions whose meaning holds in fewer families.
+  DefinitionTable within(Families families) const { return {entries_, families_ & families}; }
+
+  void define(std::string_view names, const Definition& definition);
 
   // The destination becomes `formula` of the sources.
   void compute(std::string_view names, Signature signature, Formula formula);
@@ -80,17 +104,15 @@ class DefinitionTable {
   // For waits, hints and cache controls that mean nothing where every access is done at once.
   void ignore(std::string_view names);
 
-  const Definition* find(const std::string& name) const;
-
  private:
-  std::unordered_map<std::string, Definition> definitions_;
-  std::vector<std::pair<std::string, Definition>> families_;
+  Entries& entries_;
+  Families families_;
 };
 
 // "u16", "f32" and so on, as mnemonics spell it.
 const char* suffix(Element element);
 
-// Formulas that several families share.
+// Formulas that several files share.
 namespace formula {
 Value identity(Value a);
 Value add(Value a, Value b);
@@ -118,5 +140,6 @@ void define_packed(DefinitionTable& table);
 void define_moves(DefinitionTable& table);
 void define_memory(DefinitionTable& table);
 void define_matrix(DefinitionTable& table);
+void define_global_sync(DefinitionTable& table);
 
 }  // namespace coxa::isa

@@ -11,33 +11,9 @@
 namespace coxa::isa {
 namespace {
 
-struct KernelDescriptor {
-  uint32_t lds_bytes;
-  uint32_t private_bytes;
-  uint64_t unused0;
-  int64_t entry_offset;
-  uint32_t unused1[6];
-  uint32_t resources1;
-  uint32_t resources2;
-  uint16_t properties;
-  uint16_t preload;  // how many words of the arguments go into registers, and from which
-  uint32_t unused2;
-};
-static_assert(sizeof(KernelDescriptor) == 64 && offsetof(KernelDescriptor, resources1) == 48);
-
-constexpr uint32_t kLdsGranule = 512;
-constexpr uint32_t kPreloadMask = 0x7f;
-constexpr uint32_t kPreloadPrologueBytes = 256;  // which loads the arguments where the hardware does not
-constexpr uint32_t kReportedUnits = 4;           // the least that any software GPU has
+constexpr uint32_t kReportedUnits = 4;  // the least that any software GPU has
 
 bool bit(uint32_t word, int at) { return word >> at & 1; }
-
-Mode initial_mode(const KernelDescriptor& descriptor, Target target) {
-  const uint32_t resources = descriptor.resources1;
-  return {(resources >> 12 & 0xff) | (bit(resources, 21) ? Mode::kClampNan : 0) |
-          (bit(resources, 23) ? Mode::kIeee : 0) | (bit(resources, 26) ? Mode::kSaturateHalves : 0) |
-          (info(target).rdna && bit(descriptor.properties, 10) ? Mode::kWave32 : 0)};
-}
 
 void require(bool holds, Group& group, uint64_t pc, const char* problem) {
   if (holds) return;
@@ -47,40 +23,33 @@ void require(bool holds, Group& group, uint64_t pc, const char* problem) {
 
 }  // namespace
 
-std::array<uint32_t, 3> workgroup_counts(const hsa_kernel_dispatch_packet_t& packet) {
-  const auto count = [](uint32_t grid, uint32_t size) {
-    return static_cast<uint32_t>(divide_up(grid, std::max(size, 1u)));
-  };
-  return {count(packet.grid_size_x, packet.workgroup_size_x), count(packet.grid_size_y, packet.workgroup_size_y),
-          count(packet.grid_size_z, packet.workgroup_size_z)};
-}
-
 void Dispatcher::load(Group& group, const Dispatch& dispatch) {
   const hsa_kernel_dispatch_packet_t& packet = dispatch.packet;
   KernelDescriptor descriptor;
   read_memory(group, packet.kernel_object, &descriptor, sizeof descriptor);
-  const bool preloads = (descriptor.preload & kPreloadMask) != 0;
-  entry_ = {packet.kernel_object + descriptor.entry_offset + (preloads ? kPreloadPrologueBytes : 0),
-            initial_mode(descriptor, group.target)};
+  entry_ = entry_of(group.target, descriptor, packet.kernel_object);
   resources_ = descriptor.resources2;
   grid_ = {packet.grid_size_x, packet.grid_size_y, packet.grid_size_z};
   workgroup_ = {packet.workgroup_size_x, packet.workgroup_size_y, packet.workgroup_size_z};
   counts_ = workgroup_counts(packet);
 
-  const uint64_t items = uint64_t{workgroup_[0]} * workgroup_[1] * workgroup_[2];
+  const uint64_t items = workgroup_size(packet);
+  const TargetInfo::ComputeUnit& unit = info(group.target).unit;
   require(items >= 1 && items <= kMaxWorkgroupSize, group, entry_.pc, "a workgroup must have 1 to 1024 work-items");
-  require(packet.group_segment_size <= kMaxLdsBytes, group, entry_.pc, "a workgroup has at most 64 KiB of LDS");
+  require(packet.group_segment_size <= unit.lds_bytes, group, entry_.pc, "a workgroup asks for more LDS than there is");
   require(packet.private_segment_size <= kMaxPrivateBytes, group, entry_.pc,
           "a work-item has at most 256 KiB of private memory");
-  group.lds_bytes = align_up(packet.group_segment_size, kLdsGranule);
+  group.lds_bytes = align_up(packet.group_segment_size, unit.lds_granule);
   group.private_bytes = align_up(packet.private_segment_size, 16);
-  load_user_registers(group, dispatch, descriptor.properties, descriptor.preload);
+  load_user_registers(group, dispatch, descriptor);
+  group.global_sync = dispatch.global_sync.get();
 }
 
-void Dispatcher::load_user_registers(Group& group, const Dispatch& dispatch, uint32_t properties, uint32_t preload) {
+void Dispatcher::load_user_registers(Group& group, const Dispatch& dispatch, const KernelDescriptor& kernel) {
   uint32_t count = 0;
   const auto give = [&](int property, uint64_t value, int words = 2) {
-    for (int word = 0; bit(properties, property) && word < words; ++word) user_registers_[count++] = value >> 32 * word;
+    for (int word = 0; bit(kernel.properties, property) && word < words; ++word)
+      user_registers_[count++] = value >> 32 * word;
   };
   const uint64_t arguments = address_of(dispatch.packet.kernarg_address);
 
@@ -94,8 +63,8 @@ void Dispatcher::load_user_registers(Group& group, const Dispatch& dispatch, uin
   give(4, dispatch.id);
   give(5, 0);  // FLAT_SCRATCH's initial value
   give(6, group.private_bytes, 1);
-  const uint32_t preloaded = std::min<uint32_t>(preload & kPreloadMask, user_registers_.size() - count);
-  read_memory(group, arguments + 4 * (preload >> 7), &user_registers_[count], 4 * preloaded);
+  const uint32_t preloaded = std::min<uint32_t>(preloaded_words(kernel), user_registers_.size() - count);
+  read_memory(group, arguments + 4 * (kernel.preload >> 7), &user_registers_[count], 4 * preloaded);
 }
 
 uint32_t Dispatcher::begin_workgroup(Group& group, uint64_t index) {
@@ -128,6 +97,7 @@ void Dispatcher::begin_wave(Wave& wave) const {
   *next = 0;  // the wave's offset into private memory, on targets that pass it
   wave.sgpr[kMode] = entry_.mode.bits;
   wave.sgpr[kComputeUnit] = compute_unit_;
+  wave.sgpr[kSyncTicket] = wave.sgpr[kSyncTicket + 1] = 0;
 
   const uint32_t first = wave.index * wave.lanes;
   const uint64_t exec = ~uint64_t{0} >> (kMaxLanes - std::min(wave.lanes, items_ - first));

@@ -1,21 +1,20 @@
 // What the hardware does before a kernel's first instruction: reads its descriptor, and sets up each wave's registers.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
+#include "softgpu/isa/dispatch.h"
 #include "softgpu/isa/execution.h"
 #include "softgpu/isa/ir.h"
 #include "softgpu/isa/wave.h"
 
 namespace coxa::isa {
 
-constexpr uint32_t kMaxWorkgroupSize = 1024;
-constexpr uint32_t kMaxLdsBytes = 64 * 1024;
-constexpr uint32_t kMaxPrivateBytes = 256 * 1024;
-
-// Along x, y and z.
-std::array<uint32_t, 3> workgroup_counts(const hsa_kernel_dispatch_packet_t& packet);
+// Of any target.
+constexpr uint32_t kMaxLdsBytes =
+    std::ranges::max(kTargets, {}, [](const TargetInfo& target) { return target.unit.lds_bytes; }).unit.lds_bytes;
 
 class Dispatcher {
  public:
@@ -32,7 +31,7 @@ class Dispatcher {
   void begin_wave(Wave& wave) const;
 
  private:
-  void load_user_registers(Group& group, const Dispatch& dispatch, uint32_t properties, uint32_t preload);
+  void load_user_registers(Group& group, const Dispatch& dispatch, const KernelDescriptor& kernel);
 
   Location entry_;
   uint32_t resources_ = 0;  // COMPUTE_PGM_RSRC2

@@ -7,7 +7,7 @@ namespace {
 constexpr int kNoSource = -1;
 constexpr int kReserved = -2;
 
-int within_row(uint32_t control, int lane, bool rdna) {
+int within_row(uint32_t control, int lane, DppControls controls) {
   const int column = lane % 16;
   const int n = static_cast<int>(control % 16);
   const auto at = [&](int other) { return other >= 0 && other < 16 ? lane - column + other : kNoSource; };
@@ -23,7 +23,7 @@ int within_row(uint32_t control, int lane, bool rdna) {
     case 0x150:  // row_share, or row_newbcast
       return at(n);
     case 0x160:  // row_xmask
-      return rdna ? at(column ^ n) : kReserved;
+      return controls == DppControls::within_rows ? at(column ^ n) : kReserved;
     default:
       return kReserved;
   }
@@ -48,19 +48,19 @@ int across_rows(uint32_t control, int lane) {
   }
 }
 
-int source_lane(const Dpp& dpp, int lane, bool rdna) {
+int source_lane(const Dpp& dpp, int lane, DppControls controls) {
   if (dpp.groups_of_eight) return (lane & ~7) | static_cast<int>(dpp.control >> 3 * (lane % 8) & 7);
   if (dpp.control < 0x100) return (lane & ~3) | static_cast<int>(dpp.control >> 2 * (lane % 4) & 3);
-  const int source = within_row(dpp.control, lane, rdna);
-  return source == kReserved && !rdna ? across_rows(dpp.control, lane) : source;
+  const int source = within_row(dpp.control, lane, controls);
+  return source == kReserved && controls == DppControls::across_rows ? across_rows(dpp.control, lane) : source;
 }
 
 }  // namespace
 
-std::optional<DppPattern> dpp_pattern(const Dpp& dpp, bool rdna) {
+std::optional<DppPattern> dpp_pattern(const Dpp& dpp, DppControls controls) {
   DppPattern pattern;
   for (int lane = 0; lane < static_cast<int>(kMaxLanes); ++lane) {
-    const int source = source_lane(dpp, lane, rdna);
+    const int source = source_lane(dpp, lane, controls);
     if (source == kReserved) return std::nullopt;
     pattern.source[lane] = source == kNoSource ? lane : source;
     pattern.has_source |= uint64_t{source != kNoSource} << lane;

@@ -16,6 +16,6 @@ struct DppPattern {
 };
 
 // Nothing if the target has no such control.
-std::optional<DppPattern> dpp_pattern(const Dpp& dpp, bool rdna);
+std::optional<DppPattern> dpp_pattern(const Dpp& dpp, DppControls controls);
 
 }  // namespace coxa::isa

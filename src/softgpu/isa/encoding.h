@@ -3,9 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <span>
-
-#include "softgpu/isa/target.h"
 
 namespace coxa::isa {
 
@@ -30,7 +27,7 @@ struct Format {
 };
 
 // In both lists a format comes before any whose opcode space it is carved from.
-inline constexpr Format kCdnaFormats[] = {
+inline constexpr Format kGfx9Formats[] = {
     {Encoding::sop1, 0xff800000, 0xbe800000, 8, 8, 1},    {Encoding::sopc, 0xff800000, 0xbf000000, 16, 7, 1},
     {Encoding::sopp, 0xff800000, 0xbf800000, 16, 7, 1},   {Encoding::sopk, 0xf0000000, 0xb0000000, 23, 5, 1},
     {Encoding::sop2, 0xc0000000, 0x80000000, 23, 7, 1},   {Encoding::vop1, 0xfe000000, 0x7e000000, 9, 8, 1},
@@ -42,7 +39,7 @@ inline constexpr Format kCdnaFormats[] = {
     {Encoding::mtbuf, 0xfc000000, 0xe8000000, 15, 4, 2},  {Encoding::mimg, 0xfc000000, 0xf0000000, 18, 7, 2},
 };
 
-inline constexpr Format kRdnaFormats[] = {
+inline constexpr Format kGfx11Formats[] = {
     {Encoding::sop1, 0xff800000, 0xbe800000, 8, 8, 1},     {Encoding::sopc, 0xff800000, 0xbf000000, 16, 7, 1},
     {Encoding::sopp, 0xff800000, 0xbf800000, 16, 7, 1},    {Encoding::sopk, 0xf0000000, 0xb0000000, 23, 5, 1},
     {Encoding::sop2, 0xc0000000, 0x80000000, 23, 7, 1},    {Encoding::vop1, 0xfe000000, 0x7e000000, 9, 8, 1},
@@ -55,16 +52,5 @@ inline constexpr Format kRdnaFormats[] = {
     {Encoding::mimg, 0xfc000000, 0xf0000000, 18, 8, 2},    {Encoding::exp, 0xfc000000, 0xf8000000, 0, 0, 2},
     {Encoding::vinterp, 0xff000000, 0xcd000000, 16, 7, 2}, {Encoding::ldsdir, 0xff000000, 0xce000000, 20, 2, 1},
 };
-
-constexpr std::span<const Format> formats(Target target) {
-  if (info(target).rdna) return kRdnaFormats;
-  return kCdnaFormats;
-}
-
-constexpr const Format* format_of(Target target, uint32_t word) {
-  for (const Format& format : formats(target))
-    if ((word & format.mask) == format.match) return &format;
-  return nullptr;
-}
 
 }  // namespace coxa::isa

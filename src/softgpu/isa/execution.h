@@ -19,6 +19,7 @@ struct Region {
   uint64_t end = 0;
   uint64_t host_offset = 0;
   bool writable = false;
+  bool system_atomics = true;  // false for fine-grained host memory across a link that has no PCIe atomics
 };
 
 // One GPU's address map. Any thread may call.
@@ -47,22 +48,26 @@ class Services {
 };
 
 class DispatchObserver;
+class GlobalSync;
 
 struct Dispatch {
   hsa_kernel_dispatch_packet_t packet;
-  uint64_t packet_address = 0;           // where the kernel reads the packet; must hold it until the dispatch ends
-  uint64_t queue_address = 0;            // the amd_queue_t
-  uint64_t id = 0;                       // the packet's index in its queue
-  DispatchObserver* observer = nullptr;  // must last as long as the launch
+  uint64_t packet_address = 0;              // where the kernel reads the packet; must hold it until the dispatch ends
+  uint64_t queue_address = 0;               // the amd_queue_t
+  uint64_t id = 0;                          // the packet's index in its queue
+  uint64_t resident_workgroups = 1;         // how many the hardware would hold at once, all of which must make progress
+  std::shared_ptr<GlobalSync> global_sync;  // if the queue has been given the unit
+  DispatchObserver* observer = nullptr;     // must last as long as the launch
 };
 
 struct Fault {
   enum class Kind : uint8_t { memory, illegal_instruction, trap };
 
   Kind kind = Kind::memory;
-  bool write = false;    // memory
-  uint64_t address = 0;  // memory
-  uint32_t trap_id = 0;  // trap: 2 is abort() or a failed assertion
+  bool write = false;          // memory
+  bool system_atomic = false;  // memory
+  uint64_t address = 0;        // memory
+  uint32_t trap_id = 0;        // trap: 2 is abort() or a failed assertion
   uint64_t pc = 0;
   std::array<uint32_t, 3> workgroup{};
   std::array<uint32_t, 3> work_item{};

@@ -52,6 +52,7 @@ struct MemoryFields {
   int32_t offset = 0;
   bool glc = false;  // on an atomic, return the old value
   bool coherent = false;
+  bool system_scope = false;  // of an atomic, on the families whose instructions say
   bool to_lds = false;
   bool gds = false;
 };
@@ -81,7 +82,7 @@ struct Instruction {
 
   std::string_view name() const { return opcode->name; }
   Encoding encoding() const { return opcode->encoding; }
-  bool rdna() const { return info(opcode->target).rdna; }
+  const FamilyInfo& family() const { return family_of(opcode->target); }
   uint32_t field(int first, int width) const { return bits >> first & ((uint64_t{1} << width) - 1); }
 };
 

@@ -83,6 +83,16 @@ enum class Op : uint8_t {
   set_rounding,  // for the float nodes that follow: to nearest, up, down or to zero; a block starts and ends with 0
   clock,         // Services::clock()
   interrupt,     // Services::interrupt(a)
+  global_sync,   // the ticket that the unit gives for the GlobalSyncRequest a, from the ticket b; c is the pc
+};
+
+// What a wave asks of the global wave sync unit. As a u64, its value is the lower word.
+struct GlobalSyncRequest {
+  enum class Operation : uint16_t { initialise, barrier, acquire, release, release_all };
+
+  uint32_t value;
+  uint16_t resource;
+  Operation operation;
 };
 
 constexpr bool has_effect(Op op) { return op >= Op::write_scalar; }
@@ -124,7 +134,8 @@ struct Access {
   Kind kind;
   Space space;
   uint8_t bytes;
-  bool coherent = false;  // it bypasses a cache, as volatile and atomic accesses do
+  bool coherent = false;      // it bypasses a cache, as volatile and atomic accesses do
+  bool system_scope = false;  // of an atomic, if its instruction says so
   Atomic atomic = Atomic::swap;
   Type type = Type::none;   // of an atomic
   bool returns = false;     // whether an atomic writes the old value to `result`
@@ -140,7 +151,7 @@ struct Access {
 
 // D = A * B + C over whole registers, whatever EXEC holds: MFMA, its sparse form, or WMMA.
 struct MatrixProduct {
-  enum class Family : uint8_t { dense, sparse, wmma };
+  enum class Form : uint8_t { dense, sparse, wmma };
   enum class Number : uint8_t { f64, f32, xf32, f16, bf16, fp8, bf8, i32, i8, u8, i4, u4 };
   struct Operand {
     Number number;
@@ -149,7 +160,7 @@ struct MatrixProduct {
     uint8_t negate = 0;  // bit 0 for the even items of a lane, bit 1 for the odd
   };
 
-  Family family;
+  Form form;
   uint8_t size;  // M and N
   uint8_t depth;
   uint8_t blocks;
@@ -176,6 +187,7 @@ struct Exit {
     indirect,  // to the address `value`, in the mode that kMode holds
     barrier,   // to `next`, once every wave of the workgroup that has not ended is at a barrier
     sleep,     // to `next`, after others have had a turn
+    wait,      // to `next`, unless the uniform `value` holds: then to `taken`, after others have had a turn
     end,
     trap,
     illegal,     // `problem` says what is wrong with the instruction at `pc`

@@ -11,12 +11,12 @@
 namespace coxa::isa {
 namespace {
 
-using Family = MatrixProduct::Family;
+using Form = MatrixProduct::Form;
 using Number = MatrixProduct::Number;
 using Operand = MatrixProduct::Operand;
 
 // A lane, and which of the numbers in its share of the registers.
-struct Place {
+struct Position {
   uint32_t lane, item;
 };
 
@@ -27,8 +27,8 @@ class Multiplier {
   Multiplier(Wave& wave, const MatrixProduct& product)
       : wave_(wave),
         p_(product),
-        share_(product.family == Family::wmma ? product.depth
-                                              : product.size * product.depth * product.blocks / kMaxLanes) {}
+        share_(product.form == Form::wmma ? product.depth : product.size * product.depth * product.blocks / kMaxLanes) {
+  }
 
   // D may overlap the inputs, so nothing is written until every block is done.
   void run() {
@@ -40,7 +40,7 @@ class Multiplier {
     const Sum* sum = sums_;
     for (uint32_t block = 0; block < p_.blocks; ++block) {
       for (uint32_t i = 0; i < p_.size; ++i) {
-        const Place row = output_row(block, i);
+        const Position row = output_row(block, i);
         for (uint32_t j = 0; j < p_.size; ++j) write({row.lane + j, row.item}, *sum++);
       }
     }
@@ -50,13 +50,13 @@ class Multiplier {
   static constexpr uint32_t kLargestSize = 32;
   static constexpr uint32_t kLargestInput = 1024;
 
-  Sum decode(const Operand& operand, Place place) const {
-    const uint32_t first_bit = place.item * item_bits(operand.number);
+  Sum decode(const Operand& operand, Position position) const {
+    const uint32_t first_bit = position.item * item_bits(operand.number);
     const uint32_t* lanes = wave_.vgpr[operand.first + first_bit / 32];
-    const uint32_t bits = lanes[place.lane] >> first_bit % 32;
+    const uint32_t bits = lanes[position.lane] >> first_bit % 32;
     switch (operand.number) {
       case Number::f64:
-        return load_lane<double>(lanes, place.lane);
+        return load_lane<double>(lanes, position.lane);
       case Number::f32:
         return from_bits<float>(bits);
       case Number::xf32:  // 10 bits of fraction
@@ -77,30 +77,30 @@ class Multiplier {
     }
   }
 
-  Sum read(const Operand& operand, Place place) const {
-    const Sum value = decode(operand, place);
-    return operand.negate >> place.item % 2 & 1 ? -value : value;
+  Sum read(const Operand& operand, Position position) const {
+    const Sum value = decode(operand, position);
+    return operand.negate >> position.item % 2 & 1 ? -value : value;
   }
 
-  void write(Place place, Sum sum) {
+  void write(Position position, Sum sum) {
     const Number number = p_.c.number;
-    uint32_t* lanes = wave_.vgpr[p_.d + place.item * item_bits(number) / 32];
+    uint32_t* lanes = wave_.vgpr[p_.d + position.item * item_bits(number) / 32];
     if constexpr (std::is_integral_v<Sum>) {
-      lanes[place.lane] = p_.saturate ? std::clamp<Sum>(sum, INT32_MIN, INT32_MAX) : sum;
+      lanes[position.lane] = p_.saturate ? std::clamp<Sum>(sum, INT32_MIN, INT32_MAX) : sum;
     } else if (item_bits(number) != 16) {
-      store_lane(lanes, place.lane, sum);
+      store_lane(lanes, position.lane, sum);
     } else {
-      const uint32_t shift = place.item % 2 * 16;
+      const uint32_t shift = position.item % 2 * 16;
       const uint32_t half = number == Number::f16 ? primitive::to_half(sum) : to_bfloat(sum);
-      lanes[place.lane] = (lanes[place.lane] & ~(0xffffu << shift)) | half << shift;
+      lanes[position.lane] = (lanes[position.lane] & ~(0xffffu << shift)) | half << shift;
     }
   }
 
   // Where column 0 of row i of C and D lies; the other columns are in the lanes that follow.
-  Place output_row(uint32_t block, uint32_t i) const {
+  Position output_row(uint32_t block, uint32_t i) const {
     const uint32_t n = p_.size;
     const uint32_t rows_per_register = wave_.lanes / n;
-    if (p_.family == Family::wmma) {
+    if (p_.form == Form::wmma) {
       const uint32_t item = i / rows_per_register;
       return {i % rows_per_register * n, item_bits(p_.c.number) == 16 ? 2 * item + p_.upper_halves : item};
     }
@@ -130,16 +130,16 @@ class Multiplier {
   void unpack_inputs(uint32_t block) {
     const uint32_t group = 1u << p_.broadcast_size;
     const uint32_t a_block =
-        p_.family == Family::dense ? (block / group * group + p_.broadcast_block % group) % p_.blocks : block;
+        p_.form == Form::dense ? (block / group * group + p_.broadcast_block % group) % p_.blocks : block;
     for (uint32_t k = 0; k < p_.depth; k += share_) {
       const uint32_t first_lane = k / share_ * p_.blocks * p_.size;
       for (uint32_t i = 0; i < p_.size; ++i) {
         Sum* row = &a_[i * p_.depth + k];
         const uint32_t a_lane = first_lane + a_block * p_.size + i;
         const uint32_t b_lane = lane_of_b(first_lane + block * p_.size + i);
-        if (p_.family == Family::sparse) unpack_sparse(a_lane, row);
+        if (p_.form == Form::sparse) unpack_sparse(a_lane, row);
         for (uint32_t item = 0; item < share_; ++item) {
-          if (p_.family != Family::sparse) row[item] = read(p_.a, {a_lane, item});
+          if (p_.form != Form::sparse) row[item] = read(p_.a, {a_lane, item});
           b_[(k + item) * p_.size + i] = read(p_.b, {b_lane, item});
         }
       }
@@ -147,7 +147,7 @@ class Multiplier {
   }
 
   void multiply_row(uint32_t block, uint32_t i, Sum* __restrict sums) const {
-    const Place row = output_row(block, i);
+    const Position row = output_row(block, i);
     const uint32_t size = p_.size;
     for (uint32_t j = 0; j < size; ++j) {
       const Sum addend = decode(p_.c, {row.lane + j, row.item});

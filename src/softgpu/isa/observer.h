@@ -20,6 +20,10 @@ class WorkgroupObserver {
   virtual void before_access(const Wave& wave, const Access& access, const Addresses& addresses) = 0;
   virtual void after_access(const Wave& wave, const Access& access) = 0;
 
+  // Before the unit has a request, and once the wave may go on.
+  virtual void before_global_sync(const Wave& wave, GlobalSyncRequest request) = 0;
+  virtual void after_global_sync(const Wave& wave, GlobalSyncRequest request) = 0;
+
   // `value` is the exit's. The last wave's end is the last call.
   virtual void leave_block(const Wave& wave, const Exit& exit, uint64_t value) = 0;
 

@@ -1,10 +1,10 @@
-// Every opcode that LLVM knows for each target, by name.
+// Every opcode of each target, by name.
 #pragma once
 
 #include <cstdint>
 #include <span>
 
-#include "softgpu/isa/encoding.h"
+#include "softgpu/isa/family.h"
 
 namespace coxa::isa {
 

@@ -15,6 +15,7 @@ constexpr uint16_t kExec = 126;
 constexpr uint16_t kAddressableScalars = 128;
 constexpr uint16_t kMode = 144;
 constexpr uint16_t kComputeUnit = 145;  // which unit the wave claims to run on
+constexpr uint16_t kSyncTicket = 146;   // a pair: the wave's ticket while it waits at the global wave sync unit
 constexpr uint16_t kScalarRegisters = 148;
 
 // The vector file holds the ordinary registers, the accumulation registers, and spare ones in which a definition stages

@@ -23,7 +23,7 @@ uint32_t rounding_of(const Instruction& in, Mode mode) {
 
 std::optional<Exit> run_definition(Builder& m, const Instruction& in, uint64_t pc) {
   Context context(m, in, pc);
-  const Definition* definition = find_definition(in.name());
+  const Definition* definition = find_definition(*in.opcode);
   if (!definition) {
     context.reject("is not supported");
     return context.exit();

@@ -5,7 +5,8 @@
 
 #include "base/bits.h"
 #include "base/text.h"
-#include "softgpu/isa/ir.h"
+#include "softgpu/isa/global_sync.h"
+#include "softgpu/isa/observer.h"
 
 namespace coxa::isa {
 namespace {
@@ -16,6 +17,7 @@ bool holds(const Region& region, uint64_t address) { return address >= region.be
 
 void describe(Fault& fault, const Access* access) {
   fault.write = access && access->writes();
+  fault.system_atomic = access && access->system_scope;
   if (!access) {
     fault.detail = "read of the kernel's code, descriptor or arguments";
     return;
@@ -69,6 +71,23 @@ void raise_memory_fault(Group& group, uint64_t address, uint32_t lane) {
   describe(group.fault, group.access);
   const uint64_t wave_pc = group.running ? group.running->pc : 0;
   raise_fault(group, Fault::Kind::memory, group.access ? group.access->pc : wave_pc, lane);
+}
+
+uint64_t ask_global_sync(Wave& wave, uint64_t request_bits, uint64_t ticket, uint64_t pc) {
+  Group& group = *wave.group;
+  const auto request = std::bit_cast<GlobalSyncRequest>(request_bits);
+  if (!group.global_sync) {
+    group.fault.detail = "it uses the global wave sync unit, which only the cooperative queue is given,";
+    raise_fault(group, Fault::Kind::illegal_instruction, pc, 0);
+  }
+  if (group.observer && ticket == 0) group.observer->before_global_sync(wave, request);
+  const std::optional<uint64_t> answer = group.global_sync->ask(request, ticket);
+  if (!answer) {
+    group.fault.detail = format("no ds_gws_init has set the count of global wave sync resource {},", request.resource);
+    raise_fault(group, Fault::Kind::illegal_instruction, pc, 0);
+  }
+  if (group.observer && *answer == 0) group.observer->after_global_sync(wave, request);
+  return *answer;
 }
 
 void recover_from_host_fault(const void* host_address) {

@@ -68,6 +68,8 @@ struct Group {
 
   Fault fault;
   sigjmp_buf on_fault;  // see FaultScope
+
+  GlobalSync* global_sync = nullptr;
 };
 
 struct Wave {
@@ -102,6 +104,9 @@ class FaultScope {
 
 // Completes `group.fault` with who caused it, and leaves the running code.
 [[noreturn]] void raise_fault(Group& group, Fault::Kind kind, uint64_t pc, uint32_t lane);
+
+// Carries out Op::global_sync, or raises a fault.
+uint64_t ask_global_sync(Wave& wave, uint64_t request, uint64_t ticket, uint64_t pc);
 
 // Raises the fault of `group.access`, or of a read by the dispatcher if there is none.
 [[noreturn]] void raise_memory_fault(Group& group, uint64_t address, uint32_t lane);

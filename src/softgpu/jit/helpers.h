@@ -27,6 +27,7 @@ void multiply_matrices(isa::Wave& wave, void* out, const isa::MatrixProduct& pro
 void fence();
 uint64_t read_clock(isa::Wave& wave);
 void interrupt(isa::Wave& wave, void* out, uint64_t payload);
+uint64_t global_sync(isa::Wave& wave, void* out, uint64_t request, uint64_t ticket, uint64_t pc);
 
 // Accesses. Loads fill `out` as the site's layout says; `data` and `second` hold whole words, item after item.
 

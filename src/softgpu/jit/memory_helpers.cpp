@@ -264,9 +264,9 @@ void update_irregular(Wave& wave, Bits* out, const Site& site, uint64_t exec, ui
   const Access& access = site.access;
   Scattered<Index> lanes(site, base, indices);
   Index harmless[kMaxLanes];
-  const bool together = lanes.find_host(wave, exec, harmless);
+  const bool together = !access.system_scope && lanes.find_host(wave, exec, harmless);
   uint64_t address_bits = together ? address_of(lanes.host(std::countr_zero(exec))) : 1;
-  if (site.scale % sizeof(Bits) != 0)
+  if (together && site.scale % sizeof(Bits) != 0)
     for_each_lane(exec, [&](uint32_t lane) { address_bits |= address_of(lanes.host(lane)); });
   if (address_bits % sizeof(Bits) != 0)
     return lanes.go_slowly(wave, out, exec, reinterpret_cast<const uint32_t*>(data),

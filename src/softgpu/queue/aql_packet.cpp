@@ -2,7 +2,7 @@
 
 #include <hsa/amd_hsa_signal.h>
 
-#include "softgpu/queue/kernel_code.h"
+#include "softgpu/isa/dispatch.h"
 
 namespace coxa::softgpu {
 namespace {
@@ -22,16 +22,20 @@ void check_signal(const Gpu& gpu, hsa_signal_t signal) {
 
 // reserved2 is left out, since profilers carry a correlation id in it.
 void check_dispatch_strictly(const Gpu& gpu, const hsa_kernel_dispatch_packet_t& packet) {
-  check_dispatch(packet);
+  check_dispatch(gpu.model.target, packet);
   require(packet.setup < 4 && packet.reserved0 == 0, "a reserved field is not zero");
   require((packet.setup > 1 || (packet.grid_size_y == 1 && packet.workgroup_size_y == 1)) &&
               (packet.setup > 2 || (packet.grid_size_z == 1 && packet.workgroup_size_z == 1)),
           "an unused dimension's size is not 1");
   require(packet.kernel_object % 64 == 0, "its kernel descriptor is not aligned to 64 bytes");
   require(address_of(packet.kernarg_address) % 16 == 0, "its arguments are not aligned to 16 bytes");
-  const SegmentSizes fixed = fixed_segment_sizes(gpu, packet.kernel_object);
-  require(packet.group_segment_size >= fixed.group, "it gives the kernel less LDS than it needs");
-  require(packet.private_segment_size >= fixed.per_work_item, "it gives the kernel less scratch than it needs");
+  const auto kernel = gpu.memory.read<KernelDescriptor>(packet.kernel_object);
+  require(packet.group_segment_size >= kernel.lds_bytes, "it gives the kernel less LDS than it needs");
+  require(packet.private_segment_size >= kernel.private_bytes, "it gives the kernel less scratch than it needs");
+  // Arguments that are not mapped at all are the kernel's fault, should it read them.
+  require(!info(gpu.model.target).queues.prefetches_arguments ||
+              gpu.memory.translate(address_of(packet.kernarg_address)).executable,
+          "its arguments are not in executable memory");
 }
 
 void check_barrier_strictly(const Gpu& gpu, const hsa_barrier_and_packet_t& packet) {
@@ -41,15 +45,16 @@ void check_barrier_strictly(const Gpu& gpu, const hsa_barrier_and_packet_t& pack
 
 }  // namespace
 
-void check_dispatch(const hsa_kernel_dispatch_packet_t& packet) {
-  const uint64_t size = uint64_t{packet.workgroup_size_x} * packet.workgroup_size_y * packet.workgroup_size_z;
+void check_dispatch(Target target, const hsa_kernel_dispatch_packet_t& packet) {
+  const uint64_t size = isa::workgroup_size(packet);
+  const uint32_t lds_bytes = info(target).unit.lds_bytes;
   if (packet.setup % 4 == 0) throw BadPacket{QueueException::bad_dimensions, "its grid has no dimensions"};
-  if (size == 0 || size > kMaxWorkgroupSize) {
+  if (size == 0 || size > isa::kMaxWorkgroupSize) {
     throw BadPacket{QueueException::bad_workgroup_size, coxa::format("its workgroups have {} work-items", size)};
   }
-  if (packet.group_segment_size > kLdsBytes) {
+  if (packet.group_segment_size > lds_bytes) {
     throw BadPacket{QueueException::bad_group_segment,
-                    coxa::format("it needs {} bytes of LDS, of {}", packet.group_segment_size, kLdsBytes)};
+                    coxa::format("it needs {} bytes of LDS, of {}", packet.group_segment_size, lds_bytes)};
   }
   if (packet.kernel_object == 0) throw BadPacket{QueueException::bad_code, "it names no kernel"};
 }

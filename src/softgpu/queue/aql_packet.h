@@ -38,7 +38,7 @@ struct BadPacket {
 };
 
 // Throws for what hardware itself checks in a dispatch.
-void check_dispatch(const hsa_kernel_dispatch_packet_t& packet);
+void check_dispatch(Target target, const hsa_kernel_dispatch_packet_t& packet);
 
 // Throws for what the HSA specification forbids in any packet, though hardware may let it pass.
 void check_strictly(const Gpu& gpu, const Packet& packet);

@@ -12,6 +12,7 @@
 #include "softgpu/check/fault_source.h"
 #include "softgpu/queue/aql_packet.h"
 #include "softgpu/queue/kernel_code.h"
+#include "softgpu/queue/residency.h"
 
 namespace coxa::softgpu {
 namespace {
@@ -153,13 +154,13 @@ class AqlQueue final : public Queue {
       run_pm4(packet.pm4);
       return true;
     }
-    if (packet.vendor_format() == HSA_AMD_PACKET_TYPE_BARRIER_VALUE && !gpu().model.rdna()) {
+    if (packet.vendor_format() == HSA_AMD_PACKET_TYPE_BARRIER_VALUE &&
+        info(gpu().model.target).queues.barrier_value_packet) {
       const hsa_amd_barrier_value_packet_t& wait = packet.barrier_value;
       return wait.signal.handle == 0 || satisfies(value_of(wait.signal) & wait.mask, wait.cond, wait.value);
     }
-    throw BadPacket{
-        QueueException::bad_vendor_packet,
-        coxa::format("{} has no vendor format {}", isa::info(gpu().model.target).name, packet.vendor_format())};
+    throw BadPacket{QueueException::bad_vendor_packet,
+                    coxa::format("{} has no vendor format {}", info(gpu().model.target).name, packet.vendor_format())};
   }
 
   // ROCR sends these to flush the instruction cache after it has loaded code.
@@ -181,13 +182,22 @@ class AqlQueue final : public Queue {
 
   bool start_dispatch(const Packet& aql) {
     const hsa_kernel_dispatch_packet_t& packet = aql.dispatch;
-    check_dispatch(packet);
-    if (packet.private_segment_size != 0 && !acquire_scratch(packet)) return false;
+    const GpuModel& model = gpu().model;
+    check_dispatch(model.target, packet);
+    const auto kernel = gpu().memory.read<KernelDescriptor>(packet.kernel_object);
+    const bool wave32 = isa::wave_size(model.target, kernel) == 32;
+    if (packet.private_segment_size != 0 && !acquire_scratch(packet, wave32)) return false;
     acquire(aql);
     const uint64_t packet_address = ring_address_ + (&slot(next_) - ring_.data()) * sizeof(Packet);
-    const isa::Dispatch launch = {packet, packet_address, descriptor_address_, next_};
-    const bool skipped = !check::is_checking() && ends_at_once(gpu(), packet.kernel_object);
-    auto job = skipped ? nullptr : std::make_shared<Job>(gpu(), launch);
+    const isa::Dispatch launch = {.packet = packet,
+                                  .packet_address = packet_address,
+                                  .queue_address = descriptor_address_,
+                                  .id = next_,
+                                  .resident_workgroups = resident_workgroups(
+                                      {model.target, model.compute_units, scratch_waves()}, kernel, packet),
+                                  .global_sync = global_sync()};
+    const bool skipped = !check::is_checking() && ends_at_once(gpu(), kernel, packet.kernel_object);
+    auto job = skipped ? nullptr : std::make_shared<Job>(gpu(), launch, wave32);
     if (settings().log_gpu) log_dispatch(launch, job.get());
 
     Running dispatch = {next_++, std::exchange(start_time_, 0), std::move(job)};
@@ -231,13 +241,12 @@ class AqlQueue final : public Queue {
 
   // The engine has private memory of its own, but the queue asks ROCR as hardware does, so that scratch counts against
   // the GPU's memory and can run out. ROCR reads the packet at the read index, and clears the signal when it is done.
-  bool acquire_scratch(const hsa_kernel_dispatch_packet_t& packet) {
+  bool acquire_scratch(const hsa_kernel_dispatch_packet_t& packet, bool wave32) {
     if (scratch_ == Scratch::in_single_use) return false;
     if (scratch_ != Scratch::settled && value_of(descriptor_.queue_inactive_signal) != 0) return false;
     const bool single_use = properties() & AMD_QUEUE_PROPERTIES_USE_SCRATCH_ONCE;
     if (scratch_ == Scratch::returning && single_use) return false;
 
-    const bool wave32 = uses_wave32(gpu(), packet.kernel_object);
     if (packet.private_segment_size <= uint64_t{descriptor_.scratch_wave64_lane_byte_size} * (wave32 ? 2 : 1)) {
       scratch_ = single_use ? Scratch::in_single_use : Scratch::settled;
       scratch_user_ = next_;
@@ -245,6 +254,11 @@ class AqlQueue final : public Queue {
     }
     if (running_.empty()) ask_rocr(wave32 ? kNeedScratchWave32 : kNeedScratchWave64, Scratch::requested);
     return false;
+  }
+
+  // COMPUTE_TMPRING_SIZE counts them for each XCC or for each shader engine, and the GPU has one of each.
+  uint32_t scratch_waves() const {
+    return __atomic_load_n(&descriptor_.compute_tmpring_size, __ATOMIC_RELAXED) & 0xfff;
   }
 
   void ask_rocr(int64_t request, Scratch state) {
@@ -312,6 +326,11 @@ class AqlQueue final : public Queue {
     if (event) gpu().events.raise(*event);
   }
 
+  bool lacks_system_atomics(uint64_t address) const {
+    const isa::Region region = gpu().memory.translate(address).region;
+    return region.writable && !region.system_atomics;
+  }
+
   void report_fault(const hsa_kernel_dispatch_packet_t& packet, const isa::Fault& fault) {
     const std::string place =
         coxa::format("kernel {}, block ({}, {}, {}), thread ({}, {}, {})", describe_kernel(gpu(), packet.kernel_object),
@@ -320,6 +339,13 @@ class AqlQueue final : public Queue {
     const std::string source = check::source_of_fault(gpu().debug_map, fault.pc);
     switch (fault.kind) {
       case isa::Fault::Kind::memory:
+        if (fault.system_atomic && lacks_system_atomics(fault.address))
+          return halt_with_memory_event(
+              coxa::format(
+                  "memory fault in {}: {} at {:#x}, which has system scope, but the GPU's link to the host has "
+                  "no PCIe atomics{}",
+                  place, fault.detail, fault.address, source),
+              {.imprecise = 1, .address = fault.address});
         return halt_at_memory_fault(place, fault.detail, {fault.address, fault.write ? Access::write : Access::read},
                                     source);
       case isa::Fault::Kind::illegal_instruction:
@@ -335,7 +361,7 @@ class AqlQueue final : public Queue {
   // ROCR owns the cooperative queue and ends the process at any exception on it, whatever its client wants. The memory
   // event is the one way left to tell the client.
   void raise(QueueException exception, std::string_view explanation) {
-    if (cooperative() || save_area_.error_payload == 0) return halt_with_memory_event(explanation, {.imprecise = 1});
+    if (global_sync() || save_area_.error_payload == 0) return halt_with_memory_event(explanation, {.imprecise = 1});
     halt(explanation);
     gpu().memory.store_release(save_area_.error_payload, uint64_t{1} << (static_cast<int>(exception) - 1));
     gpu().events.raise(save_area_.error_event);

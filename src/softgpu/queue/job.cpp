@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "softgpu/queue/kernel_code.h"
-
 namespace coxa::softgpu {
 namespace {
 
@@ -14,16 +12,6 @@ constexpr uint32_t kSliceInstructions = 20'000;
 // Batches grow until one takes this long.
 constexpr uint64_t kBatchNanoseconds = 25'000;
 
-// Counted in the widest waves and with no regard to registers or LDS, so it is never below hardware's figure.
-uint64_t resident_limit(const Gpu& gpu, const hsa_kernel_dispatch_packet_t& packet) {
-  const uint64_t size = uint64_t{packet.workgroup_size_x} * packet.workgroup_size_y * packet.workgroup_size_z;
-  return divide_up(gpu.resident_waves(), divide_up(size, 64));
-}
-
-std::unique_ptr<check::DispatchCheck> start_check(const Gpu& gpu, const hsa_kernel_dispatch_packet_t& packet) {
-  return check::is_checking() ? check::start_dispatch(packet, uses_wave32(gpu, packet.kernel_object)) : nullptr;
-}
-
 isa::Dispatch observed(isa::Dispatch dispatch, isa::DispatchObserver* observer) {
   dispatch.observer = observer;
   return dispatch;
@@ -31,12 +19,12 @@ isa::Dispatch observed(isa::Dispatch dispatch, isa::DispatchObserver* observer) 
 
 }  // namespace
 
-Job::Job(Gpu& gpu, const isa::Dispatch& dispatch)
+Job::Job(Gpu& gpu, const isa::Dispatch& dispatch, bool wave32)
     : gpu_(gpu),
-      check_(start_check(gpu, dispatch.packet)),
+      check_(check::is_checking() ? check::start_dispatch(dispatch.packet, wave32) : nullptr),
       launch_(gpu.engine->prepare(observed(dispatch, check_.get()))),
       count_(launch_->workgroup_count()),
-      resident_limit_(resident_limit(gpu, dispatch.packet)),
+      resident_limit_(dispatch.resident_workgroups),
       ended_(count_ == 0) {}
 
 Job::~Job() {

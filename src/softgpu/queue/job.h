@@ -14,7 +14,7 @@
 namespace coxa::softgpu {
 
 // Workgroups start roughly in order. One that outlasts its slice is parked, and parked ones take turns with new ones
-// until as many are resident as the GPU has wave slots for. So every workgroup that hardware would keep resident makes
+// until as many are resident as the GPU has room for. So every workgroup that hardware would keep resident makes
 // progress. Any thread may call.
 class Job {
  public:
@@ -24,7 +24,7 @@ class Job {
     worked,
   };
 
-  Job(Gpu& gpu, const isa::Dispatch& dispatch);
+  Job(Gpu& gpu, const isa::Dispatch& dispatch, bool wave32);
   ~Job();
   Job(const Job&) = delete;
   Job& operator=(const Job&) = delete;

@@ -4,15 +4,10 @@
 
 #include <optional>
 
+#include "softgpu/isa/family.h"
+
 namespace coxa::softgpu {
 namespace {
-
-constexpr uint64_t kEntryOffsetField = 16;
-constexpr uint64_t kPropertiesField = 56;
-constexpr uint16_t kWave32Property = 1 << 10;
-
-constexpr uint32_t kEndProgramCdna = 0xbf81'0000;
-constexpr uint32_t kEndProgramRdna = 0xbfb0'0000;
 
 constexpr size_t kLongestName = 4096;
 
@@ -82,17 +77,8 @@ std::string descriptor_symbol(const AddressMap& memory, uint64_t descriptor) {
 
 }  // namespace
 
-SegmentSizes fixed_segment_sizes(const Gpu& gpu, uint64_t descriptor) {
-  return gpu.memory.read<SegmentSizes>(descriptor);
-}
-
-bool uses_wave32(const Gpu& gpu, uint64_t descriptor) {
-  return gpu.model.rdna() && gpu.memory.read<uint16_t>(descriptor + kPropertiesField) & kWave32Property;
-}
-
-bool ends_at_once(const Gpu& gpu, uint64_t descriptor) {
-  const uint64_t entry = descriptor + gpu.memory.read<uint64_t>(descriptor + kEntryOffsetField);
-  return gpu.memory.read<uint32_t>(entry) == (gpu.model.rdna() ? kEndProgramRdna : kEndProgramCdna);
+bool ends_at_once(const Gpu& gpu, const KernelDescriptor& kernel, uint64_t descriptor) {
+  return gpu.memory.read<uint32_t>(descriptor + kernel.entry_offset) == isa::family_of(gpu.model.target).end_program;
 }
 
 std::string describe_kernel(const Gpu& gpu, uint64_t descriptor) {

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "softgpu/driver/gpu.h"
+#include "softgpu/isa/global_sync.h"
 
 namespace coxa::softgpu {
 
@@ -21,7 +22,8 @@ class Queue {
   // An id is the GPU's index times Gpu::kDoorbells, plus the number of the queue's doorbell.
   void assign(uint32_t id);
   void set_paused(bool paused) { paused_ = paused; }
-  void set_cooperative(bool cooperative) { cooperative_ = cooperative; }
+  // Gives it the global wave sync unit, as ROCR has the driver do for its cooperative queue, or takes that away.
+  void set_cooperative(bool cooperative) { global_sync_ = cooperative ? std::make_shared<isa::GlobalSync>() : nullptr; }
 
   // Whether there may be anything for poll() to do. Most queues are idle, so this is cheap.
   bool has_work() const { return !halted_ && !paused_ && (unfinished_ || rung()); }
@@ -52,7 +54,7 @@ class Queue {
   uint64_t stride(uint64_t most) const { return gpu_.dice ? 1 + gpu_.dice->below(8) : most; }
 
   bool halted() const { return halted_; }
-  bool cooperative() const { return cooperative_; }
+  const std::shared_ptr<isa::GlobalSync>& global_sync() const { return global_sync_; }
 
   // The host's address of `count` objects that the queue uses all its life.
   template <class T>
@@ -75,7 +77,7 @@ class Queue {
   bool unfinished_ = false;
   bool halted_ = false;
   bool paused_ = false;
-  bool cooperative_ = false;
+  std::shared_ptr<isa::GlobalSync> global_sync_;
 };
 
 }  // namespace coxa::softgpu

@@ -106,7 +106,7 @@ class SdmaQueue final : public Queue {
                               [&](uint64_t& target) { __atomic_fetch_add(&target, two_words(3), __ATOMIC_SEQ_CST); });
         return 8;
       case kCacheControl:
-        if (gpu().model.rdna()) return 5;
+        if (info(gpu().model.target).queues.sdma_cache_control) return 5;
         break;
       default:
         break;

@@ -12,11 +12,13 @@ KERNEL(add) { out[global_item()] = in[global_item()] + n; }
 
 KERNEL(increment) { *out += 1; }
 
+KERNEL(add_for_system) { __scoped_atomic_fetch_add(out, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM); }
+KERNEL(add_for_device) { __scoped_atomic_fetch_add(out, 1, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE); }
+
 KERNEL(scatter) { out[global_item() * n] = global_item(); }
 
 // Work-item n alone stores. The name is that of store(int*, int*, int).
-KERNEL(store) __asm__("_Z5storePiS_i");
-KERNEL(store) {
+KERNEL(_Z5storePiS_i) {
   if (global_item() == n) *out = 1;
 }
 
@@ -37,6 +39,53 @@ KERNEL(meet) {
   __atomic_fetch_add(in, 1, __ATOMIC_ACQ_REL);
   while (LOAD(in) != n) __builtin_amdgcn_s_sleep(1);
   out[group()] = 1;
+}
+
+// Each workgroup adds one to *out, and stays resident until *in is set.
+static void stay_resident(global int* out, global int* in) {
+  if (item() == 0) __atomic_fetch_add(out, 1, __ATOMIC_RELAXED);
+  while (LOAD(in) == 0) __builtin_amdgcn_s_sleep(1);
+}
+KERNEL(stay) { stay_resident(out, in); }
+KERNEL(stay_with_100_vectors) {
+  __asm__ volatile("" ::: "v99");
+  stay_resident(out, in);
+}
+KERNEL(stay_with_102_scalars) {
+  __asm__ volatile("" ::: "s101");
+  stay_resident(out, in);
+}
+
+// The global wave sync unit. Resource 0 is a barrier and resource 5 a semaphore.
+KERNEL(set_barrier) { __builtin_amdgcn_ds_gws_init(n, 0); }
+KERNEL(set_semaphore) { __builtin_amdgcn_ds_gws_init(n, 5); }
+KERNEL(release_one) { __builtin_amdgcn_ds_gws_sema_v(5); }
+KERNEL(release_some) { __builtin_amdgcn_ds_gws_sema_br(n, 5); }
+KERNEL(release_all) { __builtin_amdgcn_ds_gws_sema_release_all(5); }
+
+// out[0] counts the waves that have come to the semaphore, and out[1] those that have passed it.
+KERNEL(acquire) {
+  __atomic_fetch_add(out, 1, __ATOMIC_RELAXED);
+  __builtin_amdgcn_ds_gws_sema_p(5);
+  __atomic_fetch_add(out + 1, 1, __ATOMIC_RELAXED);
+}
+
+static void grid_barrier(int groups) {
+  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent");
+  __builtin_amdgcn_s_barrier();
+  if (item() == 0) __builtin_amdgcn_ds_gws_barrier(groups - 1, 0);
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_SEQ_CST, "agent");
+}
+
+// Ten times over, each of n workgroups takes its word of `out` from the next.
+KERNEL(rotate) {
+  for (int round = 0; round < 10; ++round) {
+    const int taken = out[(group() + 1) % n];
+    grid_barrier(n);
+    out[group()] = taken;
+    grid_barrier(n);
+  }
 }
 
 // Counts *out up for as long as *in is zero.

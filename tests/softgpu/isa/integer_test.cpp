@@ -155,6 +155,30 @@ SNIPPET_TEST("16-bit integers keep or clear the other half as each target does")
                      });
 }
 
+SNIPPET_TEST("with true16, each half of a register is an operand") {
+  check_snippets(
+      {},
+      {
+          {kRdna, "v_swap_b16 v0.l, v0.h", VECTOR(std::rotl(d.u, 16))},
+          {kRdna, "v_swap_b16 v0.h, v0.h", VECTOR(d.u)},
+          {kRdna, "v_swap_b16 v0.h, v1.l",
+           VECTOR(u64{join_halves(d.u >> 16, d.u1 >> 16)} << 32 | join_halves(d.lo, d.u1))},
+          {kRdna, "v_swap_b16 v1.h, v0.l", VECTOR(u64{join_halves(d.u1, d.lo)} << 32 | join_halves(d.u1 >> 16, d.hi))},
+          {kRdna, "v_mov_b16 v0.h, v2.l", VECTOR(join_halves(d.lo, a.lo))},
+          {kRdna, "v_mov_b16 v0.l, v2.h", VECTOR(join_halves(a.hi, d.hi))},
+          {kRdna, "v_mov_b16 v0.h, 0x1234", VECTOR(join_halves(d.lo, 0x1234))},
+          {kRdna, "v_mov_b16_e64 v0.h, v2.h", VECTOR(join_halves(d.lo, a.hi))},
+          {kRdna, "v_mov_b16_e64 v0.l, v2.l", VECTOR(join_halves(a.lo, d.hi))},
+          {kRdna, "v_cndmask_b16 v0.h, v2.h, v4.l, VCC", VECTOR(join_halves(d.lo, flag ? b.lo : a.hi))},
+          {kRdna, "v_not_b16 v0.h, v2.h", VECTOR(join_halves(d.lo, ~a.hi))},
+          {kRdna, "v_xor_b16 v0.l, v2.h, v4.h", VECTOR(join_halves(a.hi ^ b.hi, d.hi))},
+          {kRdna, "v_cvt_u32_u16 v0, v2.h", VECTOR(a.hi)},
+          {kRdna, "v_cmp_lt_i16 VCC, v2.h, v4.l", VECTOR(a.shi < b.slo)},
+          {kRdna, "v_alignbit_b32 v0, v2, v4, v6.h", VECTOR(static_cast<u32>((u64{a.u} << 32 | b.u) >> c.hi % 32))},
+          {kRdna, "v_alignbyte_b32 v0, v2, v4, v6.h", VECTOR(static_cast<u32>((u64{a.u} << 32 | b.u) >> c.hi % 4 * 8))},
+      });
+}
+
 SNIPPET_TEST("packed integers and dot products") {
   check_snippets(
       {}, {

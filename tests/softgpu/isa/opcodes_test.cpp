@@ -29,7 +29,6 @@ const Exclusion kExclusions[] = {
     {"Texel formats", {"_format_"}},
     {"Graphics", {"v_interp_", "lds_param_", "lds_direct_", "_ordered_", "_gs_reg_", "_screen_", "_bvh_", "exp "}},
     {"Trap handlers and debuggers", {"s_rfe_", "s_setkill", "s_sendmsghalt"}},
-    {"Global wave sync", {"ds_gws_"}},
     {"Obsolete", {"_fork", "_join", "s_setvskip", "s_subvector_", "s_scratch_", "buffer_store_lds_"}},
 };
 
@@ -52,7 +51,7 @@ std::string table_row(std::string_view title, const std::function<bool(const Opc
 TEST_CASE("every opcode has semantics or a reason to have none") {
   std::string wrong;
   for (const Opcode& opcode : all_opcodes()) {
-    if ((find_definition(opcode.name) != nullptr) == (exclusion_of(opcode.name) != nullptr))
+    if ((find_definition(opcode) != nullptr) == (exclusion_of(opcode.name) != nullptr))
       wrong += coxa::format("{}:{} ", info(opcode.target).name, opcode.name);
   }
   CHECK(wrong == "");
@@ -62,8 +61,8 @@ TEST_CASE("the manual's counts of opcodes are current") {
   std::ifstream file(MANUAL);
   const std::string manual(std::istreambuf_iterator<char>(file), {});
   std::vector<std::string> rows = {
-      table_row("Known to LLVM", [](const Opcode&) { return true; }),
-      table_row("Implemented", [](const Opcode& opcode) { return find_definition(opcode.name) != nullptr; })};
+      table_row("In all", [](const Opcode&) { return true; }),
+      table_row("Implemented", [](const Opcode& opcode) { return find_definition(opcode) != nullptr; })};
   for (const Exclusion& exclusion : kExclusions)
     rows.push_back(
         table_row(exclusion.reason, [&](const Opcode& opcode) { return exclusion_of(opcode.name) == &exclusion; }));
@@ -115,6 +114,13 @@ Words random_instruction(const Format& format, uint32_t opcode, int attempt) {
   return words;
 }
 
+// gfx9 allows no literal after two words, and LLVM 22's disassembler crashes as it says so.
+bool asks_for_third_word(Target target, const Format& format, const Words& words) {
+  const auto is_literal = [&](int first) { return (words[1] >> first & 0x1ff) == kLiteral; };
+  return (only(info(target).family) & kGfx9) != 0 && format.words == 2 &&
+         (is_literal(0) || is_literal(9) || is_literal(18) || is_literal(24));
+}
+
 // The table of opcodes comes from fixed patterns of operands; these would show one that it had missed.
 TEST_CASE("instructions with random operands decode as LLVM decodes them") {
   constexpr uint32_t kAttempts = 40;
@@ -122,10 +128,11 @@ TEST_CASE("instructions with random operands decode as LLVM decodes them") {
   size_t agreed = 0;
   for (const Target target : {Target::gfx90a, Target::gfx942, Target::gfx1100}) {
     const Disassembler llvm(target);
-    for (const Format& format : formats(target)) {
+    for (const Format& format : family_of(target).formats) {
       for (uint32_t number = 0; number < kAttempts << format.opcode_bits && format.encoding != Encoding::mimg;
            ++number) {
         const Words words = random_instruction(format, number / kAttempts, number % kAttempts);
+        if (asks_for_third_word(target, format, words)) continue;
         const auto [size, text] = llvm.read(words);
         if (size == 0) continue;
         const std::optional<Decoded> decoded = decode(target, words);
@@ -187,13 +194,15 @@ TEST_CASE("any operands, in any mode, are rejected, fault or run") {
   std::set<std::string> never_accepted;
   size_t completed = 0;
   for (const Opcode& opcode : all_opcodes()) {
-    const Format& format = *std::ranges::find(formats(opcode.target), opcode.encoding, &Format::encoding);
+    const Format& format = *std::ranges::find(family_of(opcode.target).formats, opcode.encoding, &Format::encoding);
     bool accepted = exclusion_of(opcode.name) != nullptr;
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
       Words words = random_instruction(format, opcode.number, attempt);
       if (attempt == 0 && format.encoding == Encoding::vop3p) words[1] |= 1 << 8 | 1 << 17 | 1 << 26;  // vector sources
-      const Mode mode = {random_word() &
-                         (Mode::kSettable | (info(opcode.target).rdna ? Mode::kWave32 : 15u << Mode::kIndexedShift))};
+      if (attempt == 0 && format.encoding == Encoding::vop3) words[1] = 1 << 8;  // one vector source, and scalars
+      const Mode mode = {
+          random_word() &
+          (Mode::kSettable | (info(opcode.target).has_wave32() ? Mode::kWave32 : 15u << Mode::kIndexedShift))};
       const std::optional<Decoded> decoded = decode(opcode.target, words);
       const size_t size = decoded ? decoded->first.size / 4 : 1;
       const Block block = translate(opcode.target, {0, mode}, std::span(words).first(size));
@@ -208,6 +217,32 @@ TEST_CASE("any operands, in any mode, are rejected, fault or run") {
     never_accepted.erase(name);
   CHECK(join({never_accepted.begin(), never_accepted.end()}, " ") == "");
   CHECK(completed > kAttempts / 2 * all_opcodes().size());
+}
+
+TEST_CASE("opcodes that LLVM has withdrawn still run") {
+  const auto operations = [](Target target, uint32_t opcode, Op op) {
+    const Words words = {0xe000'0000 | opcode << 18};
+    return std::ranges::count(translate(target, {}, std::span(words).first(2)).nodes, op, &Node::op);
+  };
+  for (const uint32_t invalidate : {62, 63}) CHECK(operations(Target::gfx942, invalidate, Op::fence) == 1);
+  for (uint32_t load_to_lds = 45; load_to_lds <= 49; ++load_to_lds)
+    CHECK(operations(Target::gfx1100, load_to_lds, Op::access) == 2);
+}
+
+TEST_CASE("a definition serves only the families that it was written for") {
+  CHECK(find_definition({.target = Target::gfx942, .name = "v_cvt_f32_fp8"}));
+  CHECK_FALSE(find_definition({.target = Target::gfx1100, .name = "v_cvt_f32_fp8"}));
+  CHECK(find_definition({.target = Target::gfx1100, .name = "v_wmma_f32_16x16x16_f16"}));
+  CHECK_FALSE(find_definition({.target = Target::gfx942, .name = "v_wmma_f32_16x16x16_f16"}));
+  CHECK_FALSE(find_definition({.target = Target::gfx1100, .name = "v_wmma_f32_16x16x16_fp8_fp8"}));
+  CHECK_FALSE(find_definition({.target = Target::gfx942, .name = "v_mfma_f32_16x16x32_f16"}));
+}
+
+TEST_CASE("each target is found by its name") {
+  CHECK(find_target("gfx90a") == Target::gfx90a);
+  CHECK(find_target("gfx942") == Target::gfx942);
+  CHECK(find_target("gfx1100") == Target::gfx1100);
+  CHECK_FALSE(find_target("gfx94"));
 }
 
 TEST_CASE("an instruction without semantics, or that the target lacks, is named") {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
 #include <csignal>
 
 #include "softgpu/driver/client.h"
@@ -111,6 +112,24 @@ TEST_CASE("a host page that has gone is a copy's fault") {
   CHECK(contains(message, "copy queue"));
   CHECK(machine.fault.info.virtual_address / kPage == reinterpret_cast<uintptr_t>(page) / kPage);
   CHECK(done.value() == 1);
+}
+
+TEST_CASE("with no PCIe atomics, only an atomic of system scope on the host's fine-grained memory faults") {
+  setenv("COXA_MACHINE", "no-atomics", 1);
+  setenv("COXA_ENGINE", GENERATE("interpreter", "jit"), 1);
+  CHECK(in_child([] {
+          const Machine machine;
+          const Kernels kernels(machine, machine.gpu());
+          const Queue queue(machine.gpu());
+          int* host = machine.shared();
+          if (!queue.submit(kernels.packet("add_for_device", {host}, 64)).wait()) return 1;
+          if (!queue.submit(kernels.packet("add_for_system", {machine.gpu().allocate(kPage)}, 64)).wait()) return 2;
+          const std::string message = capture_stderr([&] {
+            queue.submit(kernels.packet("add_for_system", {host}, 64));
+            eventually([&] { return machine.fault.seen.load(); });
+          });
+          return *host != 64 ? 3 : message.find("no PCIe atomics") == std::string::npos ? 4 : 0;
+        }) == 0);
 }
 
 TEST_CASE("traps and illegal instructions reach the queue's callback, and other queues go on") {

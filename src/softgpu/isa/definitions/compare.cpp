@@ -27,15 +27,20 @@ constexpr Relation kRelations[] = {
     {"o", "u", [](V a, V b) { return (a == a) & (b == b); }},
 };
 
-// v_cmp, and v_cmpx, which narrows EXEC. On CDNA that writes the mask too.
+// v_cmp, and v_cmpx, which narrows EXEC. On gfx9 that writes the mask too.
 void vector_comparison(DefinitionTable& t, std::string_view relation, Element e,
                        const std::function<Value(Context&)>& test) {
-  t.define(format("v_cmp_{0}_{1} v_cmpx_{0}_{1}", relation, suffix(e)), [=](Context& c) {
-    const bool narrows = c.in.name().starts_with("v_cmpx");
-    const V mask = c.mask_of(test(c));
-    if (!narrows || !c.in.rdna()) c.m.set_scalar(c.in.mask_destination, mask);
-    if (narrows) c.m.set_scalar(kExec, mask);
-  });
+  const auto writing = [&](bool to_mask, bool to_exec) {
+    return [=](Context& c) {
+      const V mask = c.mask_of(test(c));
+      if (to_mask) c.m.set_scalar(c.in.mask_destination, mask);
+      if (to_exec) c.m.set_scalar(kExec, mask);
+    };
+  };
+  t.define(format("v_cmp_{}_{}", relation, suffix(e)), writing(true, false));
+  const std::string narrowing = format("v_cmpx_{}_{}", relation, suffix(e));
+  t.within(kGfx9).define(narrowing, writing(true, true));
+  t.within(kGfx11).define(narrowing, writing(false, true));
 }
 
 void define_vector_comparisons(DefinitionTable& t, Element e) {

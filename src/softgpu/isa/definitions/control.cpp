@@ -69,14 +69,18 @@ void define_wave_control(DefinitionTable& t) {
       "s_set_inst_prefetch_distance s_clause s_delay_alu v_nop v_pipeflush v_clrexcp");
 }
 
+void send_message(Context& c, uint32_t message) {
+  constexpr uint32_t kInterrupt = 1;
+  if (message == kInterrupt) return c.m.interrupt(c.m.scalar(kM0));
+  c.reject(format("sends the unsupported message {}", message));
+}
+
 void define_messages(DefinitionTable& t) {
   t.define("s_memtime s_memrealtime", [](Context& c) { c.result(c.m.clock(), u64); });
-  t.define("s_sendmsg", [](Context& c) {
-    constexpr uint32_t kInterrupt = 1;
+  t.within(kGfx9).define("s_sendmsg", [](Context& c) { send_message(c, c.in.field(0, 4)); });
+  t.within(kGfx11).define("s_sendmsg", [](Context& c) {
     constexpr uint32_t kFreeRegisters = 3;
-    const uint32_t message = c.in.field(0, c.in.rdna() ? 8 : 4);
-    if (message == kInterrupt) return c.m.interrupt(c.m.scalar(kM0));
-    if (message != kFreeRegisters || !c.in.rdna()) c.reject(format("sends the unsupported message {}", message));
+    if (const uint32_t message = c.in.field(0, 8); message != kFreeRegisters) send_message(c, message);
   });
   for (const Element e : {u32, u64}) {
     t.define(e == u32 ? "s_sendmsg_rtn_b32" : "s_sendmsg_rtn_b64", [=](Context& c) {
@@ -99,9 +103,7 @@ struct RegisterField {
 };
 
 // Registers that describe what is not modelled, such as exceptions and counters of waits, read as zero.
-Value hardware_register(Context& c, uint32_t id) {
-  Builder& m = c.m;
-  const bool rdna = c.in.rdna();
+Value common_register(Builder& m, uint32_t id) {
   if (id == RegisterField::mode) return m.constant(Type::u32, m.mode().bits & Mode::kSettable);
   if (id == RegisterField::status) {
     return m.scc().to(Type::u32) | (m.exec() == 0).to(Type::u32) << 9 |
@@ -109,10 +111,22 @@ Value hardware_register(Context& c, uint32_t id) {
   }
   if (id == RegisterField::memory_bases)
     return m.constant(Type::u32, Engine::kSharedAperture >> 32 | Engine::kPrivateAperture >> 48);
-  if (id == RegisterField::hw_id && !rdna) return m.scalar(kComputeUnit) << 8;
-  if (id == RegisterField::hw_id1 && rdna) return m.scalar(kComputeUnit) << 10;
-  if (id == RegisterField::cycles && rdna) return field(low(m.clock()), 0, 20);
   return m.constant(Type::u32, 0);
+}
+
+Value gfx9_register(Builder& m, uint32_t id) {
+  return id == RegisterField::hw_id ? m.scalar(kComputeUnit) << 8 : common_register(m, id);
+}
+
+Value gfx11_register(Builder& m, uint32_t id) {
+  if (id == RegisterField::hw_id1) return m.scalar(kComputeUnit) << 10;
+  return id == RegisterField::cycles ? field(low(m.clock()), 0, 20) : common_register(m, id);
+}
+
+template <Value (*kRead)(Builder&, uint32_t)>
+void get_hardware_register(Context& c) {
+  const RegisterField source(c.in);
+  c.result(field(kRead(c.m, source.id), source.first, source.width), u32);
 }
 
 // Code is translated for one mode, so a mode that is only known at run time ends the block.
@@ -137,10 +151,8 @@ void set_indexed_operands(Context& c, uint32_t operands) {
 }
 
 void define_modes(DefinitionTable& t) {
-  t.define("s_getreg_b32", [](Context& c) {
-    const RegisterField source(c.in);
-    c.result(field(hardware_register(c, source.id), source.first, source.width), u32);
-  });
+  t.within(kGfx9).define("s_getreg_b32", get_hardware_register<gfx9_register>);
+  t.within(kGfx11).define("s_getreg_b32", get_hardware_register<gfx11_register>);
   t.define("s_setreg_b32", [](Context& c) { set_hardware_register(c, c.source(0, u32)); });
   t.define("s_setreg_imm32_b32", [](Context& c) { set_hardware_register(c, c.literal(u32)); });
   t.define("s_round_mode", [](Context& c) { set_mode_field(c, 0, 4, c.m.constant(Type::u32, c.in.immediate)); });

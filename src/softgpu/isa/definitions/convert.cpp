@@ -131,8 +131,9 @@ void define_float8(DefinitionTable& t, const char* name, uint32_t exponent_bits)
 void define_convert(DefinitionTable& t) {
   define_scalars(t);
   define_pairs(t);
-  define_float8(t, "fp8", kFp8ExponentBits);
-  define_float8(t, "bf8", kBf8ExponentBits);
+  DefinitionTable fnuz = t.within(families_with(&TargetInfo::float8, Float8::fnuz));
+  define_float8(fnuz, "fp8", kFp8ExponentBits);
+  define_float8(fnuz, "bf8", kBf8ExponentBits);
 }
 
 }  // namespace coxa::isa

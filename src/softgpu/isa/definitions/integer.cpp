@@ -111,9 +111,15 @@ void define_shifts(DefinitionTable& t) {
   t.compute("v_lshrrev_b64", {u64, u32, u64}, formula::shift_right_reversed);
   t.compute("v_ashrrev_i64", {i64, u32, i64}, formula::shift_right_reversed);
 
-  static constexpr auto kFunnel = [](V high, V low, V count) { return low >> count | high << 1 << ~count; };
-  t.compute("v_alignbit_b32", u32, kFunnel);
-  t.compute("v_alignbyte_b32", u32, [](V high, V low, V count) { return kFunnel(high, low, count << 3); });
+  // The count is a 16-bit operand, so OP_SEL may take it from an upper half.
+  for (const int unit_shift : {0, 3}) {
+    t.define(unit_shift == 0 ? "v_alignbit_b32" : "v_alignbyte_b32", [=](Context& c) {
+      const V high = c.source(0, u32);
+      const V low = c.source(1, u32);
+      const V count = c.source_bits(2, u16) << unit_shift;
+      c.result(low >> count | high << 1 << ~count, u32);
+    });
+  }
   t.compute("v_perm_b32", u32, [](V a, V b, V c) { return Builder::call(routine::kPermuteBytes, a, b, c); });
 }
 

@@ -54,6 +54,7 @@ void transfer(Context& c, const Address& address, Access access) {
   access.space = address.space;
   access.descriptor = address.descriptor;
   access.coherent = c.in.memory.coherent;
+  access.system_scope = c.in.memory.system_scope && access.kind == Kind::atomic;
   c.m.access(access, address.offset, address.base, address.index);
 }
 
@@ -67,14 +68,14 @@ void store(Context& c, const Address& address, uint8_t bytes, uint16_t data) {
 
 // What a load or store moves, and how CDNA and RDNA name it.
 struct Item {
-  enum Place : uint8_t { whole, lower_half, upper_half };
+  enum Part : uint8_t { whole, lower_half, upper_half };
 
   const char* cdna;
   const char* rdna;
   const char* lds;  // on both
   uint8_t bytes;
   bool sign_extends = false;
-  Place place = whole;
+  Part part = whole;
 };
 
 constexpr Item kLoads[] = {
@@ -109,7 +110,7 @@ constexpr Item kStores[] = {
 
 void load_item(Context& c, const Item& item) {
   const bool to_lds = c.in.memory.to_lds;
-  if (!to_lds && !item.sign_extends && item.place == Item::whole)
+  if (!to_lds && !item.sign_extends && item.part == Item::whole)
     return load(c, address_of(c), item.bytes, c.vector_number(c.in.destination));
 
   load(c, address_of(c), item.bytes, kFirstSpare);
@@ -120,14 +121,14 @@ void load_item(Context& c, const Item& item) {
     return store(c, {Space::shared, c.m.lane_id() << 2, (c.m.scalar(kM0) & 0xffff) + c.in.memory.offset}, 4,
                  kFirstSpare);
   }
-  c.write(item.place == Item::whole
+  c.write(item.part == Item::whole
               ? value
-              : with_field(c.operand(c.in.destination), item.place == Item::upper_half ? 16 : 0, 16, value));
+              : with_field(c.operand(c.in.destination), item.part == Item::upper_half ? 16 : 0, 16, value));
 }
 
 void store_item(Context& c, const Item& item) {
   uint16_t data = c.vector_number(c.in.memory.data);
-  if (item.place == Item::upper_half) {
+  if (item.part == Item::upper_half) {
     c.m.set_vector(kFirstSpare, c.m.vector(data) >> 16);
     data = kFirstSpare;
   }
@@ -137,15 +138,15 @@ void store_item(Context& c, const Item& item) {
 void define_items(DefinitionTable& t) {
   for (const Item& item : kLoads) {
     const Definition definition = [&item](Context& c) { load_item(c, item); };
-    for (const char* family : {"flat", "global", "scratch", "buffer"})
-      t.define(format("{0}_load_{1} {0}_load_{2} {0}_load_lds_{1} {0}_load_lds_{2}", family, item.cdna, item.rdna),
+    for (const char* space : {"flat", "global", "scratch", "buffer"})
+      t.define(format("{0}_load_{1} {0}_load_{2} {0}_load_lds_{1} {0}_load_lds_{2}", space, item.cdna, item.rdna),
                definition);
     t.define(format("ds_read_{0} ds_load_{0}", item.lds), definition);
   }
   for (const Item& item : kStores) {
     const Definition definition = [&item](Context& c) { store_item(c, item); };
-    for (const char* family : {"flat", "global", "scratch", "buffer"})
-      t.define(format("{0}_store_{1} {0}_store_{2}", family, item.cdna, item.rdna), definition);
+    for (const char* space : {"flat", "global", "scratch", "buffer"})
+      t.define(format("{0}_store_{1} {0}_store_{2}", space, item.cdna, item.rdna), definition);
     t.define(format("ds_write_{0} ds_store_{0}", item.lds), definition);
   }
 }
@@ -224,7 +225,8 @@ void define_scalar_items(DefinitionTable& t, int words) {
            [=](Context& c) { through_lane(c, {.kind = Kind::store, .bytes = bytes}, words, 0); });
 }
 
-void atomic(Context& c, Atomic operation, Type type) {
+// If `swapped`, an LDS instruction has its second operand first.
+void atomic(Context& c, Atomic operation, Type type, bool swapped = false) {
   const MemoryFields& fields = c.in.memory;
   Access access = {.kind = Kind::atomic,
                    .bytes = static_cast<uint8_t>(is_wide(type) ? 8 : 4),
@@ -241,7 +243,7 @@ void atomic(Context& c, Atomic operation, Type type) {
   if (c.in.encoding() == Encoding::ds) {
     access.returns = c.in.name().find("_rtn_") != std::string_view::npos;
     access.second = c.vector_number(fields.second_data);
-    if (operation == Atomic::compare_swap && !c.in.rdna()) std::swap(access.data, access.second);
+    if (swapped) std::swap(access.data, access.second);
   }
   transfer(c, address_of(c), access);
 }
@@ -283,13 +285,16 @@ constexpr AtomicName kAtomics[] = {
 
 void define_atomic(DefinitionTable& t, const AtomicName& name, std::string_view type_name, Type type) {
   const Definition definition = [=, operation = name.operation](Context& c) { atomic(c, operation, type); };
-  for (const char* family : {"flat", "global", "buffer"})
-    t.define(format("{}_atomic_{}_{}", family, name.rdna, type_name), definition);
+  for (const char* space : {"flat", "global", "buffer"})
+    t.define(format("{}_atomic_{}_{}", space, name.rdna, type_name), definition);
+  if (name.operation == Atomic::compare_swap)
+    t.within(kGfx9).define(format("ds_{0}_{1} ds_{0}_rtn_{1}", name.cdna_lds, type_name),
+                           [=](Context& c) { atomic(c, Atomic::compare_swap, type, true); });
   t.define(format("ds_{0}_{2} ds_{0}_rtn_{2} ds_{1}_{2} ds_{1}_rtn_{2}", name.cdna_lds, name.rdna_lds, type_name),
            definition);
   if (!name.cdna) return;
-  for (const char* family : {"flat", "global", "buffer", "s", "s_buffer"})
-    t.define(format("{}_atomic_{}{}", family, name.cdna, is_wide(type) ? "_x2" : ""), definition);
+  for (const char* space : {"flat", "global", "buffer", "s", "s_buffer"})
+    t.define(format("{}_atomic_{}{}", space, name.cdna, is_wide(type) ? "_x2" : ""), definition);
 }
 
 // Adds or subtracts the number of active lanes once, and gives every lane the old value.

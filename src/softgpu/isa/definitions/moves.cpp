@@ -24,6 +24,16 @@ void swap(Context& c, Value source_index, Value destination_index) {
   c.m.set_vector(source_number(c), destination, source_index);
 }
 
+// The top bit of each operand names the upper half. The two may be halves of one register.
+void swap_halves(Context& c) {
+  const std::array<uint16_t, 2> halves = {source_number(c), destination_number(c)};
+  const auto first_bit = [&](int side) { return halves[side] / 128 * 16; };
+  const auto whole = [&](int side) { return c.m.vector(halves[side] % 128); };
+  const std::array<V, 2> before = {whole(0) >> first_bit(0), whole(1) >> first_bit(1)};
+  for (const int side : {0, 1})
+    c.m.set_vector(halves[side] % 128, with_field(whole(side), first_bit(side), 16, before[1 - side]));
+}
+
 void define_copies(DefinitionTable& t) {
   t.compute("v_mov_b16", u16, formula::identity);
   t.compute("v_mov_b32", u32, formula::identity);
@@ -33,6 +43,7 @@ void define_copies(DefinitionTable& t) {
              [=](Context& c) { c.result(select(c.mask_source(), c.source(1, e), c.source(0, e)), e); });
   }
   t.define("v_swap_b32", [](Context& c) { swap(c, {}, {}); });
+  t.define("v_swap_b16", swap_halves);
 
   static constexpr auto kAccumulator = [](Context& c) { return c.m.vector(kFirstAccumulator + source_number(c)); };
   t.define("v_accvgpr_read_b32", [](Context& c) { c.write(kAccumulator(c)); });
@@ -104,11 +115,16 @@ uint32_t swizzled(uint32_t pattern, uint32_t lane) {
   return ((lane & mask) | (pattern >> 5 & 31)) ^ (pattern >> 10 & 31);
 }
 
-// On RDNA the permutes stay within each half of a wave of 64.
-Value addressed_lane(Context& c) {
-  const V lane = (c.operand(c.in.memory.address) + c.in.memory.offset) >> 2;
-  if (!c.in.rdna()) return lane & 63;
-  return c.m.mode().lanes() == 32 ? lane & 31 : (lane & 31) | (c.m.lane_id() & 32);
+Value lane_in_wave(Context& c) { return (c.operand(c.in.memory.address) + c.in.memory.offset) >> 2 & 63; }
+
+Value lane_in_half(Context& c) {
+  const V lane = (c.operand(c.in.memory.address) + c.in.memory.offset) >> 2 & 31;
+  return c.m.mode().lanes() == 32 ? lane : lane | (c.m.lane_id() & 32);
+}
+
+void define_addressed_permutes(DefinitionTable t, Value (*lane)(Context&)) {
+  t.define("ds_bpermute_b32", [=](Context& c) { c.write(gather_active(c, c.in.memory.data, lane(c))); });
+  t.define("ds_permute_b32", [=](Context& c) { c.write(c.m.scatter(c.operand(c.in.memory.data), lane(c))); });
 }
 
 void define_permutes(DefinitionTable& t) {
@@ -117,8 +133,8 @@ void define_permutes(DefinitionTable& t) {
   t.define("v_permlane64_b32", [](Context& c) {
     if (c.m.mode().lanes() == 64) c.write(c.m.gather(c.m.vector(source_number(c)), c.m.lane_id() ^ 32));
   });
-  t.define("ds_bpermute_b32", [](Context& c) { c.write(gather_active(c, c.in.memory.data, addressed_lane(c))); });
-  t.define("ds_permute_b32", [](Context& c) { c.write(c.m.scatter(c.operand(c.in.memory.data), addressed_lane(c))); });
+  define_addressed_permutes(t.within(kGfx9), lane_in_wave);
+  define_addressed_permutes(t.within(kGfx11), lane_in_half);
   t.define("ds_swizzle_b32", [](Context& c) {
     const V from =
         for_each_lane(c.m, [&](uint32_t lane) { return (lane & 32) | swizzled(c.in.memory.offset, lane % 32); });

@@ -24,7 +24,7 @@ void packed(DefinitionTable& t, std::string_view name, Element e, Formula formul
   });
 }
 
-// The short encodings have no OP_SEL_HI: their sources are taken as they lie.
+// Only VOP3P has OP_SEL_HI. Elsewhere sources are taken as they lie.
 Value half_of(Context& c, int index, Element e, int half) {
   if (c.in.encoding() == Encoding::vop3p) return c.packed_source(index, e, half);
   Source source = c.in.sources[index];
@@ -112,7 +112,7 @@ void integer_dot(DefinitionTable& t, std::string_view names, int count, Sign sig
 
 void define_dots(DefinitionTable& t) {
   float_dot(t, "v_dot2_f32_f16 v_dot2c_f32_f16 v_dot2acc_f32_f16", f32, f16);
-  float_dot(t, "v_dot2_f32_bf16", f32, bf16);
+  float_dot(t, "v_dot2_f32_bf16 v_dot2acc_f32_bf16", f32, bf16);
   float_dot(t, "v_dot2_f16_f16", f16, f16);
   float_dot(t, "v_dot2_bf16_bf16", bf16, bf16);
   for (const int count : {2, 4, 8}) {

@@ -8,10 +8,26 @@
 #include <string>
 #include <vector>
 
-#include "softgpu/isa/encoding.h"
+#include "softgpu/isa/family.h"
 
 namespace coxa::isa {
 namespace {
+
+// Opcodes that LLVM 19 gave these targets and later versions do not. Code that was built then still runs.
+constexpr struct {
+  Target target;
+  Encoding encoding;
+  uint32_t number;
+  const char* name;
+} kWithdrawn[] = {
+    {Target::gfx942, Encoding::mubuf, 62, "buffer_wbinvl1"},
+    {Target::gfx942, Encoding::mubuf, 63, "buffer_wbinvl1_vol"},
+    {Target::gfx1100, Encoding::mubuf, 45, "buffer_load_lds_u8"},
+    {Target::gfx1100, Encoding::mubuf, 46, "buffer_load_lds_i8"},
+    {Target::gfx1100, Encoding::mubuf, 47, "buffer_load_lds_u16"},
+    {Target::gfx1100, Encoding::mubuf, 48, "buffer_load_lds_i16"},
+    {Target::gfx1100, Encoding::mubuf, 49, "buffer_load_lds_b32"},
+};
 
 // Operand bits to try with each opcode, as the two words of an instruction. LLVM refuses an instruction whose unused
 // fields are not zero, or that lacks a bit which its opcode demands.
@@ -62,18 +78,25 @@ std::string mnemonic(LLVMDisasmContextRef disassembler, uint64_t bits) {
   return text;
 }
 
+// Empty if there is no such opcode.
+std::string name_of(LLVMDisasmContextRef disassembler, Target target, const Format& format, uint32_t opcode) {
+  const uint32_t word = format.match | opcode << format.opcode_shift;
+  if (format_of(target, word) != &format) return {};
+  for (const uint64_t operands : operand_patterns(format.encoding)) {
+    if (format_of(target, word | operands) != &format || format.opcode(word | operands) != opcode) continue;
+    if (std::string name = mnemonic(disassembler, word | operands); !name.empty()) return name;
+  }
+  for (const auto& old : kWithdrawn)
+    if (old.target == target && old.encoding == format.encoding && old.number == opcode) return old.name;
+  return {};
+}
+
 void write_format(FILE* out, LLVMDisasmContextRef disassembler, Target target, const Format& format) {
   for (uint32_t opcode = 0; opcode < 1u << format.opcode_bits; ++opcode) {
-    const uint32_t word = format.match | opcode << format.opcode_shift;
-    if (format_of(target, word) != &format) continue;
-    for (const uint64_t operands : operand_patterns(format.encoding)) {
-      if (format_of(target, word | operands) != &format || format.opcode(word | operands) != opcode) continue;
-      const std::string name = mnemonic(disassembler, word | operands);
-      if (name.empty()) continue;
-      std::fprintf(out, "    {Target::%s, Encoding{%d}, %u, \"%s\"},\n", info(target).name,
-                   static_cast<int>(format.encoding), opcode, name.c_str());
-      break;
-    }
+    const std::string name = name_of(disassembler, target, format, opcode);
+    if (name.empty()) continue;
+    std::fprintf(out, "    {Target::%s, Encoding{%d}, %u, \"%s\"},\n", info(target).name,
+                 static_cast<int>(format.encoding), opcode, name.c_str());
   }
 }
 
@@ -82,7 +105,7 @@ bool write_target(FILE* out, Target target) {
       LLVMCreateDisasmCPU("amdgcn-amd-amdhsa", info(target).name, nullptr, 0, nullptr, nullptr);
   if (!disassembler) return false;
   for (int encoding = 0; encoding <= static_cast<int>(Encoding::mimg); ++encoding) {
-    for (const Format& format : formats(target))
+    for (const Format& format : family_of(target).formats)
       if (static_cast<int>(format.encoding) == encoding) write_format(out, disassembler, target, format);
   }
   LLVMDisasmDispose(disassembler);
@@ -93,6 +116,7 @@ bool write_target(FILE* out, Target target) {
 }  // namespace coxa::isa
 
 int main(int argc, char** argv) {
+  using namespace coxa;
   using namespace coxa::isa;
   FILE* out = argc == 2 ? std::fopen(argv[1], "w") : nullptr;
   if (!out) {

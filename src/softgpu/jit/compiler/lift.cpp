@@ -78,11 +78,12 @@ class Lifter {
   }
 
  private:
-  // A block of the graph holds the entry, a block of the unit, or the way out of one to `outside`.
+  // A block of the graph holds the entry, a block of the unit, the way out of one to `outside`, or a sleep.
   struct Source {
     const UnitBlock* block = nullptr;
     std::optional<isa::Location> outside;
     std::vector<uint32_t> successors;
+    bool sleeps = false;
   };
 
   std::vector<Source> find_sources() const {
@@ -98,6 +99,11 @@ class Lifter {
       };
       if (exit.call || exit.kind == Exit::Kind::indirect || exit.kind >= Exit::Kind::end) continue;
       if (exit.kind == Exit::Kind::branch && exit.taken != exit.next) lead_to(block.taken, exit.taken);
+      if (exit.kind == Exit::Kind::wait) {
+        lead_to(block.taken, exit.taken);
+        sources.push_back({.successors = sources[1 + index].successors, .sleeps = true});
+        sources[1 + index].successors = {static_cast<uint32_t>(sources.size() - 1)};
+      }
       lead_to(block.next, exit.next);
     }
     return sources;
@@ -141,6 +147,7 @@ class Lifter {
     block.exec_in = exec();
     if (source.block) lift_code(*source.block, block);
     if (source.outside) leave(g_.parameter(source.outside->pc), written_);
+    if (source.sleeps) block.outcome = Outcome::asleep;
     block.exec_out = exec();
     at_end_[g_.current] = registers_;
   }
@@ -348,6 +355,12 @@ class Lifter {
             {helper(scatter_lanes), row(argument(node, 0, Type::u32)), row(argument(node, 1, Type::u32)), exec()});
       case Op::clock:
         return effect({.kind = Kind::effect, .type = Type::u64, .args = {helper(read_clock)}});
+      case Op::global_sync:
+        return effect({.kind = Kind::effect,
+                       .type = Type::u64,
+                       .immediate = kGlobal,
+                       .args = {helper(global_sync), argument(node, 0, Type::u64), argument(node, 1, Type::u64),
+                                argument(node, 2, Type::u64)}});
       default:
         if (!has_effect(node.op)) return lift_primitive(node);
         lift_effect(node);
@@ -421,7 +434,7 @@ class Lifter {
     };
     for (const isa::MatrixProduct::Operand& operand : {product.a, product.b, product.c})
       stage(operand.first, operand.count);
-    if (product.family == isa::MatrixProduct::Family::sparse) stage(product.indices, 1);
+    if (product.form == isa::MatrixProduct::Form::sparse) stage(product.indices, 1);
     // Results of 16 bits leave the other half of their register as it was.
     if (item_bits(product.c.number) < 32) stage(product.d, product.c.count);
     const Id description = g_.parameter(address_of(&g_.resources.products.emplace_back(product)));

@@ -48,7 +48,9 @@ const char* obstacle_in(const isa::Block& block, bool is_entry) {
 bool goes_to_next(const Exit& exit) {
   return !exit.call && exit.kind != Exit::Kind::indirect && exit.kind < Exit::Kind::end;
 }
-bool goes_to_taken(const Exit& exit) { return !exit.call && exit.kind == Exit::Kind::branch; }
+bool goes_to_taken(const Exit& exit) {
+  return !exit.call && (exit.kind == Exit::Kind::branch || exit.kind == Exit::Kind::wait);
+}
 
 class Discovery {
  public:

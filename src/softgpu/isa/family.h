@@ -1,0 +1,104 @@
+// What sets one family's machine code apart from another's, other than the meanings of single instructions.
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "base/targets.h"
+#include "softgpu/isa/encoding.h"
+
+namespace coxa::isa {
+
+// In place of a bit's position, for a flag that a family does not encode.
+constexpr uint8_t kNeverSet = 0xfe;
+constexpr uint8_t kAlwaysSet = 0xff;
+
+// Where the flags of memory instructions lie in their first two words.
+struct MemoryFlags {
+  struct Scalar {
+    uint8_t glc, has_immediate, has_register;
+  } scalar;
+  struct Shared {
+    uint8_t gds, accumulator;
+  } shared;
+  struct Flat {
+    uint8_t glc, coherent;
+    uint8_t streaming;  // cancels `coherent`
+    uint8_t system_scope, to_lds, accumulator;
+    uint8_t scratch_by_lane;  // with architected scratch
+  } flat;
+  struct Buffer {
+    uint8_t has_offset, has_index, coherent, system_scope, to_lds, accumulator;
+  } buffer;
+};
+
+// How a buffer's descriptor gives its bounds.
+enum class BufferBounds : uint8_t {
+  by_stride,   // on the index if there is a stride, and otherwise on the offset
+  selectable,  // as its OOB_SELECT says; it also chooses the size of swizzled elements
+};
+
+// The DPP controls beyond those that every family has.
+enum class DppControls : uint8_t {
+  across_rows,  // shifts and broadcasts over the whole wave
+  within_rows,  // row_xmask, DPP8 and FETCH_INACTIVE, in VOP3 too
+};
+
+struct FamilyInfo {
+  std::span<const Format> formats;
+  MemoryFlags flags;
+  BufferBounds buffers;
+  DppControls dpp;
+  bool sdwa;
+  bool true16;               // each half of a vector register is an operand, and a write keeps the other
+  bool swaps_m0_and_null;    // their operand numbers
+  bool architected_scratch;  // the hardware, not the kernel's prologue, sets up private memory
+  uint32_t register_unit;    // in which a kernel's descriptor counts vector registers; doubled for waves of 32
+  uint32_t end_program;      // s_endpgm
+};
+
+// In the order of Family.
+// clang-format off
+inline constexpr FamilyInfo kFamilies[] = {
+    {.formats = kGfx9Formats,
+     .flags = {.scalar = {.glc = 16, .has_immediate = 17, .has_register = 14},
+               .shared = {.gds = 16, .accumulator = 25},
+               .flat = {.glc = 16, .coherent = 25, .streaming = kNeverSet, .system_scope = kNeverSet,
+                        .to_lds = 13, .accumulator = 55, .scratch_by_lane = kNeverSet},
+               .buffer = {.has_offset = 12, .has_index = 13, .coherent = 15, .system_scope = kNeverSet,
+                          .to_lds = 16, .accumulator = 55}},
+     .buffers = BufferBounds::by_stride, .dpp = DppControls::across_rows, .sdwa = true, .true16 = false,
+     .swaps_m0_and_null = false, .architected_scratch = false, .register_unit = 8, .end_program = 0xbf81'0000},
+
+    {.formats = kGfx9Formats,
+     .flags = {.scalar = {.glc = 16, .has_immediate = 17, .has_register = 14},
+               .shared = {.gds = 16, .accumulator = 25},
+               .flat = {.glc = 16, .coherent = 25, .streaming = kNeverSet, .system_scope = 25,
+                        .to_lds = kNeverSet, .accumulator = 55, .scratch_by_lane = 13},
+               .buffer = {.has_offset = 12, .has_index = 13, .coherent = 15, .system_scope = 15,
+                          .to_lds = 16, .accumulator = 55}},
+     .buffers = BufferBounds::by_stride, .dpp = DppControls::across_rows, .sdwa = true, .true16 = false,
+     .swaps_m0_and_null = false, .architected_scratch = true, .register_unit = 8, .end_program = 0xbf81'0000},
+
+    // A volatile store is marked with DLC alone, and a nontemporal one with SLC too.
+    {.formats = kGfx11Formats,
+     .flags = {.scalar = {.glc = 14, .has_immediate = kAlwaysSet, .has_register = kAlwaysSet},
+               .shared = {.gds = 17, .accumulator = kNeverSet},
+               .flat = {.glc = 14, .coherent = 13, .streaming = 15, .system_scope = kNeverSet,
+                        .to_lds = kNeverSet, .accumulator = kNeverSet, .scratch_by_lane = 55},
+               .buffer = {.has_offset = 54, .has_index = 55, .coherent = kNeverSet, .system_scope = kNeverSet,
+                          .to_lds = kNeverSet, .accumulator = kNeverSet}},
+     .buffers = BufferBounds::selectable, .dpp = DppControls::within_rows, .sdwa = false, .true16 = true,
+     .swaps_m0_and_null = true, .architected_scratch = true, .register_unit = 4, .end_program = 0xbfb0'0000},
+};
+// clang-format on
+
+constexpr const FamilyInfo& family_of(Target target) { return kFamilies[static_cast<int>(info(target).family)]; }
+
+constexpr const Format* format_of(Target target, uint32_t word) {
+  for (const Format& format : family_of(target).formats)
+    if ((word & format.mask) == format.match) return &format;
+  return nullptr;
+}
+
+}  // namespace coxa::isa

@@ -1,0 +1,77 @@
+// How many workgroups are resident at once. The figures are worked out from the ISA manuals.
+#include <hsa/amd_hsa_queue.h>
+
+#include <catch2/catch_test_macros.hpp>
+
+#include "softgpu/driver/client.h"
+
+namespace coxa::tests {
+namespace {
+
+struct Shape {
+  const char* kernel = "stay";
+  uint16_t threads = 64;
+  uint32_t lds_bytes = 0;
+  uint32_t private_bytes = 0;
+};
+
+int compute_units(const Agent& gpu) { return gpu.info<uint32_t>(HSA_AMD_AGENT_INFO_COMPUTE_UNIT_COUNT); }
+
+// Runs more workgroups than fit. `expected` is asked once some have started.
+void check_resident(const Machine& machine, const Queue& queue, const Shape& shape,
+                    const std::function<int()>& expected) {
+  CAPTURE(shape.kernel, shape.threads, shape.lds_bytes);
+  int* words = machine.shared();
+  const volatile int& started = words[0];
+  const int groups = 40 * compute_units(machine.gpu());
+  auto packet =
+      Kernels(machine, machine.gpu()).packet(shape.kernel, {words, words + 1}, groups * shape.threads, shape.threads);
+  packet.group_segment_size = shape.lds_bytes;
+  packet.private_segment_size = shape.private_bytes;
+  const Signal done = queue.submit(packet);
+  CHECK(eventually([&] { return started > 0 && started >= expected(); }));
+  settle();
+  CHECK(int{started} == expected());
+  __atomic_store_n(&words[1], 1, __ATOMIC_RELEASE);
+  REQUIRE(done.wait());
+  CHECK(words[0] == groups);
+}
+
+void check_in_two_units(const Machine& machine, const Shape& shape, int workgroups) {
+  check_resident(machine, Queue(machine.gpu()), shape, [&] { return workgroups * compute_units(machine.gpu()) / 2; });
+}
+
+}  // namespace
+
+TEST_CASE("residency: a CDNA compute unit has 32 wave slots, 64 KiB of LDS and four files of registers") {
+  const Machine machine("gfx90a");
+  check_in_two_units(machine, {}, 2 * 32);
+  check_in_two_units(machine, {.threads = 192}, 2 * 10);
+  check_in_two_units(machine, {.lds_bytes = 13'000}, 2 * 4);                    // rounded up to 13 KiB
+  check_in_two_units(machine, {.kernel = "stay_with_100_vectors"}, 2 * 4 * 4);  // 104 of 512
+  check_in_two_units(machine, {.kernel = "stay_with_102_scalars"}, 2 * 4 * 7);  // 112 of 800
+}
+
+TEST_CASE("residency: an RDNA workgroup processor pools two compute units") {
+  const Machine machine("gfx1100");
+  check_in_two_units(machine, {}, 32);
+  check_in_two_units(machine, {.threads = 96}, 21);
+  check_in_two_units(machine, {.lds_bytes = 4'200}, 25);                         // 5 KiB of 128
+  check_in_two_units(machine, {.kernel = "stay_with_100_vectors"}, 4 * 12 / 2);  // 120 of 1536
+  check_in_two_units(machine, {.kernel = "stay_with_102_scalars"}, 32);
+}
+
+TEST_CASE("residency: no more waves run than ROCR could find scratch for") {
+  setenv("COXA_GPU_MEMORY", "256M", 1);
+  const Machine machine;
+  const Queue queue(machine.gpu());
+  // Enough that the GPU's memory holds the scratch of 12 waves in each unit.
+  const uint32_t private_bytes = 256 * kMegabyte / 64 / 12 / compute_units(machine.gpu());
+  check_resident(machine, queue, {.private_bytes = private_bytes}, [&] {
+    const int granted = reinterpret_cast<const volatile amd_queue_t*>(queue.handle)->compute_tmpring_size & 0xfff;
+    REQUIRE(granted <= 12 * compute_units(machine.gpu()));
+    return granted;
+  });
+}
+
+}  // namespace coxa::tests
