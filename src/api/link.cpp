@@ -16,6 +16,8 @@ hipError_t to_hip(hiprtcResult result) {
     case HIPRTC_ERROR_LINKING:
     case HIPRTC_ERROR_COMPILATION:
       return hipErrorInvalidImage;
+    case HIPRTC_ERROR_BUILTIN_OPERATION_FAILURE:  // no compiler, or no temporary folder
+      return hipErrorOperatingSystem;
     default:
       return hipErrorInvalidValue;
   }

@@ -15,11 +15,23 @@ add_custom_command(OUTPUT header_bundle.s VERBATIM
 add_custom_command(OUTPUT header_bundle.o VERBATIM
   COMMAND "${CMAKE_C_COMPILER}" -c header_bundle.s -o header_bundle.o DEPENDS header_bundle.s)
 
+# comgr is opened at run time, so only its header is used here.
+add_library(coxa_comgr STATIC comgr_library.cpp)
+target_include_directories(coxa_comgr SYSTEM PUBLIC "$<TARGET_PROPERTY:amd_comgr,INTERFACE_INCLUDE_DIRECTORIES>")
+target_link_libraries(coxa_comgr PUBLIC coxa_base coxa_headers ${CMAKE_DL_LIBS})
+
+add_executable(hiprtc-try-options try_options/main.cpp)
+target_link_libraries(hiprtc-try-options PRIVATE coxa_comgr)
+coxa_ship(hiprtc-try-options)
+set_target_properties(hiprtc-try-options PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${COXA_PREFIX}/libexec")
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX "/comgr_library\\.cpp$")
 add_library(hiprtc SHARED ${sources} header_bundle.o)
-target_link_libraries(hiprtc PUBLIC coxa_headers PRIVATE coxa_base amd_comgr ${CMAKE_DL_LIBS})
+target_link_libraries(hiprtc PUBLIC coxa_headers PRIVATE coxa_comgr coxa_images)
+add_dependencies(hiprtc hiprtc-try-options)
 target_link_options(hiprtc PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,defs)
 set_target_properties(hiprtc PROPERTIES SOVERSION ${COXA_HIP_VERSION_MAJOR} LINK_DEPENDS
   "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
-coxa_precompile(hiprtc)
+coxa_precompile(hiprtc HEADERS filesystem)
 coxa_ship(hiprtc ALIASES libhiprtc.so.6)

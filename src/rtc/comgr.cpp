@@ -1,150 +1,107 @@
 #include "rtc/comgr.h"
 
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <algorithm>
-#include <cerrno>
-#include <cstdlib>
+#include <array>
+#include <atomic>
 #include <mutex>
+#include <set>
+
+#include "rtc/bitcode.h"
+#include "rtc/process.h"
 
 namespace coxa::rtc {
 namespace {
 
-// LLVM keeps its options in globals, which comgr resets for every job.
-std::mutex comgr_mutex;
+using Action = ComgrLibrary::Action;
 
-Status check(amd_comgr_status_t status) {
-  if (status == AMD_COMGR_STATUS_SUCCESS) return {};
-  const char* reason = "";
-  amd_comgr_status_string(status, &reason);
-  const bool no_memory = status == AMD_COMGR_STATUS_ERROR_OUT_OF_RESOURCES;
-  return fail(no_memory ? HIPRTC_ERROR_OUT_OF_MEMORY : HIPRTC_ERROR_INTERNAL_ERROR, "comgr failed: {}", reason);
+Result<ComgrLibrary> open_comgr() {
+  constexpr std::array kNames = {"libamd_comgr.so.3", "libamd_comgr.so.2"};
+  const auto check = [](const RocmLibrary& file) { return ComgrLibrary::adopt(file).status(); };
+  return ComgrLibrary::adopt(TRY(open_rocm_library(kNames, check)));
 }
 
-template <class Handle, amd_comgr_status_t (*release)(Handle)>
-struct Owned : Handle {
-  Owned() : Handle{} {}
-  Owned(const Owned&) = delete;
-  ~Owned() {
-    if (this->handle) release(*this);
-  }
-};
-using Data = Owned<amd_comgr_data_t, amd_comgr_release_data>;
-using DataSet = Owned<amd_comgr_data_set_t, amd_comgr_destroy_data_set>;
-using ActionInfo = Owned<amd_comgr_action_info_t, amd_comgr_destroy_action_info>;
-
-Status fill(DataSet& set, const std::vector<Input>& inputs) {
-  TRY(check(amd_comgr_create_data_set(&set)));
-  for (const Input& input : inputs) {
-    Data data;
-    TRY(check(amd_comgr_create_data(input.kind, &data)));
-    TRY(check(amd_comgr_set_data(data, input.bytes.size(), input.bytes.data())));
-    TRY(check(amd_comgr_set_data_name(data, input.name.c_str())));
-    TRY(check(amd_comgr_data_set_add(set, data)));
-  }
-  return {};
-}
-
-// The set's first item of a kind, or nothing if it has none.
-Result<std::string> first_of(const DataSet& set, amd_comgr_data_kind_t kind) {
-  size_t count = 0, size = 0;
-  TRY(check(amd_comgr_action_data_count(set, kind, &count)));
-  if (count == 0) return std::string();
-  Data data;
-  TRY(check(amd_comgr_action_data_get_data(set, kind, 0, &data)));
-  if (amd_comgr_get_data(data, &size, nullptr) != AMD_COMGR_STATUS_SUCCESS) return std::string();  // never filled
-  std::string bytes(size, '\0');
-  TRY(check(amd_comgr_get_data(data, &size, bytes.data())));
-  return bytes;
-}
-
-Status describe(ActionInfo& info, const std::string& target, const std::vector<std::string>& options) {
-  TRY(check(amd_comgr_create_action_info(&info)));
-  if (amd_comgr_action_info_set_isa_name(info, ("amdgcn-amd-amdhsa--" + target).c_str()) != AMD_COMGR_STATUS_SUCCESS)
-    return fail(HIPRTC_ERROR_INVALID_OPTION, "this compiler knows no target {}", in_quotes(target));
-  std::vector<const char*> pointers;
-  for (const std::string& option : options) pointers.push_back(option.c_str());
-  TRY(check(amd_comgr_action_info_set_option_list(info, pointers.data(), pointers.size())));
-  TRY(check(amd_comgr_action_info_set_language(info, AMD_COMGR_LANGUAGE_HIP)));
-  return check(amd_comgr_action_info_set_logging(info, true));
-}
-
-std::vector<std::string> llvm_options_among(const std::vector<std::string>& options) {
-  std::vector<std::string> found;
+Words llvm_options_among(const Words& options) {
+  Words found;
   for (size_t i = 0; i < options.size(); ++i) {
-    if (options[i].starts_with("-mllvm") || (i > 0 && options[i - 1] == "-mllvm")) found.push_back(options[i]);
+    // -Xclang and its kin may stand before either word.
+    const size_t before = i > 1 && options[i - 1].starts_with("-X") ? 2 : 1;
+    if (options[i].starts_with("-mllvm=")) {
+      found.push_back(options[i]);
+    } else if (i > 0 && options[i - before] == "-mllvm" && !options[i].starts_with("-X")) {
+      found.insert(found.end(), {"-mllvm", options[i]});
+    }
   }
   return found;
 }
 
-// LLVM ends the process when it meets an -mllvm option that it does not know, so a child process meets them first,
-// on an empty source. Call with comgr_mutex held.
-Status try_llvm_options(const std::string& target, std::vector<std::string> options) {
-  if (options.empty()) return {};
-  const std::string shown = join(options, " ");
-  options.insert(options.end(), {"-nogpuinc", "-nogpulib", "-fsyntax-only"});
-  ActionInfo info;
-  DataSet inputs, outputs;
-  TRY(describe(info, target, options));
-  TRY(fill(inputs, {{AMD_COMGR_DATA_KIND_SOURCE, "empty.hip", "\n"}}));
-  TRY(fill(outputs, {}));
-
-  const pid_t child = fork();
-  if (child == 0) {
-    std::atexit([] { _exit(1); });  // runs first, so the program's own exit handlers never do
-    amd_comgr_do_action(AMD_COMGR_ACTION_COMPILE_SOURCE_TO_BC, info, inputs, outputs);
-    _exit(0);
-  }
-  int status = 0;
-  while (child > 0 && waitpid(child, &status, 0) < 0 && errno == EINTR) {
-  }
-  return status == 0 ? Status() : fail(HIPRTC_ERROR_INVALID_OPTION, "LLVM rejects the options {}", in_quotes(shown));
-}
-
 }  // namespace
 
-Result<std::string> Toolchain::run(amd_comgr_action_kind_t action, const std::vector<Input>& inputs,
-                                   const std::vector<std::string>& options, amd_comgr_data_kind_t product) {
-  const std::scoped_lock lock(comgr_mutex);
-  TRY(try_llvm_options(target_, llvm_options_among(options)));
-  ActionInfo info;
-  DataSet input_set, output_set;
-  TRY(describe(info, target_, options));
-  TRY(fill(input_set, inputs));
-  TRY(fill(output_set, {}));
-
-  const amd_comgr_status_t status = amd_comgr_do_action(action, info, input_set, output_set);
-  const std::string said = TRY(first_of(output_set, AMD_COMGR_DATA_KIND_LOG));
-  log_ += said;
-  std::string bytes = TRY(first_of(output_set, product));
-  if (status == AMD_COMGR_STATUS_SUCCESS && !bytes.empty()) return bytes;
-  if (!said.empty()) return Status(failure_);
-  return fail(failure_, "the compiler gave neither a result nor a message; check the options and the inputs");
+const Result<ComgrLibrary>& process_comgr() {
+  // Never destroyed, since other static destructors may compile.
+  static const auto* const comgr = new Result<ComgrLibrary>(open_comgr());
+  return *comgr;
 }
 
-Result<std::string> Toolchain::compile_to_object(const std::string& source, const std::vector<std::string>& options) {
-  return run(AMD_COMGR_ACTION_COMPILE_SOURCE_TO_RELOCATABLE, {{AMD_COMGR_DATA_KIND_SOURCE, "program.hip", source}},
-             options, AMD_COMGR_DATA_KIND_RELOCATABLE);
+Result<int> llvm_version_of(const ComgrLibrary& comgr) {
+  // comgr's own version does not tell: distributions build it with the LLVM that they have.
+  static std::atomic<int> known = 0;
+  if (known == 0) {
+    const ComgrLibrary::Output output =
+        TRY(comgr.run(Action::compile_alone, "gfx900", {{"empty.hip", "\n"}}, {"-nogpuinc", "-O0"}));
+    known = llvm_version_of(Module{.bytes = output.product}).value_or(0);
+  }
+  if (known > 0) return known.load();
+  return fail(HIPRTC_ERROR_BUILTIN_OPERATION_FAILURE, "comgr cannot run its compiler; check TMPDIR");
 }
 
-Result<std::string> Toolchain::compile_to_bitcode(const std::string& source, const std::vector<std::string>& options) {
-  return run(AMD_COMGR_ACTION_COMPILE_SOURCE_WITH_DEVICE_LIBS_TO_BC,
-             {{AMD_COMGR_DATA_KIND_SOURCE, "program.hip", source}}, options, AMD_COMGR_DATA_KIND_BC);
+Status try_llvm_options(const ComgrLibrary& comgr, const std::string& target, const Words& options) {
+  static struct Accepted {
+    std::mutex mutex;
+    std::set<Words> lists;
+  }& accepted = *new Accepted;
+
+  const Words tried = llvm_options_among(options);
+  if (tried.empty()) return {};
+  const std::scoped_lock lock(accepted.mutex);
+  if (accepted.lists.contains(tried)) return {};
+
+  const Scratch scratch = TRY(Scratch::create());
+  Command command = {
+      .words = {in_prefix("libexec/hiprtc-try-options"), scratch.path("accepted"), comgr.file().path, target},
+      .product = "accepted"};
+  command.words.insert(command.words.end(), tried.begin(), tried.end());
+  std::string said;
+  if (TRY(run_program(command, scratch, said)).empty()) {
+    return fail(HIPRTC_ERROR_INVALID_OPTION, "comgr's LLVM rejects the options {}: {}", in_quotes(join(tried, " ")),
+                said.substr(0, said.find('\n')));
+  }
+  accepted.lists.insert(tried);
+  return {};
 }
 
-Result<std::string> Toolchain::link_bitcode(const std::vector<Input>& inputs) {
-  return run(AMD_COMGR_ACTION_LINK_BC_TO_BC, inputs, {}, AMD_COMGR_DATA_KIND_BC);
+Result<std::string> ComgrToolchain::run(Action action, const std::vector<ComgrLibrary::Input>& inputs,
+                                        const Words& options) {
+  ComgrLibrary::Output output = TRY(comgr_.run(action, target(), inputs, options));
+  return conclude(std::move(output.product), output.log);
 }
 
-Result<std::string> Toolchain::generate_object(const std::string& bitcode, const std::vector<std::string>& options) {
-  return run(AMD_COMGR_ACTION_CODEGEN_BC_TO_RELOCATABLE, {{AMD_COMGR_DATA_KIND_BC, "program.bc", bitcode}}, options,
-             AMD_COMGR_DATA_KIND_RELOCATABLE);
+Result<std::string> ComgrToolchain::compile_to_object(const std::string& source, const Words& options) {
+  return run(Action::compile_to_object, {{"program.hip", source}}, options);
 }
 
-Result<std::string> Toolchain::link_code_object(const std::string& object) {
-  return run(AMD_COMGR_ACTION_LINK_RELOCATABLE_TO_EXECUTABLE, {{AMD_COMGR_DATA_KIND_RELOCATABLE, "program.o", object}},
-             {}, AMD_COMGR_DATA_KIND_EXECUTABLE);
+Result<std::string> ComgrToolchain::compile_to_bitcode(const std::string& source, const Words& options) {
+  return run(Action::compile_to_bitcode, {{"program.hip", source}}, options);
+}
+
+Result<std::string> ComgrToolchain::generate_object(const std::vector<Module>& modules, const Words& options) {
+  std::vector<ComgrLibrary::Input> inputs;
+  inputs.reserve(modules.size());
+  for (const Module& module : modules) inputs.push_back({module.name, module.bytes});
+  const std::string merged = TRY(run(Action::link_bitcode, inputs, {}));
+  return run(Action::generate_object, {{"program.bc", merged}}, options);
+}
+
+Result<std::string> ComgrToolchain::link_code_object(const std::string& object) {
+  return run(Action::link_objects, {{"program.o", object}}, {});
 }
 
 }  // namespace coxa::rtc

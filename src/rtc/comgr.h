@@ -1,44 +1,35 @@
-// Runs comgr, ROCm's in-process clang and lld. The only code that calls it.
+// The toolchain inside the process: comgr, and what it can be trusted with.
 #pragma once
 
-#include <amd_comgr/amd_comgr.h>
-#include <hip/hiprtc.h>
-
-#include <string>
-#include <vector>
-
-#include "base/result.h"
+#include "rtc/comgr_library.h"
+#include "rtc/toolchain.h"
 
 namespace coxa::rtc {
 
-struct Input {
-  amd_comgr_data_kind_t kind;
-  std::string name;  // a plain file name: comgr writes the bytes to disk under it
-  std::string bytes;
-};
+// The process's comgr, opened at the first call. Any thread.
+const Result<ComgrLibrary>& process_comgr();
 
-// Each step appends what the tools said to the log, and fails with `failure`. Any thread; steps run one at a time.
-class Toolchain {
+// The major version of the LLVM inside it. Any thread.
+Result<int> llvm_version_of(const ComgrLibrary& comgr);
+
+// LLVM ends the process when it meets an -mllvm option that it does not know, so a small program meets them first.
+Status try_llvm_options(const ComgrLibrary& comgr, const std::string& target, const Words& options);
+
+class ComgrToolchain : public Toolchain {
  public:
-  // `target` is a target ID such as gfx942:xnack-.
-  Toolchain(std::string target, hiprtcResult failure, std::string& log)
-      : target_(std::move(target)), failure_(failure), log_(log) {}
+  ComgrToolchain(const ComgrLibrary& comgr, std::string target, hiprtcResult failure, std::string& log)
+      : Toolchain(std::move(target), failure, log), comgr_(comgr) {}
 
-  // Both link the device libraries in.
-  Result<std::string> compile_to_object(const std::string& source, const std::vector<std::string>& options);
-  Result<std::string> compile_to_bitcode(const std::string& source, const std::vector<std::string>& options);
-
-  Result<std::string> link_bitcode(const std::vector<Input>& inputs);
-  Result<std::string> generate_object(const std::string& bitcode, const std::vector<std::string>& options);
-  Result<std::string> link_code_object(const std::string& object);
+  Result<std::string> compile_to_object(const std::string& source, const Words& options) override;
+  Result<std::string> compile_to_bitcode(const std::string& source, const Words& options) override;
+  Result<std::string> generate_object(const std::vector<Module>& modules, const Words& options) override;
+  Result<std::string> link_code_object(const std::string& object) override;
 
  private:
-  Result<std::string> run(amd_comgr_action_kind_t action, const std::vector<Input>& inputs,
-                          const std::vector<std::string>& options, amd_comgr_data_kind_t product);
+  Result<std::string> run(ComgrLibrary::Action action, const std::vector<ComgrLibrary::Input>& inputs,
+                          const Words& options);
 
-  std::string target_;
-  hiprtcResult failure_;
-  std::string& log_;
+  const ComgrLibrary& comgr_;
 };
 
 }  // namespace coxa::rtc

@@ -1,13 +1,8 @@
 #include "rtc/includes.h"
 
-#include <hip/hiprtc.h>
-
 #include <algorithm>
-#include <cerrno>
-#include <cstdlib>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 
 // From bundle_headers.py. HIP's headers are named include/hip/..., and clang's have no folder.
 extern "C" const char coxa_header_bundle[];
@@ -41,6 +36,20 @@ constexpr OptionalHeader kOptionalHeaders[] = {
     {"texture_types.h", "hipTextureType hipAddressMode hipFilterMode hipReadMode hipBoundaryMode hipChannel", true},
 };
 
+// Clang's headers here are hipcc's, and comgr's clang may be older. Before 21 it turns __builtin_logb into a call of
+// logb, which those headers define by that builtin.
+constexpr std::string_view kPreludeStart = R"(#pragma clang system_header
+#include <hip/hip_version.h>
+#if __clang_major__ < 21
+#define __builtin_logb __ocml_logb_f64
+#define __builtin_logbf __ocml_logb_f32
+#endif
+#include <__clang_hip_runtime_wrapper.h>
+#undef __builtin_logb
+#undef __builtin_logbf
+#include <hip/hip_runtime.h>
+)";
+
 std::string prelude(const std::string& source, const std::vector<SourceFile>& headers, const Options& options) {
   std::string text = source + join(options.clang, " ");
   for (const SourceFile& header : headers) text += header.text;
@@ -49,11 +58,7 @@ std::string prelude(const std::string& source, const std::vector<SourceFile>& he
     return option.starts_with("-I") || option.starts_with("-i") || option.starts_with("--include");
   });
 
-  std::string lines =
-      "#pragma clang system_header\n"
-      "#include <hip/hip_version.h>\n"
-      "#include <__clang_hip_runtime_wrapper.h>\n"
-      "#include <hip/hip_runtime.h>\n";
+  std::string lines(kPreludeStart);
   const auto is_in_text = [&](const std::string& clue) { return text.find(clue) != std::string::npos; };
   for (const OptionalHeader& header : kOptionalHeaders) {
     if ((reads_disk && !header.needs_clue) || std::ranges::any_of(split(header.clues, ' '), is_in_text))
@@ -94,45 +99,24 @@ std::string SourceFile::labelled() const {
   return format("#line 1 {}\n{}\n", c_string_literal(name), std::string_view(text).substr(start));
 }
 
-Includes::~Includes() {
-  std::error_code ignored;
-  if (!folder_.empty()) fs::remove_all(folder_, ignored);
-}
-
-Status Includes::write(const std::string& name, std::string_view text) const {
-  const fs::path path = fs::path(folder_ + '/' + name).lexically_normal();
-  std::error_code ignored;  // opening the file reports it
-  fs::create_directories(path.parent_path(), ignored);
-  std::ofstream file(path, std::ios::binary);
-  if (file << text << std::flush) return {};
-  return fail(HIPRTC_ERROR_COMPILATION, "cannot write the header {}: {}", in_quotes(path.native()),
-              std::strerror(errno));
-}
-
-Result<std::vector<std::string>> Includes::prepare(const std::string& source, const std::vector<SourceFile>& headers,
-                                                   const Options& options) {
-  const char* temporary = std::getenv("TMPDIR");
-  std::string pattern = format("{}/hiprtc-XXXXXX", temporary && *temporary ? temporary : "/tmp");
-  if (!mkdtemp(pattern.data())) {
-    return fail(HIPRTC_ERROR_BUILTIN_OPERATION_FAILURE, "cannot create the folder {}: {}; set TMPDIR",
-                in_quotes(pattern), std::strerror(errno));
-  }
-  folder_ = pattern;
-
+Result<std::vector<std::string>> prepare_includes(const Scratch& scratch, const std::string& source,
+                                                  const std::vector<SourceFile>& headers, const Options& options) {
   for (const char* name = coxa_header_bundle; *name;) {
     const std::string_view text = name + std::strlen(name) + 1;
-    TRY(write(name, text));
+    TRY(scratch.write(name, text));
     name = text.end() + 1;
   }
   const std::string caller = caller_folder(headers);
-  TRY(write(caller + "/.keep", ""));  // a name that starts with ".." resolves only if the folder exists
-  for (const SourceFile& header : headers) TRY(write(caller + '/' + header.name, header.labelled()));
+  TRY(scratch.write(caller + "/.keep", ""));  // a name that starts with ".." resolves only if the folder exists
+  for (const SourceFile& header : headers) TRY(scratch.write(caller + '/' + header.name, header.labelled()));
 
-  std::vector<std::string> search = {"-I", folder_ + '/' + caller, "-isystem", folder_};
+  // The compiler's own headers share their guards with ours, which would leave #include_next with nothing.
+  std::vector<std::string> search = {"-I", scratch.path(caller), "-isystem", scratch.folder(), "-nobuiltininc"};
   if (!options.built_in_headers) return search;
   // HIP's own headers come first, so that a caller's -I cannot mix another version's in among them.
-  TRY(write("hiprtc_prelude.h", prelude(source, headers, options)));
-  search.insert(search.begin(), {"-I", folder_ + "/include", "-include", folder_ + "/hiprtc_prelude.h"});
+  TRY(scratch.write("include/hiprtc_prelude.h", prelude(source, headers, options)));
+  // Clang pastes the name after -include between quotes, which not every folder's name would survive.
+  search.insert(search.begin(), {"-I", scratch.path("include"), "-include", "hiprtc_prelude.h"});
   return search;
 }
 

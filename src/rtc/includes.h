@@ -6,6 +6,7 @@
 
 #include "base/result.h"
 #include "rtc/options.h"
+#include "rtc/scratch.h"
 
 namespace coxa::rtc {
 
@@ -17,21 +18,8 @@ struct SourceFile {
   std::string labelled() const;
 };
 
-// A temporary folder that holds them for as long as this lives.
-class Includes {
- public:
-  Includes() = default;
-  Includes(const Includes&) = delete;
-  ~Includes();
-
-  // Writes the headers out, and returns the clang options that find them and include HIP's ahead of the source.
-  Result<std::vector<std::string>> prepare(const std::string& source, const std::vector<SourceFile>& headers,
-                                           const Options& options);
-
- private:
-  Status write(const std::string& name, std::string_view text) const;
-
-  std::string folder_;
-};
+// Writes the headers out, and returns the clang options that find them and include HIP's ahead of the source.
+Result<std::vector<std::string>> prepare_includes(const Scratch& scratch, const std::string& source,
+                                                  const std::vector<SourceFile>& headers, const Options& options);
 
 }  // namespace coxa::rtc

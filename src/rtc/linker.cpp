@@ -6,7 +6,8 @@
 #include <iterator>
 
 #include "base/bits.h"
-#include "rtc/options.h"
+#include "rtc/bitcode.h"
+#include "rtc/choice.h"
 
 namespace coxa::rtc {
 namespace {
@@ -17,28 +18,6 @@ Status check_type(hipJitInputType type) {
   if (type < hipJitInputLLVMBitcode || type > hipJitInputLLVMArchivesOfBundledBitcode)
     return fail(HIPRTC_ERROR_INVALID_INPUT, "input type {} is not a kind of LLVM bitcode", static_cast<int>(type));
   return {};
-}
-
-// The content decides, because callers often give hipcc's bundles as plain bitcode. comgr goes by the extension.
-Result<Input> classify(std::string bytes, size_t number) {
-  const auto as = [&](amd_comgr_data_kind_t kind, std::string_view extension) {
-    return Input{kind, format("input{}.{}", number, extension), std::move(bytes)};
-  };
-  if (bytes.starts_with("BC\xc0\xde")) return as(AMD_COMGR_DATA_KIND_BC, "bc");
-  if (bytes.starts_with("__CLANG_OFFLOAD_BUNDLE__") || bytes.starts_with("CCOB"))
-    return as(AMD_COMGR_DATA_KIND_BC_BUNDLE, "bc");
-  if (bytes.starts_with("!<arch>\n")) return as(AMD_COMGR_DATA_KIND_AR_BUNDLE, "a");
-  if (bytes.find("target triple = ") != std::string::npos) return as(AMD_COMGR_DATA_KIND_BC, "ll");
-  return fail(HIPRTC_ERROR_INVALID_INPUT, "the input is not LLVM bitcode, a bundle of it or an archive of bundles");
-}
-
-// comgr takes a damaged bundle, or one for other targets, as an empty module, which names no architecture.
-Result<Input> unbundle(Toolchain& tools, const Input& input, const std::string& target) {
-  if (input.kind == AMD_COMGR_DATA_KIND_BC) return input;
-  std::string bitcode = TRY(tools.link_bitcode({input}));
-  if (bitcode.find("amdgcn") == std::string::npos)
-    return fail(HIPRTC_ERROR_LINKING, "{} holds no bitcode for {}", input.name, target);
-  return Input{AMD_COMGR_DATA_KIND_BC, input.name + ".bc", std::move(bitcode)};
 }
 
 }  // namespace
@@ -90,7 +69,9 @@ Status Linker::set_options(unsigned count, const hipJitOption* options, void* co
 
 Status Linker::add_data(hipJitInputType type, std::string bytes) {
   TRY(check_type(type));
-  inputs_.push_back(TRY(classify(std::move(bytes), inputs_.size())));
+  if (!may_hold_modules(bytes))
+    return fail(HIPRTC_ERROR_INVALID_INPUT, "the input is not LLVM bitcode, a bundle of it or an archive of bundles");
+  inputs_.push_back(std::move(bytes));
   return {};
 }
 
@@ -109,12 +90,13 @@ Status Linker::link(std::string& log) {
   for (const std::string& option : options_) given.push_back(option.c_str());
   const Options options = TRY(Options::parse(given));
 
-  Toolchain tools(options.target, HIPRTC_ERROR_LINKING, log);
-  std::vector<Input> modules;
-  for (const Input& input : inputs_) modules.push_back(TRY(unbundle(tools, input, options.target)));
-  const std::string bitcode = TRY(tools.link_bitcode(modules));
-  code_object_ = TRY(tools.link_code_object(TRY(tools.generate_object(bitcode, options.clang))));
-  return {};
+  std::vector<Module> modules;
+  for (size_t i = 0; i < inputs_.size(); ++i)
+    std::ranges::move(TRY(modules_in(inputs_[i], format("input{}", i), options.target)), std::back_inserter(modules));
+  return run_job({options, modules, HIPRTC_ERROR_LINKING}, log, [&](Toolchain& tools) -> Status {
+    code_object_ = TRY(tools.link_code_object(TRY(tools.generate_object(modules, options.clang))));
+    return {};
+  });
 }
 
 Result<std::span<char>> Linker::complete() {

@@ -7,7 +7,7 @@
 #include <span>
 
 #include "base/handles.h"
-#include "rtc/comgr.h"
+#include "base/result.h"
 
 namespace coxa::rtc {
 
@@ -37,7 +37,7 @@ class Linker : public RefCounted {
 
   std::vector<std::string> options_;  // for clang's code generator
   LogBuffer info_log_, error_log_;
-  std::vector<Input> inputs_;
+  std::vector<std::string> inputs_;
   std::string code_object_;
 };
 

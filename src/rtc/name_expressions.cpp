@@ -80,8 +80,9 @@ std::string declare_name_pointers(const std::vector<std::string>& expressions) {
 }
 
 std::vector<std::string> read_name_pointers(std::string_view object, size_t count) {
-  const ObjectFile file(object);
   std::vector<std::string> symbols(count);
+  if (!object.starts_with(ELFMAG)) return symbols;  // an option such as -emit-llvm asked for something else
+  const ObjectFile file(object);
   for (size_t i = 0; i < count; ++i) symbols[i] = file.pointee(pointer_name(i));
   return symbols;
 }

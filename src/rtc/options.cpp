@@ -3,12 +3,13 @@
 #include <dlfcn.h>
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h>
-#include <unistd.h>
 
 #include <array>
 #include <optional>
 
+#include "base/rocm_library.h"
 #include "base/settings.h"
+#include "base/sibling.h"
 
 namespace coxa::rtc {
 namespace {
@@ -19,8 +20,9 @@ constexpr std::array<std::string_view, 4> kTargetOptions = {"--offload-arch", "-
 // The runtime, if the program uses it or only it can name the device. Once loaded it stays.
 void* find_runtime() {
   if (void* loaded = dlopen(kRuntime, RTLD_LAZY | RTLD_NOLOAD)) return loaded;
-  const bool has_hardware = settings().gpu_mode != GpuMode::software && access("/dev/kfd", F_OK) == 0;
-  return has_hardware ? dlopen(kRuntime, RTLD_LAZY) : nullptr;
+  if (settings().gpu_mode == GpuMode::software) return nullptr;
+  const Result<bool> has_driver = has_amd_driver();
+  return !has_driver.ok() || *has_driver ? open_sibling_library(kRuntime) : nullptr;
 }
 
 std::optional<std::string> current_device_target(void* runtime) {
@@ -74,11 +76,16 @@ Result<Options> Options::parse(std::span<const char* const> given) {
       options.relocatable = option == "-fgpu-rdc";
     } else if (option == "--hiprtc-no-builtin-header") {
       options.built_in_headers = false;
+    } else if (option == "--coxa-show-toolchain") {
+      options.shows_toolchain = true;
     } else if (!option.empty() && option != "-hip-pch") {  // AMD's library accepts and ignores that one
       options.clang.emplace_back(option);
     }
   }
   if (options.target.empty() || options.target == "native") options.target = TRY(default_target());
+  // Clang would take a list of targets, or SPIR-V, and give something other than one code object.
+  if (options.target.find_first_of(", \t\n") != std::string::npos || options.target == "amdgcnspirv")
+    return fail(HIPRTC_ERROR_INVALID_OPTION, "{} is not the name of one AMD GPU", in_quotes(options.target));
   return options;
 }
 

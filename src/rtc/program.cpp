@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "rtc/comgr.h"
+#include "rtc/choice.h"
 #include "rtc/name_expressions.h"
 
 namespace coxa::rtc {
@@ -26,23 +26,31 @@ Status Program::compile(std::span<const char* const> options) {
 
 Status Program::build(std::span<const char* const> given) {
   const Options options = TRY(Options::parse(given));
-  Includes includes;
+  const Scratch scratch = TRY(Scratch::create());
   const std::string text = source_.labelled() + declare_name_pointers(expressions_);
-  std::vector<std::string> arguments = TRY(includes.prepare(text, headers_, options));
+  Words arguments = TRY(prepare_includes(scratch, text, headers_, options));
   arguments.insert(arguments.end(), {"-std=c++17", "-nogpuinc", "-D__HIPCC_RTC__"});
   arguments.insert(arguments.end(), options.clang.begin(), options.clang.end());
-  Toolchain tools(options.target, HIPRTC_ERROR_COMPILATION, log_);
+  if (options.relocatable) arguments.emplace_back("-fgpu-rdc");
 
-  if (!options.relocatable) {
-    const std::string object = TRY(tools.compile_to_object(text, arguments));
-    lowered_names_ = read_name_pointers(object, expressions_.size());
-    code_object_ = TRY(tools.link_code_object(object));
-    return {};
-  }
-  arguments.emplace_back("-fgpu-rdc");
+  return run_job({.options = options, .failure = HIPRTC_ERROR_COMPILATION}, log_, [&](Toolchain& tools) {
+    return options.relocatable ? make_bitcode(tools, text, arguments) : make_code_object(tools, text, arguments);
+  });
+}
+
+Status Program::make_code_object(Toolchain& tools, const std::string& text, const Words& arguments) {
+  const std::string object = TRY(tools.compile_to_object(text, arguments));
+  lowered_names_ = read_name_pointers(object, expressions_.size());
+  code_object_ = TRY(tools.link_code_object(object));
+  return {};
+}
+
+Status Program::make_bitcode(Toolchain& tools, const std::string& text, const Words& arguments) {
   std::string bitcode = TRY(tools.compile_to_bitcode(text, arguments));
-  if (!expressions_.empty())
-    lowered_names_ = read_name_pointers(TRY(tools.generate_object(bitcode, {"-O0"})), expressions_.size());
+  if (!expressions_.empty()) {
+    const std::string object = TRY(tools.generate_object({{"program.bc", bitcode}}, {"-O0"}));
+    lowered_names_ = read_name_pointers(object, expressions_.size());
+  }
   bitcode_ = std::move(bitcode);
   return {};
 }

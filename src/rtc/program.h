@@ -7,6 +7,7 @@
 
 #include "base/handles.h"
 #include "rtc/includes.h"
+#include "rtc/toolchain.h"
 
 namespace coxa::rtc {
 
@@ -32,6 +33,8 @@ class Program : public RefCounted {
 
  private:
   Status build(std::span<const char* const> given);
+  Status make_code_object(Toolchain& tools, const std::string& text, const Words& arguments);
+  Status make_bitcode(Toolchain& tools, const std::string& text, const Words& arguments);
   bool is_compiled() const { return !code_object_.empty() || !bitcode_.empty(); }
 
   const SourceFile source_;

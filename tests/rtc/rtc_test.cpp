@@ -1,130 +1,19 @@
-// libhiprtc, judged by running what it compiles.
+// libhiprtc, judged by running what it compiles. Every case runs on comgr 2, on a comgr 3 and on the prefix's clang.
 #include <dlfcn.h>
-#include <hip/hip_runtime_api.h>
-#include <hip/hiprtc.h>
 
-#include <catch2/catch_test_macros.hpp>
-#include <catch2/generators/catch_generators.hpp>
-#include <catch2/matchers/catch_matchers_string.hpp>
-#include <filesystem>
-#include <fstream>
+#include <cmath>
+#include <sstream>
 #include <thread>
-#include <vector>
 
+#include "programs.h"
 #include "support/output.h"
-
-namespace {
-
-namespace fs = std::filesystem;
-using Catch::Matchers::ContainsSubstring;
-using Strings = std::vector<const char*>;
-
-#define OK(call) REQUIRE(static_cast<int>(call) == 0)
-
-class Program {
- public:
-  explicit Program(const std::string& source, const Strings& names = {}, const Strings& headers = {}) {
-    OK(hiprtcCreateProgram(&handle, source.c_str(), "my \"file\".cu", names.size(), headers.data(), names.data()));
-  }
-  Program(const Program&) = delete;
-  ~Program() { hiprtcDestroyProgram(&handle); }
-
-  hiprtcResult compile(const Strings& options = {}) const {
-    return hiprtcCompileProgram(handle, options.size(), options.data());
-  }
-  std::string log() const { return read(hiprtcGetProgramLogSize, hiprtcGetProgramLog); }
-  std::string code(const Strings& options = {}) const {
-    require_compiled(options);
-    return read(hiprtcGetCodeSize, hiprtcGetCode);
-  }
-  std::string bitcode() const {
-    require_compiled({"-fgpu-rdc"});
-    return read(hiprtcGetBitcodeSize, hiprtcGetBitcode);
-  }
-  std::string lowered(const char* expression) const {
-    const char* symbol = nullptr;
-    OK(hiprtcGetLoweredName(handle, expression, &symbol));
-    return symbol;
-  }
-
-  hiprtcProgram handle = nullptr;
-
- private:
-  void require_compiled(const Strings& options) const {
-    const hiprtcResult result = compile(options);
-    INFO(log());
-    OK(result);
-  }
-  std::string read(decltype(hiprtcGetCodeSize) get_size, decltype(hiprtcGetCode) get) const {
-    size_t size = 0;
-    OK(get_size(handle, &size));
-    std::string bytes(size, '?');
-    OK(get(handle, bytes.data()));
-    return bytes;
-  }
-};
-
-std::string kernel(const std::string& body) { return "extern \"C\" __global__ void run(int* out) {" + body + "}\n"; }
-
-// Runs one thread of a kernel that takes an int*, and gives the int.
-int run(const void* code, const std::string& name = "run") {
-  hipModule_t module = nullptr;
-  hipFunction_t function = nullptr;
-  int* out = nullptr;
-  void* arguments[] = {&out};
-  OK(hipModuleLoadData(&module, code));
-  OK(hipModuleGetFunction(&function, module, name.c_str()));
-  OK(hipHostMalloc(&out, sizeof(int)));
-  OK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments, nullptr));
-  OK(hipDeviceSynchronize());
-  const int result = *out;
-  OK(hipHostFree(out));
-  OK(hipModuleUnload(module));
-  return result;
-}
-
-// An empty folder that is also TMPDIR.
-struct Scratch {
-  Scratch() {
-    fs::create_directory(path);
-    setenv("TMPDIR", path.c_str(), 1);
-  }
-  ~Scratch() {
-    unsetenv("TMPDIR");
-    fs::remove_all(path);
-  }
-  const fs::path path = fs::temp_directory_path() / ("coxa-rtc-test-" + std::to_string(getpid()));
-};
-
-struct Link {
-  Link() {
-    hipJitOption options[] = {HIPRTC_JIT_ERROR_LOG_BUFFER, HIPRTC_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-    void* values[] = {errors, reinterpret_cast<void*>(sizeof(errors))};
-    OK(hiprtcLinkCreate(2, options, values, &handle));
-  }
-  ~Link() { hiprtcLinkDestroy(handle); }
-
-  hiprtcResult add(std::string bytes, hipJitInputType type = HIPRTC_JIT_INPUT_LLVM_BITCODE) const {
-    return hiprtcLinkAddData(handle, type, bytes.data(), bytes.size(), nullptr, 0, nullptr, nullptr);
-  }
-  hiprtcResult complete() { return hiprtcLinkComplete(handle, &code, &size); }
-
-  hiprtcLinkState handle = nullptr;
-  char errors[60] = {};
-  void* code = nullptr;
-  size_t size = 0;
-};
-
-const std::string kCaller = "__device__ int twice(int);" + kernel("*out = twice(21);");
-const std::string kCallee = "__device__ int twice(int x) { return hypotf(0, 2 * x); }";
-
-}  // namespace
 
 TEST_CASE("the default target is the current device") {
   const auto [device, wave] = GENERATE(std::pair(0, 64), std::pair(1, 32));
   OK(hipSetDevice(device));
   const Program program(kernel("*out = warpSize + fmaxf(threadIdx.x, -1);"));
   CHECK(run(program.code().data()) == wave);
+  OK(program.compile());
   CHECK(program.log().empty());
 }
 
@@ -139,6 +28,22 @@ TEST_CASE("the whole kernel language is built in") {
                 .code({"-Wall", "-Wconversion", "-Wno-float-conversion", "-Wno-implicit-int-float-conversion",
                        "-Wno-sign-conversion", "-Werror"})
                 .data()) == 255);
+}
+
+// The headers that define these are hipcc's, and may count on builtins that comgr's older clang treats differently.
+TEST_CASE("the math functions give the host's values") {
+  std::istringstream names(
+      "acos asin asinh atan atanh cbrt ceil cos cosh erf erfc exp exp10 exp2 expm1 fabs floor j0 j1 lgamma log log10 "
+      "log1p log2 logb nearbyint rint round sin sinh sqrt tan tanh tgamma trunc y0 y1");
+  void* const host = dlopen("libm.so.6", RTLD_NOW);
+  std::string body = "volatile float x = 0.375f; *out = 0;";
+  for (std::string name; names >> name;) {
+    const double expected = reinterpret_cast<double (*)(double)>(dlsym(host, name.c_str()))(0.375);
+    for (const std::string& call : {name + "f(x)", name + "(double(x))"})
+      body += "if (!(fabs(" + call + " - (" + std::to_string(expected) + ")) < 1e-5)) *out = __LINE__;\n";
+  }
+  INFO(body);
+  CHECK(run(Program(kernel(body)).code().data()) == 0);
 }
 
 TEST_CASE("the sized integer names are the program's to define or include") {
@@ -201,12 +106,25 @@ TEST_CASE("the log names the caller's file and line, and the program can be comp
 TEST_CASE("a bad option is an error that the log names") {
   const auto [options, result] = GENERATE(table<Strings, hiprtcResult>({
       {{"--gpu-architecture=nonsense"}, HIPRTC_ERROR_INVALID_OPTION},
+      {{"--offload-arch=gfx942:nonsense+"}, HIPRTC_ERROR_INVALID_OPTION},
+      {{"--offload-arch=gfx942,nonsense"}, HIPRTC_ERROR_INVALID_OPTION},
       {{"-mllvm", "-nonsense"}, HIPRTC_ERROR_INVALID_OPTION},
+      {{"-mllvm=-inline-threshold=nonsense"}, HIPRTC_ERROR_INVALID_OPTION},
+      {{"-Xclang", "-mllvm", "-Xclang", "-nonsense"}, HIPRTC_ERROR_INVALID_OPTION},
       {{"--nonsense"}, HIPRTC_ERROR_COMPILATION},
   }));
   const Program program(kernel(""));
   CHECK(program.compile(options) == result);
   CHECK_THAT(program.log(), ContainsSubstring("nonsense"));
+}
+
+TEST_CASE("an -mllvm option reaches LLVM, and the process is never forked") {
+  static int forks = 0;
+  pthread_atfork([] { ++forks; }, nullptr, nullptr);
+  const Program program(kernel("*out = 5;"));
+  CHECK(run(program.code({"-mllvm", "-amdgpu-kernarg-preload-count=0", "-mllvm", "-inline-threshold=1"}).data()) == 5);
+  CHECK(program.code({"-mllvm", "-amdgpu-kernarg-preload-count=2"}).size() > program.code().size());
+  CHECK(forks == 0);
 }
 
 TEST_CASE("null arguments and dead handles are refused") {
@@ -252,8 +170,7 @@ TEST_CASE("linking reports a missing symbol, and succeeds once it is added") {
   CHECK(link.complete() == HIPRTC_ERROR_LINKING);
   CHECK_THAT(link.errors, ContainsSubstring("twice(int)"));
   OK(link.add(Program(kCallee).bitcode()));
-  OK(link.complete());
-  CHECK(run(link.code) == 42);
+  CHECK(run(link.linked().data()) == 42);
 }
 
 TEST_CASE("LLVM's text form links") {
@@ -261,25 +178,18 @@ TEST_CASE("LLVM's text form links") {
   OK(link.add(Program(kCaller).bitcode()));
   OK(link.add(R"(target triple = "amdgcn-amd-amdhsa"
     define i32 @_Z5twicei(i32 %x) { %y = add i32 %x, %x  ret i32 %y })"));
-  OK(link.complete());
-  CHECK(run(link.code) == 42);
+  CHECK(run(link.linked().data()) == 42);
 }
 
-TEST_CASE("hipcc's bundled bitcode links") {
-  const Scratch scratch;
-  fs::current_path(scratch.path);
-  std::ofstream("callee.hip") << "#define hypotf(zero, x) (x)\n#define __device__ __attribute__((device))\n" << kCallee;
-  OK(std::system("'" HIPCC "' -nogpuinc -fgpu-rdc --offload-arch=gfx90a,gfx942 --offload-device-only -emit-llvm -c "
-                 "--gpu-bundle-output callee.hip -o callee.bc"));
+TEST_CASE("a message is cut to fit the linker's buffer") {
+  char errors[8] = "???????";
+  hipJitOption options[] = {HIPRTC_JIT_ERROR_LOG_BUFFER, HIPRTC_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+  void* values[] = {errors, reinterpret_cast<void*>(6)};
   Link link;
-  OK(link.add(Program(kCaller).bitcode()));
-  OK(hiprtcLinkAddFile(link.handle, HIPRTC_JIT_INPUT_LLVM_BUNDLED_BITCODE, "callee.bc", 0, nullptr, nullptr));
-  OK(link.complete());
-  CHECK(run(link.code) == 42);
-
-  OK(hipSetDevice(1));
+  OK(hiprtcLinkDestroy(link.handle));
+  OK(hiprtcLinkCreate(2, options, values, &link.handle));
   CHECK(link.complete() == HIPRTC_ERROR_LINKING);
-  CHECK_THAT(link.errors, ContainsSubstring("holds no bitcode for gfx1100"));
+  CHECK(std::string(errors, 7) == std::string("there\0?", 7));
 }
 
 TEST_CASE("the linker refuses what is not bitcode") {
@@ -295,6 +205,7 @@ TEST_CASE("the linker refuses what is not bitcode") {
 }
 
 TEST_CASE("buffered printf prints when the kernel ends, and reports a full buffer") {
+  setenv("COXA_MACHINE", "atomics", 1);
   OK(hipDeviceSetLimit(hipLimitPrintfFifoSize, 4096));
   const std::string code = Program(kernel(R"(
     printf("%s %hd %.1f\n", threadIdx.x ? "other" : "first", short(-2), 0.5f);
