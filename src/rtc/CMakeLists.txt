@@ -1,4 +1,6 @@
 find_package(amd_comgr REQUIRED)
+find_path(COXA_LIBELF_HEADERS gelf.h REQUIRED)
+find_library(COXA_LIBELF elf REQUIRED)
 
 # comgr holds clang but none of its headers, so the ones that kernels need are built in beside HIP's.
 execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-resource-dir
@@ -28,7 +30,8 @@ set_target_properties(hiprtc-try-options PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/comgr_library\\.cpp$")
 add_library(hiprtc SHARED ${sources} header_bundle.o)
-target_link_libraries(hiprtc PUBLIC coxa_headers PRIVATE coxa_comgr coxa_images)
+target_link_libraries(hiprtc PUBLIC coxa_headers PRIVATE coxa_comgr coxa_images "${COXA_LIBELF}")
+target_include_directories(hiprtc SYSTEM PRIVATE "${COXA_LIBELF_HEADERS}")
 add_dependencies(hiprtc hiprtc-try-options)
 target_link_options(hiprtc PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,defs)
 set_target_properties(hiprtc PROPERTIES SOVERSION ${COXA_HIP_VERSION_MAJOR} LINK_DEPENDS

@@ -7,14 +7,15 @@
 #include <cstdlib>
 
 #include "library/bundle.h"
-#include "library/elf.h"
 #include "library/target_id.h"
+#include "rtc/object_file.h"
 
 namespace coxa::rtc {
 namespace {
 
 Bytes as_bytes(std::string_view text) { return std::as_bytes(std::span(text)); }
 bool is_archive(std::string_view bytes) { return bytes.starts_with(ARMAG); }
+bool is_elf(std::string_view bytes) { return bytes.starts_with(ELFMAG); }
 bool is_text(std::string_view bytes) { return bytes.find("target triple = ") != bytes.npos; }
 Status damaged(const char* what) { return fail(HIPRTC_ERROR_LINKING, "the {} is truncated or damaged", what); }
 
@@ -29,27 +30,13 @@ const Bundle::Entry* best_for(const std::string& target, const std::vector<Bundl
 }
 
 // With -fgpu-rdc, hipcc keeps each target's bitcode in a section of the host's object, named as in a bundle.
-Result<std::vector<Bundle::Entry>> sections_of(Bytes object) {
-  const auto header = read_at<Elf64_Ehdr>(object, 0);
-  if (!header) return damaged("object");
-  const auto section = [&](uint64_t index) {
-    return read_at<Elf64_Shdr>(object, header->e_shoff + index * sizeof(Elf64_Shdr));
-  };
-  // Numbers too large for the header are in the first section's.
-  const auto first = section(0);
-  if (!first) return damaged("object");
-  const uint64_t count = header->e_shnum ? header->e_shnum : first->sh_size;
-  const auto table = section(header->e_shstrndx == SHN_XINDEX ? first->sh_link : header->e_shstrndx);
-  const auto names = table ? slice(object, table->sh_offset, table->sh_size) : std::nullopt;
-
+Result<std::vector<Bundle::Entry>> sections_of(std::string_view bytes) {
+  const std::optional<ObjectFile> object = ObjectFile::parse(bytes);
+  if (!object) return damaged("object");
   std::vector<Bundle::Entry> entries;
-  for (uint64_t index = 0; index < count; ++index) {
-    const auto row = section(index);
-    if (!row || !names || row->sh_name >= names->size()) return damaged("object");
-    const std::string_view name = as_text(*names).substr(row->sh_name);
-    if (!Bundle::has_magic(as_bytes(name))) continue;
-    if (!fits(row->sh_offset, row->sh_size, object.size())) return damaged("object");
-    entries.push_back({std::string(name.substr(0, name.find('\0'))), row->sh_offset, row->sh_size});
+  for (const auto& [name, header, handle] : object->sections()) {
+    if (header.sh_type == SHT_PROGBITS && Bundle::has_magic(as_bytes(name)))
+      entries.push_back({std::string(name), header.sh_offset, header.sh_size});
   }
   return entries;
 }
@@ -61,11 +48,11 @@ Result<std::string> module_in(std::string_view file, const std::string& target) 
     const Bundle::Entry* entry = best_for(target, bundle.entries());
     if (!entry) return std::string();
     const SharedBytes module = TRY(bundle.extract(*entry));
-    if (!Elf::has_magic(module.bytes)) return std::string(as_text(module.bytes));
+    if (!is_elf(as_text(module.bytes))) return std::string(as_text(module.bytes));
     return fail(HIPRTC_ERROR_LINKING, "the bundle holds finished code and not bitcode; compile with -fgpu-rdc");
   }
-  if (Elf::has_magic(as_bytes(file))) {
-    const std::vector<Bundle::Entry> sections = TRY(sections_of(as_bytes(file)));
+  if (is_elf(file)) {
+    const std::vector<Bundle::Entry> sections = TRY(sections_of(file));
     const Bundle::Entry* entry = best_for(target, sections);
     return std::string(entry ? file.substr(entry->offset, entry->size) : "");
   }
@@ -117,7 +104,7 @@ std::optional<int> llvm_version_of(const Module& module) {
 
 bool may_hold_modules(std::string_view bytes) {
   return is_bitcode(bytes) || Bundle::has_magic(as_bytes(bytes)) || is_archive(bytes) || is_text(bytes) ||
-         (Elf::has_magic(as_bytes(bytes)) && bytes.find("__CLANG_OFFLOAD_BUNDLE__") != bytes.npos);
+         (is_elf(bytes) && bytes.find("__CLANG_OFFLOAD_BUNDLE__") != bytes.npos);
 }
 
 Result<std::vector<Module>> modules_in(std::string_view bytes, const std::string& name, const std::string& target) {

@@ -1,6 +1,5 @@
 find_package(amd_comgr REQUIRED)
-get_target_property(real_comgr amd_comgr LOCATION)
-set(definitions "PREFIX=\"${COXA_PREFIX}\"" "REAL_COMGR=\"${real_comgr}\"")
+set(definitions "PREFIX=\"${COXA_PREFIX}\"")
 set(gpus "COXA_GPU=gfx942,gfx1100")
 
 # A comgr 3, under its own name and under one that HIPRTC does not look for.

@@ -12,7 +12,7 @@ namespace {
 std::atomic<int> actions = 0;
 
 void* real(const char* name) {
-  static void* const library = dlopen(REAL_COMGR, RTLD_NOW);
+  static void* const library = dlopen(PREFIX "/lib/libamd_comgr.so.2", RTLD_NOW);
   return dlsym(library, name);
 }
 

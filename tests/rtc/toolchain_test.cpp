@@ -16,13 +16,11 @@ class Prefix {
  public:
   explicit Prefix(bool has_clang) {
     fs::create_directory(lib);
-    const std::string dependencies = fs::path(REAL_COMGR).parent_path().parent_path();
-    link_libraries_of(PREFIX "/lib");
-    link_libraries_of(dependencies + "/lib");
-    // In the build tree, the library's run path leads to the real comgr.
-    std::string library = contents(PREFIX "/lib/libhiprtc.so.7");
-    for (size_t at = 0; (at = library.find(dependencies)) != library.npos;) library[at + 1] = '?';
-    std::ofstream(lib / "libhiprtc.so.7") << library;
+    for (const fs::directory_entry& file : fs::directory_iterator(PREFIX "/lib")) {
+      const std::string name = file.path().filename();
+      if (!name.starts_with("libamd_comgr") && !name.starts_with("libhiprtc")) fs::create_symlink(file, lib / name);
+    }
+    fs::copy_file(PREFIX "/lib/libhiprtc.so.7", lib / "libhiprtc.so.7");
     link("libexec");
     if (!has_clang) return;
     link("llvm");
@@ -40,17 +38,10 @@ class Prefix {
   const fs::path root = fs::canonical(scratch.path), lib = root / "lib", clang = root / "llvm/bin/clang";
 
  private:
-  void link_libraries_of(const fs::path& folder) const {
-    for (const fs::directory_entry& file : fs::directory_iterator(folder)) {
-      const std::string name = file.path().filename();
-      if (name.find(".so.") != name.npos && !name.starts_with("libamd_comgr") && !name.starts_with("libhiprtc") &&
-          !fs::is_symlink(lib / name))
-        fs::create_symlink(file, lib / name);
-    }
-  }
   void link(const char* name) const { fs::create_symlink(fs::path(PREFIX) / name, root / name); }
 };
 
+constexpr const char* kBundledComgr = PREFIX "/lib/libamd_comgr.so.2";
 const std::string kSuccess = "HIPRTC_SUCCESS";
 
 // It needs no header, which makes it quick to compile.
@@ -239,7 +230,7 @@ TEST_CASE("a comgr 3 that came first is the one that is used") {
 
 TEST_CASE("comgr 2 is not used if its own calls would go to a comgr of another name") {
   const Prefix prefix(true);
-  fs::create_symlink(REAL_COMGR, prefix.lib / "libamd_comgr.so.2");
+  fs::create_symlink(kBundledComgr, prefix.lib / "libamd_comgr.so.2");
   const std::string said = prefix.compile("", "LOAD_FIRST='" RENAMED_STAND_IN "'");
   CHECK_THAT(said, ContainsSubstring("would call into \"" RENAMED_STAND_IN "\""));
   CHECK(shown(said, "result") == kSuccess);
@@ -249,7 +240,7 @@ TEST_CASE("comgr 2 is not used if its own calls would go to a comgr of another n
 TEST_CASE("with no clang, comgr does what it can, and says what it cannot") {
   const Prefix prefix(false);
   const auto [library, name] =
-      GENERATE(std::pair(STAND_IN, "libamd_comgr.so.3"), std::pair(REAL_COMGR, "libamd_comgr.so.2"));
+      GENERATE(std::pair(STAND_IN, "libamd_comgr.so.3"), std::pair(kBundledComgr, "libamd_comgr.so.2"));
   fs::create_symlink(library, prefix.lib / name);
   const std::string said = prefix.compile("-mllvm -inline-threshold=1");
   INFO(said);
