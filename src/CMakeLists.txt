@@ -17,7 +17,10 @@ add_custom_command(OUTPUT ${api_outputs} DEPENDS api/generate.py api/functions.t
 add_library(amdhip64 SHARED ${sources} ${api_outputs} ${COXA_LOADER_SOURCES})
 target_compile_definitions(amdhip64 PRIVATE COXA_BUILDING_RUNTIME)
 target_include_directories(amdhip64 PRIVATE "${generated}")
-target_link_libraries(amdhip64 PUBLIC coxa_headers PRIVATE coxa_images coxa_kernels hsa-runtime64::hsa-runtime64 ${CMAKE_DL_LIBS})
+# ROCR's headers, but not its library, which is chosen at run time.
+target_include_directories(amdhip64 SYSTEM PRIVATE
+  "$<TARGET_PROPERTY:hsa-runtime64::hsa-runtime64,INTERFACE_INCLUDE_DIRECTORIES>")
+target_link_libraries(amdhip64 PUBLIC coxa_headers PRIVATE coxa_images coxa_kernels ${CMAKE_DL_LIBS})
 # Its threads and ROCR's outlive any dlclose, so it is never unloaded.
 target_link_options(amdhip64 PRIVATE "LINKER:--version-script=${generated}/api/exports.map,-z,nodelete,-z,defs")
 set_target_properties(amdhip64 PROPERTIES SOVERSION ${COXA_HIP_VERSION_MAJOR} LINK_DEPENDS "${generated}/api/exports.map")

@@ -105,9 +105,10 @@ Status hipMalloc(Call call, void** pointer, size_t bytes) {
 Status hipExtMallocWithFlags(Call call, void** pointer, size_t bytes, unsigned int flags) {
   if (flags == hipMallocSignalMemory) return allocate_signal(call.device(), pointer, bytes);
   if (flags > hipDeviceMallocContiguous) return fail(hipErrorInvalidValue, "unknown flags {:#x}", flags);
-  const Heap::Grain grain = flags == hipDeviceMallocFinegrained ? Heap::Grain::fine
-                            : flags == hipDeviceMallocUncached  ? Heap::Grain::uncached
-                                                                : Heap::Grain::coarse;
+  const Heap::Grain grain = flags == hipDeviceMallocFinegrained  ? Heap::Grain::fine
+                            : flags == hipDeviceMallocUncached   ? Heap::Grain::uncached
+                            : flags == hipDeviceMallocContiguous ? Heap::Grain::contiguous
+                                                                 : Heap::Grain::coarse;
   return allocate_from(Heap::of_device(call.device(), grain), pointer, bytes, MemoryKind::device, flags);
 }
 

@@ -28,7 +28,8 @@ void describe_compute(hipDeviceProp_t& p, const Device& device) {
   p.regsPerBlock = p.regsPerMultiprocessor = registers_per_unit(device);
   p.concurrentKernels = p.streamPrioritiesSupported = p.deviceOverlap = p.computePreemptionSupported = 1;
   p.asyncEngineCount = 2;
-  p.cooperativeLaunch = p.cooperativeMultiDeviceLaunch = device.cooperative;
+  p.cooperativeLaunch = device.cooperative;
+  p.cooperativeMultiDeviceLaunch = device.cooperative && device.host_atomics;
   p.cooperativeMultiDeviceUnmatchedFunc = p.cooperativeMultiDeviceUnmatchedGridDim = device.cooperative;
   p.cooperativeMultiDeviceUnmatchedBlockDim = p.cooperativeMultiDeviceUnmatchedSharedMem = device.cooperative;
   p.arch = {.hasGlobalInt32Atomics = 1,

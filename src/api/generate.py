@@ -147,6 +147,7 @@ return table;
 def version_script(functions: list[Function]) -> str:
     by_version = groupby(sorted(functions, key=lambda each: each.version), key=lambda each: each.version)
     nodes = [(version, "".join(f"  {each.name};\n" for each in members)) for version, members in by_version]
+    nodes.append(("coxa_private", "  coxa_system_report;\n"))
     return "".join(f"{version} {{\nglobal:\n{names}local: *;\n}};\n" for version, names in nodes)
 
 

@@ -3,7 +3,7 @@
 
 #include "api/capture_rules.h"
 #include "api/launch.h"
-#include "stream/services/services.h"
+#include "stream/exclusive_launch.h"
 
 namespace coxa::api {
 namespace {
@@ -22,6 +22,11 @@ Result<Part> describe_part(Call call, const hipLaunchParams& params, bool cooper
   Launch launch = TRY(describe_launch(call, stream->device(), params.func, params.gridDim, params.blockDim,
                                       params.sharedMem, params.args));
   launch.cooperative = cooperative;
+  if (cooperative && !stream->device().host_atomics) {
+    return fail(hipErrorNotSupported, "grids on several devices need PCIe atomics, and the link to device {} has none",
+                stream->device().index)
+        .loud();
+  }
   TRY(launch.validate());
   return Part{std::move(stream), std::move(launch)};
 }

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "hsa/system.h"
 #include "library/registry.h"
+#include "stream/stream.h"
 
 namespace coxa::api {
 namespace {
@@ -17,6 +18,7 @@ Status start() {
     running = false;
   });
   TRY(hsa::start());
+  Module::run_kernel = run_module_kernel;
   TRY(Registry::get().publish_managed());
   running = true;
   return {};

@@ -38,7 +38,7 @@ struct ArgumentBlock::Shelf {
   }
 
   Status restock(const Device& device, size_t size) {
-    hsa::Buffer slab = TRY(hsa::Buffer::allocate_shared(device.host_pools.uncached, std::max(size, kSlabBytes)));
+    hsa::Buffer slab = TRY(hsa::Buffer::allocate_for_arguments(device, std::max(size, kSlabBytes)));
     const std::scoped_lock guard(lock);
     const size_t count = slab.size() / size;
     // With room for every block, giving one back never allocates.

@@ -2,7 +2,7 @@
 
 #include "hsa/fault.h"
 #include "memory/address_map.h"
-#include "stream/services/services.h"
+#include "stream/exclusive_launch.h"
 
 namespace coxa::graph {
 namespace {
@@ -58,7 +58,7 @@ WorkResult KernelWork::make(Launch&& launch, const KernelAttributes& attributes)
   own.arguments = nullptr;
   own.packed_arguments = {work->arguments.data(), own.function->info.parameter_bytes};
   own.cooperative = attributes.cooperative != 0;
-  if (runs_alone(own)) {
+  if (is_exclusive(own)) {
     // Each launch needs a grid barrier of its own, and its turn among the launches that have the device to themselves.
     work->manner = Manner::submitted;
     TRY(own.validate());

@@ -7,14 +7,16 @@
 
 namespace coxa::hsa {
 
-Result<Buffer> Buffer::allocate(uint64_t pool, size_t size) {
+Result<Buffer> Buffer::allocate(uint64_t pool, size_t size, Flags flags) {
+  static_assert(contiguous == uint32_t{HSA_AMD_MEMORY_POOL_CONTIGUOUS_FLAG} &&
+                executable == uint32_t{HSA_AMD_MEMORY_POOL_EXECUTABLE_FLAG});
   void* data = nullptr;
-  TRY(check(hsa_amd_memory_pool_allocate({pool}, size, 0, &data), "allocate memory"));
+  TRY(check(hsa_amd_memory_pool_allocate({pool}, size, flags, &data), "allocate memory"));
   return Buffer(data, size);
 }
 
-Result<Buffer> Buffer::allocate_shared(uint64_t host_pool, size_t size) {
-  Buffer buffer = TRY(allocate(host_pool, size));
+Result<Buffer> Buffer::allocate_shared(uint64_t host_pool, size_t size, Flags flags) {
+  Buffer buffer = TRY(allocate(host_pool, size, flags));
   std::vector<uint64_t> agents;
   for (const Device& device : devices()) agents.push_back(device.agent);
   TRY(buffer.grant(agents));

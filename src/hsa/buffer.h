@@ -13,10 +13,17 @@ namespace coxa::hsa {
 
 class Buffer {
  public:
+  // The values are ROCR's. One that predates a flag ignores it.
+  enum Flags : uint32_t { plain = 0, contiguous = 1 << 1, executable = 1 << 2, uncached = 1 << 3 };
+
   // Page-aligned. Only the pool's owner can reach it until access is granted.
-  static Result<Buffer> allocate(uint64_t pool, size_t size);
+  static Result<Buffer> allocate(uint64_t pool, size_t size, Flags flags = plain);
   // Host memory that every device can reach.
-  static Result<Buffer> allocate_shared(uint64_t host_pool, size_t size);
+  static Result<Buffer> allocate_shared(uint64_t host_pool, size_t size, Flags flags = plain);
+  // The command processors of newer GPUs fetch arguments ahead, as they do code, and need the same permission.
+  static Result<Buffer> allocate_for_arguments(const Device& device, size_t size) {
+    return allocate_shared(device.host_pools.uncached, size, executable);
+  }
 
   Buffer(Buffer&& other) noexcept : data_(std::exchange(other.data_, nullptr)), size_(other.size_) {}
   ~Buffer();

@@ -101,8 +101,9 @@ void describe_compute(Device& device) {
   device.dies = std::max(1U, agent_info<uint32_t>(agent, HSA_AMD_AGENT_INFO_NUM_XCC));
   device.clock_mhz = agent_info<uint32_t>(agent, HSA_AMD_AGENT_INFO_MAX_CLOCK_FREQUENCY);
   device.wall_clock_hz = agent_info<uint64_t>(agent, HSA_AMD_AGENT_INFO_TIMESTAMP_FREQUENCY);
-  // These synchronise a grid with atomics. The others need ROCR's cooperative queue, on which any fault aborts.
-  device.cooperative = device.major >= 11 || (device.major == 9 && (device.minor >= 4 || device.stepping == 10));
+  // Before gfx940 and gfx11, AMD's code synchronises a grid through a unit that only the cooperative queue has.
+  device.global_wave_sync = device.major == 10 || (device.major == 9 && device.minor < 4);
+  device.cooperative = !device.global_wave_sync || agent_info<bool>(agent, HSA_AMD_AGENT_INFO_COOPERATIVE_QUEUES);
   if (device.major >= 10) {
     // From RDNA on, a block runs on a pair of compute units, and HIP counts the pairs.
     device.compute_units /= 2;

@@ -55,6 +55,7 @@ struct Device {
   bool large_bar = false;
   bool integrated = false;
   bool cooperative = false;
+  bool global_wave_sync = false;
   bool host_atomics = false;
   bool svm = false;              // ordinary host pages can be given to it
   bool pageable_access = false;  // it reaches all host pages unasked

@@ -5,6 +5,7 @@
 
 #include "base/bits.h"
 #include "hsa/rocr.h"
+#include "hsa/system.h"
 
 namespace coxa::hsa {
 
@@ -70,15 +71,23 @@ Result<DmaBuf> export_dma_buf(uint64_t address, size_t size) {
 
 Result<IpcName> export_buffer(void* data, size_t size) {
   hsa_amd_ipc_memory_t name = {};
-  TRY(check(hsa_amd_ipc_memory_create(data, size, &name), "export memory"));
+  const hsa_status_t status = hsa_amd_ipc_memory_create(data, size, &name);
+  if (status == HSA_STATUS_ERROR_INVALID_ARGUMENT) {
+    return fail(hipErrorInvalidValue,
+                "the driver would not export the memory. With a distribution's own kernel, set "
+                "HSA_ENABLE_IPC_MODE_LEGACY=0 in every process")
+        .loud();
+  }
+  TRY(check(status, "export memory"));
   return std::bit_cast<IpcName>(name);
 }
 
 Result<AttachedBuffer> AttachedBuffer::attach(const IpcName& name, size_t size, const Device* device) {
   const auto handle = std::bit_cast<hsa_amd_ipc_memory_t>(name);
-  const hsa_agent_t agent = {device ? device->agent : 0};
+  std::vector<hsa_agent_t> agents;
+  for (const Device& each : device ? std::span(device, 1) : devices()) agents.push_back({each.agent});
   void* data = nullptr;
-  TRY(check(hsa_amd_ipc_memory_attach(&handle, size, device ? 1 : 0, device ? &agent : nullptr, &data),
+  TRY(check(hsa_amd_ipc_memory_attach(&handle, size, agents.size(), agents.data(), &data),
             "attach another process's memory"));
   return AttachedBuffer(data);
 }

@@ -7,8 +7,6 @@
 namespace coxa::hsa {
 namespace {
 
-Signal* alarm = nullptr;
-
 hsa_status_t on_system_event(const hsa_amd_event_t* event, void*) {
   if (event->event_type == HSA_AMD_GPU_MEMORY_FAULT_EVENT) {
     const bool read_only = event->memory_fault.fault_reason_mask & HSA_AMD_MEMORY_FAULT_READ_ONLY;
@@ -23,8 +21,6 @@ hsa_status_t on_system_event(const hsa_amd_event_t* event, void*) {
 }  // namespace
 
 Status watch_for_faults() {
-  Signal created = TRY(Signal::create(Signal::Kind::wakes_host));
-  alarm = new Signal(std::move(created));
   return check(hsa_amd_register_system_event_handler(on_system_event, nullptr), "watch for GPU faults");
 }
 
@@ -33,9 +29,7 @@ void report_fault(const Status& failure) {
   if (reported.test_and_set()) return;
   report("{}. Every later HIP call in this process fails.", failure.message());
   first_fault.store(new Status(failure), std::memory_order_release);
-  alarm->store(0);
+  Signal::wake_all_sleepers();
 }
-
-const Signal& fault_signal() { return *alarm; }
 
 }  // namespace coxa::hsa

@@ -7,8 +7,6 @@
 
 namespace coxa::hsa {
 
-class Signal;
-
 inline constinit std::atomic<const Status*> first_fault = nullptr;
 
 // Success, or the first fault.
@@ -21,8 +19,5 @@ Status watch_for_faults();
 
 // Any thread. Prints the failure and wakes every waiter.
 void report_fault(const Status& failure);
-
-// Falls to zero at the first fault.
-const Signal& fault_signal();
 
 }  // namespace coxa::hsa

@@ -3,6 +3,7 @@
 #include <emmintrin.h>
 
 #include "base/bits.h"
+#include "hsa/device_memory.h"
 #include "hsa/fault.h"
 #include "hsa/rocr.h"
 
@@ -50,10 +51,19 @@ Result<Queue*> Queue::create(const Device& device) {
   return new Queue(device, created);
 }
 
+Result<Queue*> Queue::create_cooperative(const Device& device) {
+  hsa_queue_t* created = nullptr;
+  TRY(check(hsa_queue_create({device.agent}, kPackets, HSA_QUEUE_TYPE_COOPERATIVE, on_queue_error, nullptr, UINT32_MAX,
+                             UINT32_MAX, &created),
+            "get the cooperative queue"));
+  return new Queue(device, created);
+}
+
 Queue::Queue(const Device& device, hsa_queue_t* queue)
     : device_(device),
       queue_(queue),
       ring_(static_cast<Packet*>(queue->base_address)),
+      write_combined_(is_gpu_memory(ring_)),
       mask_(queue->size - 1),
       written_(hsa_queue_load_write_index_relaxed(queue)),
       rung_(written_) {}
@@ -99,6 +109,8 @@ void Queue::write(std::span<const Packet> packets) {
 void Queue::ring() {
   if (rung_ == written_) return;
   rung_ = written_;
+  if (write_combined_) [[unlikely]]
+    _mm_sfence();
   hsa_queue_store_write_index_screlease(queue_, written_);
   hsa_signal_store_screlease(queue_->doorbell_signal, static_cast<hsa_signal_value_t>(written_ - 1));
 }

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include <xmmintrin.h>
 #include "base/result.h"
 #include "hsa/device.h"
 #include "hsa/packet.h"
@@ -30,6 +31,8 @@ class Queue {
   static constexpr uint32_t kPackets = 8192;
 
   static Result<Queue*> create(const Device& device);
+  // The one that has the device's global wave sync unit. ROCR keeps its errors for itself, and ends the process on one.
+  static Result<Queue*> create_cooperative(const Device& device);
   Queue(const Queue&) = delete;
   ~Queue() = delete;
 
@@ -52,8 +55,10 @@ class Queue {
   // The device wrote each slot last, so it is in no cache of this core.
   static constexpr uint64_t kSlotsAhead = 8;
 
-  static void publish(Packet& slot, const Packet& packet) {
+  void publish(Packet& slot, const Packet& packet) const {
     std::memcpy(&slot.words[1], &packet.words[1], sizeof(Packet) - sizeof(uint32_t));
+    if (write_combined_) [[unlikely]]
+      _mm_sfence();
     std::atomic_ref(slot.words[0]).store(packet.words[0], std::memory_order_release);
   }
   static void prefetch_for_write(const Packet* slot) { asm volatile("prefetchw %0" : : "m"(*slot)); }
@@ -64,6 +69,7 @@ class Queue {
   const Device& device_;
   hsa_queue_s* queue_;
   Packet* ring_;
+  const bool write_combined_;  // the ring is device memory, where stores do not keep their order
   uint64_t mask_;
   uint64_t written_;
   uint64_t rung_;

@@ -1,5 +1,9 @@
 #include "hsa/rocr.h"
 
+#include <array>
+
+#include "base/imports.h"
+
 namespace coxa::hsa {
 namespace {
 
@@ -33,7 +37,29 @@ hipError_t to_hip(hsa_status_t status) {
   }
 }
 
+Status take_functions(const RocmLibrary& library) {
+  const char* missing = nullptr;
+#define COXA_TAKE(name) \
+  if (name = library.find<decltype(::name)>(#name); !name && !missing) missing = #name;
+  COXA_ROCR_FUNCTIONS(COXA_TAKE)
+#undef COXA_TAKE
+  if (!missing) return {};
+  return fail(hipErrorNoDevice, "{} is too old, or is not ROCR: it has no {}, as ROCm 6.3 and later do",
+              in_quotes(library.path), missing);
+}
+
+int skip_at_exit(void (*)(void*), void*, void*) { return 0; }
+
 }  // namespace
+
+Result<RocmLibrary> open_rocr() {
+  RocmLibrary library = TRY(open_rocm_library(std::array{"libhsa-runtime64.so.1"}, take_functions));
+  // ROCR makes its allocators and tables as it needs them, later than the program made its own static objects. So they
+  // would be destroyed first, and be gone when those objects' destructors call HIP.
+  const Redirection keep_statics = {"__cxa_atexit", skip_at_exit};
+  TRY(redirect_imports_at(reinterpret_cast<const void*>(hsa_init), {&keep_statics, 1}));
+  return library;
+}
 
 Status check(hsa_status_t status, const char* action) {
   if (status == HSA_STATUS_SUCCESS || status == HSA_STATUS_INFO_BREAK) return {};

@@ -6,7 +6,12 @@
 #include <thread>
 #include <vector>
 
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <unordered_set>
 #include "base/bits.h"
+#include "base/ref.h"
 #include "hsa/fault.h"
 #include "hsa/rocr.h"
 
@@ -25,6 +30,23 @@ double ticks_per_nanosecond() {
     return static_cast<double>(hertz) / 1e9;
   }();
   return rate;
+}
+
+// hsa_amd_signal_wait_any would serve, but in ROCR 1.21 it crashes when it times out, and overruns a heap block when
+// any signal but the first is met. So a thread sleeps in ROCR on one signal, and here on several.
+struct Sleepers {
+  std::mutex mutex;
+  std::vector<uint64_t> in_rocr;
+  std::unordered_set<uint64_t> watched;  // ROCR's thread is to call on_zero() for each
+  std::condition_variable changed;
+};
+
+bool on_zero(hsa_signal_value_t, void* signal) {
+  Sleepers& sleepers = immortal<Sleepers>();
+  const std::scoped_lock lock(sleepers.mutex);
+  sleepers.watched.erase(address_of(signal));
+  sleepers.changed.notify_all();
+  return false;
 }
 
 }  // namespace
@@ -60,7 +82,7 @@ Status Signal::wait(Waiting waiting) const {
     if (waiting == Waiting::yield) {
       sched_yield();
     } else if (waiting == Waiting::sleep || (waiting == Waiting::automatic && Clock::now() - start > kBriefSpin)) {
-      sleep_on_any(std::array{this, &fault_signal()}, kForever);
+      sleep();
     }
   }
 }
@@ -70,25 +92,43 @@ void Signal::wait_for_change(int64_t seen) const {
   hsa_signal_wait_scacquire({handle_}, HSA_SIGNAL_CONDITION_NE, seen, UINT64_MAX, HSA_WAIT_STATE_BLOCKED);
 }
 
-void Signal::sleep_on_any(std::span<const Signal* const> signals, std::chrono::nanoseconds timeout) {
+void Signal::sleep() const {
   // ROCR would spin on a signal that has no interrupt.
-  std::vector<hsa_signal_t> handles;
-  for (const Signal* signal : signals) {
-    if (signal->load() == 0) return;
-    if (signal->wakes_host()) handles.push_back({signal->handle_});
-  }
-  if (handles.size() < signals.size()) {
-    return std::this_thread::sleep_for(std::min<Clock::duration>(timeout, kPollPeriod));
-  }
+  if (!wakes_host()) return std::this_thread::sleep_for(kPollPeriod);
+  Sleepers& sleepers = immortal<Sleepers>();
+  std::unique_lock lock(sleepers.mutex);
+  if (!health().ok()) return;
+  sleepers.in_rocr.push_back(handle_);
+  lock.unlock();
+  hsa_signal_wait_scacquire({handle_}, HSA_SIGNAL_CONDITION_LT, 1, UINT64_MAX, HSA_WAIT_STATE_BLOCKED);
+  lock.lock();
+  sleepers.in_rocr.erase(std::ranges::find(sleepers.in_rocr, handle_));
+}
 
-  std::vector<hsa_signal_condition_t> conditions(handles.size(), HSA_SIGNAL_CONDITION_EQ);
-  std::vector<hsa_signal_value_t> zeros(handles.size());
-  const uint64_t ticks = timeout == kForever
-                             ? UINT64_MAX
-                             : static_cast<uint64_t>(static_cast<double>(timeout.count()) * ticks_per_nanosecond());
-  hsa_signal_value_t seen = 0;
-  hsa_amd_signal_wait_any(handles.size(), handles.data(), conditions.data(), zeros.data(), ticks,
-                          HSA_WAIT_STATE_BLOCKED, &seen);
+void Signal::sleep_on_any(std::span<const Signal* const> signals, std::chrono::nanoseconds timeout) {
+  Sleepers& sleepers = immortal<Sleepers>();
+  std::unique_lock lock(sleepers.mutex);
+  for (const Signal* signal : signals) {
+    if (signal->load() == 0 || !health().ok()) return;
+    const uint64_t handle = signal->handle_;
+    if (sleepers.watched.contains(handle)) continue;
+    // A signal that is reset before ROCR has seen it fall simply stays watched.
+    if (signal->wakes_host() && hsa_amd_signal_async_handler({handle}, HSA_SIGNAL_CONDITION_EQ, 0, on_zero,
+                                                             pointer_to(handle)) == HSA_STATUS_SUCCESS) {
+      sleepers.watched.insert(handle);
+    } else {
+      timeout = std::min<std::chrono::nanoseconds>(timeout, kPollPeriod);
+    }
+  }
+  sleepers.changed.wait_for(lock, timeout);
+}
+
+// A value far below zero wakes the thread, and does not pass for zero with a device or with the host.
+void Signal::wake_all_sleepers() {
+  Sleepers& sleepers = immortal<Sleepers>();
+  const std::scoped_lock lock(sleepers.mutex);
+  for (const uint64_t signal : sleepers.in_rocr) hsa_signal_subtract_screlease({signal}, int64_t{1} << 32);
+  sleepers.changed.notify_all();
 }
 
 uint64_t Signal::end_time(const Device& device) const {

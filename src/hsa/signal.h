@@ -25,7 +25,6 @@ class Signal {
     wakes_host,  // raises an interrupt; the driver allows a process 4096 of these
     polled,
   };
-  static constexpr std::chrono::nanoseconds kForever = std::chrono::nanoseconds::max();
 
   // Its value starts at 1.
   static Result<Signal> create(Kind kind);
@@ -45,8 +44,10 @@ class Signal {
   Status wait(Waiting waiting) const;
   // Sleeps until the value is no longer `seen`. It may also return early.
   void wait_for_change(int64_t seen) const;
-  // Sleeps until one of them is zero or `timeout` has passed. It may also return early.
+  // Sleeps until one of them is zero, a GPU faults or `timeout` has passed. It may also return early.
   static void sleep_on_any(std::span<const Signal* const> signals, std::chrono::nanoseconds timeout);
+  // Once health() has turned bad. The signals that threads sleep on are of no use afterwards.
+  static void wake_all_sleepers();
 
   // When the packet that completed this signal ended, in nanoseconds on a clock that all devices share.
   uint64_t end_time(const Device& device) const;
@@ -61,6 +62,7 @@ class Signal {
     return std::atomic_ref<int64_t>(*reinterpret_cast<int64_t*>(handle_ + kValueOffset));
   }
   bool wakes_host() const;
+  void sleep() const;
 
   uint64_t handle_;
 };

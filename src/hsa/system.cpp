@@ -1,56 +1,70 @@
 #include "hsa/system.h"
 
-#include <dlfcn.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cstring>
 #include <vector>
 
-#include "base/checker.h"
 #include "base/log.h"
 #include "base/ref.h"
 #include "base/settings.h"
-#include "base/sibling.h"
+#include "base/system_report.h"
+#include "hsa/driver.h"
 #include "hsa/fault.h"
 #include "hsa/rocr.h"
 
 namespace coxa::hsa {
 namespace {
 
-constexpr const char* kDriverNode = "/dev/kfd";
-
 struct Devices : std::vector<Device> {};
 
-bool has_amd_driver() { return access(kDriverNode, F_OK) == 0 || access("/sys/class/kfd/kfd", F_OK) == 0; }
-
-Status attach_software_gpu() {
-  void* library = open_sibling_library("libcoxa-gpu.so");
-  const auto attach = reinterpret_cast<const char* (*)()>(library ? dlsym(library, "coxa_gpu_attach") : nullptr);
-  if (const char* error = attach ? attach() : dlerror()) {
-    return fail(hipErrorNoDevice, "the software GPU cannot start: {}", error).loud();
-  }
-  checker = reinterpret_cast<Checker* (*)()>(dlsym(library, "coxa_gpu_checker"))();
-  return {};
+uint16_t extension_version(hsa_system_info_t part) {
+  uint16_t version = 0;
+  hsa_system_get_info(part, &version);
+  return version;
 }
 
-Status choose_driver() {
-  const GpuMode mode = settings().gpu_mode;
-  if (mode == GpuMode::software) return attach_software_gpu();
-  if (has_amd_driver()) {
-    if (access(kDriverNode, R_OK | W_OK) == 0) return {};
-    return fail(hipErrorNoDevice,
-                "the AMD driver is present, but {} cannot be opened: {}. Get access to it (usually through the group "
-                "'render'), or set COXA_GPU=gfx942 for a software GPU.",
-                kDriverNode, std::strerror(errno))
-        .loud();
-  }
-  if (mode == GpuMode::hardware) return fail(hipErrorNoDevice, "COXA_GPU=hardware, and there is no AMD driver").loud();
-  report("no AMD GPU driver found; using a software gfx942 (choose with COXA_GPU)");
-  return attach_software_gpu();
+void leave_out(const ListedGpu& gpu, std::string reason) {
+  const uint32_t at = gpu.pci_location;
+  immortal<SystemReport>().left_out.push_back(
+      {gpu.processor, format("{:04x}:{:02x}:{:02x}.{}", gpu.pci_domain, at >> 8, at >> 3 & 0x1f, at & 7),
+       std::move(reason)});
 }
 
-Result<std::vector<Device>> find_gpus() {
+// ROCR skips a GPU that it does not know without a word.
+void note_skipped(const std::vector<Device>& gpus, const RocmLibrary& rocr) {
+  if (std::getenv("ROCR_VISIBLE_DEVICES")) return;
+  for (const ListedGpu& listed : listed_gpus()) {
+    const auto is_it = [&](const Device& gpu) {
+      return gpu.pci_domain == listed.pci_domain && gpu.pci_location == listed.pci_location;
+    };
+    if (std::ranges::any_of(gpus, is_it)) continue;
+    leave_out(listed, format("{} left it out: that ROCR is too old for it, or its render node cannot be opened",
+                             in_quotes(rocr.path)));
+  }
+}
+
+// Before ROCm 7.2, ROCR makes a gfx1151's queues with too small a save area. A current kernel refuses them, and an
+// older one lets preemption write past the end. Distributions have mended their older ROCRs, so only ours is known to
+// be bad.
+bool is_unsafe(const Device& gpu, const RocmLibrary& rocr) {
+  constexpr uint16_t kMended = 15;
+  if (gpu.target != "gfx1151" || extension_version(HSA_AMD_SYSTEM_INFO_EXT_VERSION_MINOR) >= kMended) return false;
+  std::string reason =
+      format("{} is too old for a gfx1151, which needs the ROCR of ROCm 7.2 or later", in_quotes(rocr.path));
+  if (rocr.origin != RocmLibrary::Origin::bundled) {
+    report("{}. Trying it all the same.", reason);
+    return false;
+  }
+  leave_out({gpu.target, gpu.pci_domain, gpu.pci_location}, std::move(reason));
+  return true;
+}
+
+std::vector<Device> numbered(std::vector<Device> gpus) {
+  gpus.resize(std::min<size_t>(gpus.size(), kMaxDevices));
+  for (int index = 0; Device& gpu : gpus) gpu.index = index++;
+  return gpus;
+}
+
+Result<std::vector<Device>> find_gpus(const RocmLibrary& rocr) {
   std::vector<uint64_t> agents;
   const auto collect = [](hsa_agent_t agent, void* list) {
     hsa_device_type_t type = HSA_DEVICE_TYPE_CPU;
@@ -60,11 +74,10 @@ Result<std::vector<Device>> find_gpus() {
   };
   TRY(check(hsa_iterate_agents(collect, &agents), "list the GPUs"));
   std::vector<Device> gpus;
-  for (const uint64_t agent : agents) {
-    gpus.push_back(TRY(Device::describe(agent)));
-    gpus.back().index = static_cast<int>(gpus.size() - 1);
-  }
-  return gpus;
+  for (const uint64_t agent : agents) gpus.push_back(TRY(Device::describe(agent)));
+  note_skipped(gpus, rocr);
+  std::erase_if(gpus, [&](const Device& gpu) { return is_unsafe(gpu, rocr); });
+  return numbered(std::move(gpus));
 }
 
 // The list holds ordinals or UUID prefixes. As in CUDA, it ends at the first entry that names no device.
@@ -84,24 +97,37 @@ std::vector<Device> keep_visible(const std::vector<Device>& gpus) {
   return visible;
 }
 
+Result<RocmLibrary> start_rocr() {
+  if (!settings().error.empty()) return fail(hipErrorNoDevice, "{}", settings().error);
+  const bool software = TRY(wants_software_gpu());
+  const RocmLibrary rocr = TRY(open_rocr());
+  SystemReport& found = immortal<SystemReport>();
+  found.rocr_path = rocr.path;
+  found.rocr_origin = rocr.origin_name();
+  if (software) TRY(attach_software_gpu());
+  TRY(check(hsa_init(), format("start ROCR from {}", in_quotes(rocr.path)).c_str()));
+  found.rocr_version = format("{}.{}", extension_version(HSA_AMD_SYSTEM_INFO_EXT_VERSION_MAJOR),
+                              extension_version(HSA_AMD_SYSTEM_INFO_EXT_VERSION_MINOR));
+  return rocr;
+}
+
 }  // namespace
 
 Status start() {
-  if (!settings().error.empty()) return fail(hipErrorNoDevice, "{}", settings().error).loud();
-  TRY(choose_driver());
-  if (const Status started = check(hsa_init(), "start ROCR"); !started.ok()) {
-    return fail(hipErrorNoDevice, "{}", started.message()).loud();
-  }
+  const Result<RocmLibrary> rocr = start_rocr();
+  if (!rocr.ok()) return fail(hipErrorNoDevice, "{}", rocr.status().message()).loud();
   TRY(watch_for_faults());
-
-  std::vector<Device>& all = immortal<Devices>();
-  all = keep_visible(TRY(find_gpus()));
-  if (all.empty()) return fail(hipErrorNoDevice, "no GPU is visible to this process");
-  all.resize(std::min<size_t>(all.size(), kMaxDevices));
-  for (size_t index = 0; index < all.size(); ++index) all[index].index = static_cast<int>(index);
-  return {};
+  const std::vector<Device> gpus = TRY(find_gpus(*rocr));
+  // Beside a GPU that works, one that was left out is most often a processor's own, which nobody meant to use.
+  for (const auto& [target, pci, reason] : immortal<SystemReport>().left_out) {
+    if (gpus.empty() || settings().log_errors) report("the driver lists a {} at {}, but {}", target, pci, reason);
+  }
+  static_cast<std::vector<Device>&>(immortal<Devices>()) = numbered(keep_visible(gpus));
+  return devices().empty() ? fail(hipErrorNoDevice, "no GPU is visible to this process") : Status();
 }
 
 std::span<const Device> devices() { return immortal<Devices>(); }
 
 }  // namespace coxa::hsa
+
+const coxa::SystemReport* coxa_system_report() { return &coxa::immortal<coxa::SystemReport>(); }

@@ -4,11 +4,39 @@
 
 #include <algorithm>
 
+#include <fcntl.h>
 #include "base/bits.h"
 #include "hsa/rocr.h"
 #include "hsa/system.h"
 
 namespace coxa::hsa {
+namespace {
+
+// ROCR's import may check nothing and name no owner, and where it names one, that may be a pool which it hides. Mapping
+// the buffer for a moment asks the driver. That works only for the owner and its peers.
+Result<const Device*> owner_of_dma_buf(int descriptor) {
+  for (const Device& device : devices()) {
+    hsa_agent_t agent = {device.agent};
+    size_t size = 0;
+    void* mapped = nullptr;
+    if (hsa_amd_interop_map_buffer(1, &agent, descriptor, 0, &size, &mapped, nullptr, nullptr) != HSA_STATUS_SUCCESS)
+      continue;
+    hsa_amd_pointer_info_t info = {.size = sizeof(info)};
+    hsa_amd_pointer_info(mapped, &info, nullptr, nullptr, nullptr);
+    hsa_amd_interop_unmap_buffer(mapped);
+    const auto owner = std::ranges::find(devices(), info.agentOwner.handle, &Device::agent);
+    if (owner != devices().end()) return &*owner;
+    return fail(hipErrorInvalidDevice, "the memory is on a device that this process cannot see");
+  }
+  return fail(hipErrorInvalidValue, "file descriptor {} is not of exported GPU memory", descriptor);
+}
+
+Result<int> duplicate(int descriptor) {
+  if (const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0); copy >= 0) return copy;
+  return fail(hipErrorOutOfMemory, "the process has no file descriptor to spare");
+}
+
+}  // namespace
 
 Result<AddressRange> AddressRange::reserve(size_t size, size_t alignment, uint64_t hint) {
   void* address = nullptr;
@@ -30,20 +58,19 @@ Result<PhysicalMemory> PhysicalMemory::create(const Device& device, size_t size,
 }
 
 Result<PhysicalMemory> PhysicalMemory::import(int descriptor) {
-  const off_t size = lseek(descriptor, 0, SEEK_END);
+  const Device* owner = TRY(owner_of_dma_buf(descriptor));
+  const int copy = TRY(duplicate(descriptor));
   hsa_amd_vmem_alloc_handle_t handle = {};
-  if (size <= 0 || hsa_amd_vmem_import_shareable_handle(descriptor, &handle) != HSA_STATUS_SUCCESS) {
-    return fail(hipErrorInvalidValue, "file descriptor {} is not of exported GPU memory", descriptor);
-  }
-  PhysicalMemory memory(handle.handle, size, nullptr);
+  const Status imported = check(hsa_amd_vmem_import_shareable_handle(copy, &handle), "import memory");
   hsa_amd_memory_pool_t pool = {};
   hsa_amd_memory_type_t type = MEMORY_TYPE_NONE;
-  TRY(check(hsa_amd_vmem_get_alloc_properties_from_handle(handle, &pool, &type), "describe imported memory"));
-  for (const Device& device : devices()) {
-    const auto [coarse, fine, uncached] = device.pools;
-    if (pool.handle == coarse || pool.handle == fine || pool.handle == uncached) memory.device_ = &device;
-  }
-  if (!memory.device_) return fail(hipErrorInvalidDevice, "the memory is on a device that this process cannot see");
+  if (imported.ok()) hsa_amd_vmem_get_alloc_properties_from_handle(handle, &pool, &type);
+  // A ROCR that names no pool has only kept the descriptor. It closes that with the handle, and will not export it.
+  const bool kept = imported.ok() && pool.handle == 0;
+  if (!kept) close(copy);
+  TRY(imported);
+  PhysicalMemory memory(handle.handle, lseek(descriptor, 0, SEEK_END), owner);
+  memory.imported_from_ = kept ? copy : -1;
   return memory;
 }
 
@@ -52,6 +79,7 @@ PhysicalMemory::~PhysicalMemory() {
 }
 
 Result<int> PhysicalMemory::export_descriptor() const {
+  if (imported_from_ >= 0) return duplicate(imported_from_);
   int descriptor = -1;
   TRY(check(hsa_amd_vmem_export_shareable_handle(&descriptor, {handle_}, 0), "export memory"));
   return descriptor;

@@ -38,7 +38,10 @@ class PhysicalMemory {
   // The descriptor stays the caller's.
   static Result<PhysicalMemory> import(int descriptor);
   PhysicalMemory(PhysicalMemory&& other) noexcept
-      : handle_(std::exchange(other.handle_, 0)), size_(other.size_), device_(other.device_) {}
+      : handle_(std::exchange(other.handle_, 0)),
+        size_(other.size_),
+        device_(other.device_),
+        imported_from_(other.imported_from_) {}
   ~PhysicalMemory();
 
   size_t size() const { return size_; }
@@ -53,6 +56,7 @@ class PhysicalMemory {
   uint64_t handle_;
   size_t size_;
   const Device* device_;
+  int imported_from_ = -1;  // a descriptor that ROCR holds
 };
 
 // The values are those of hipMemAccessFlags.

@@ -57,4 +57,14 @@ Result<CodeObject> CodeObject::parse(SharedBytes file) {
   return code;
 }
 
+bool CodeObject::may_use_global_wave_sync(uint32_t major) const {
+  // The six ds_gws instructions have consecutive opcodes, below which come the GDS bit and a resource's number.
+  constexpr uint32_t kOpcodes = 6, kResources = 64;
+  const uint32_t first = major == 9 ? 0xd9310000 : 0xd8620000, step = major == 9 ? 1 << 17 : 1 << 18;
+  for (uint64_t offset = 0; const auto word = read_at<uint32_t>(file.bytes, offset); offset += sizeof(uint32_t)) {
+    if (*word - first < kOpcodes * step && (*word - first) % step < kResources) return true;
+  }
+  return false;
+}
+
 }  // namespace coxa

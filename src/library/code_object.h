@@ -24,6 +24,9 @@ struct CodeObject {
   std::vector<VariableInfo> variables;
 
   static Result<CodeObject> parse(SharedBytes file);
+
+  // For gfx9 or gfx10. Data that looks like one of the unit's instructions counts as one, which costs only time.
+  bool may_use_global_wave_sync(uint32_t major) const;
 };
 
 }  // namespace coxa

@@ -62,9 +62,13 @@ bool add_argument(KernelInfo& kernel, const Node& argument) {
 }
 
 Result<KernelInfo> parse_kernel(const Node& node) {
+  const std::string_view kind = text(field(node, ".kind"));
   KernelInfo kernel{
       .name = std::string(text(field(node, ".name"))),
       .descriptor_symbol = std::string(text(field(node, ".symbol"))),
+      .role = kind == "init"   ? KernelInfo::Role::constructor
+              : kind == "fini" ? KernelInfo::Role::destructor
+                               : KernelInfo::Role::ordinary,
       .argument_bytes = number(field(node, ".kernarg_segment_size")),
       .argument_alignment = std::max(16U, number(field(node, ".kernarg_segment_align"))),
       .shared_bytes = number(field(node, ".group_segment_fixed_size")),

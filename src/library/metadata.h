@@ -38,8 +38,12 @@ struct KernelInfo {
     uint32_t size;  // 4 or 8
   };
 
+  // The last two run a module's constructors and destructors.
+  enum class Role : uint8_t { ordinary, constructor, destructor };
+
   std::string name;
   std::string descriptor_symbol;
+  Role role = Role::ordinary;
 
   std::vector<Parameter> parameters;
   std::vector<HiddenParameter> hidden;

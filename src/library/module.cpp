@@ -34,6 +34,10 @@ Result<Ref<Module>> Module::load(const Device& device, CodeObject code, ManagedV
       module->allocations_.push_back(adopted);
   }
   module->handle_ = Handles<Module>::insert(module);
+  if (const Status constructed = module->run_kernels(KernelInfo::Role::constructor); !constructed.ok()) {
+    module->withdraw();
+    return constructed;
+  }
   return module;
 }
 
@@ -60,7 +64,26 @@ Status Module::bind(const VariableInfo& variable) {
   return {};
 }
 
+Status Module::run_kernels(KernelInfo::Role role) {
+  for (const KernelInfo& kernel : code_.metadata.kernels) {
+    if (kernel.role == role) TRY(run_kernel(TRY(function(kernel.name))));
+  }
+  return {};
+}
+
+bool Module::uses_global_wave_sync() const {
+  std::call_once(searched_, [this] {
+    uses_global_wave_sync_ = device_.global_wave_sync && code_.may_use_global_wave_sync(device_.major);
+  });
+  return uses_global_wave_sync_;
+}
+
 void Module::unload() {
+  (void)run_kernels(KernelInfo::Role::destructor);  // a fault reaches the program by itself
+  withdraw();
+}
+
+void Module::withdraw() {
   const std::scoped_lock lock(mutex_);
   Handles<Module>::erase(handle_);
   for (const auto& [name, function] : functions_) Handles<Function>::erase(function->handle);

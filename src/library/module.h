@@ -31,6 +31,9 @@ class Module : public RefCounted {
   static constexpr HandleKind kKind = HandleKind::module;
   using ManagedVariables = std::map<std::string, Ref<ManagedVariable>, std::less<>>;
 
+  // Launching belongs to a higher layer, which sets this before any module loads.
+  static inline Status (*run_kernel)(const Ref<Function>& function) = nullptr;
+
   // `managed` holds a published value for each of the code's managed variables.
   static Result<Ref<Module>> load(const Device& device, CodeObject code, ManagedVariables managed, Library& library);
   ~Module() override;
@@ -40,6 +43,8 @@ class Module : public RefCounted {
   const Device& device() const { return device_; }
   const Metadata& metadata() const { return code_.metadata; }
   Library& library() const { return *library_; }
+  // Whether any of its code may use that unit.
+  bool uses_global_wave_sync() const;
 
   // One name always gives one function. Both fail with hipErrorNotFound.
   Result<Ref<Function>> function(std::string_view name);
@@ -48,6 +53,8 @@ class Module : public RefCounted {
  private:
   Module(const Device& device, CodeObject code, hsa::Executable executable, ManagedVariables managed, Library& library);
   Status bind(const VariableInfo& variable);
+  Status run_kernels(KernelInfo::Role role);
+  void withdraw();
 
   const Device& device_;
   const CodeObject code_;
@@ -57,6 +64,9 @@ class Module : public RefCounted {
   Handle handle_ = nullptr;
   std::map<std::string_view, const KernelInfo*> kernels_;
   std::map<std::string_view, Variable> variables_;
+
+  mutable std::once_flag searched_;
+  mutable bool uses_global_wave_sync_ = false;
 
   std::mutex mutex_;  // guards the rest, whose members refer back to this module until unload()
   std::map<std::string_view, Ref<Function>> functions_;

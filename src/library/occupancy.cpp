@@ -7,7 +7,11 @@
 namespace coxa {
 namespace {
 
-constexpr uint64_t kSharedGranule = 512;
+// The step in which blocks take shared memory.
+uint64_t shared_granule(const Device& device) {
+  if (device.minor < 5 || device.major == 11) return 512;
+  return device.major == 9 ? 1280 : 2048;
+}
 
 // One SIMD's vector registers for each lane of a 64-wide wave, and the step in which waves take them.
 struct RegisterFile {
@@ -19,6 +23,7 @@ RegisterFile register_file(const Device& device) {
   const std::string_view processor = processor_of(device.target);
   if (device.major == 9)
     return device.minor >= 4 || processor == "gfx90a" ? RegisterFile{512, 8} : RegisterFile{256, 4};
+  if (device.major == 12 && device.minor >= 5) return {512, 8};
   if (processor == "gfx1100" || processor == "gfx1101" || processor == "gfx1151" || device.major >= 12)
     return {768, 12};
   return {512, device.major == 10 && device.minor < 3 ? 4U : 8U};
@@ -47,7 +52,7 @@ uint32_t resident_blocks(const Device& device, const KernelInfo& kernel, uint64_
     return 0;
   const uint64_t by_waves =
       waves_per_simd(device, kernel) * device.simds_per_unit / divide_up(block_threads, kernel.wave_size);
-  const uint64_t shared = align_up(kernel.shared_bytes + dynamic_shared, kSharedGranule);
+  const uint64_t shared = align_up(kernel.shared_bytes + dynamic_shared, shared_granule(device));
   return shared == 0 ? by_waves : std::min(by_waves, device.shared_memory_bytes / shared);
 }
 
@@ -61,7 +66,7 @@ uint32_t best_block_size(const Device& device, const KernelInfo& kernel, uint64_
 }
 
 uint64_t spare_shared_memory(const Device& device, const KernelInfo& kernel, uint32_t blocks) {
-  const uint64_t share = align_down(device.shared_memory_bytes / blocks, kSharedGranule);
+  const uint64_t share = align_down(device.shared_memory_bytes / blocks, shared_granule(device));
   return share - std::min<uint64_t>(share, kernel.shared_bytes);
 }
 

@@ -21,18 +21,27 @@ constexpr size_t kMaxCarvedHostBytes = kSlabBytes / 4;
 constexpr size_t kDeviceAlignment = 256;
 constexpr size_t kMaxIdleBytes = 256 * kMiB;
 
-// A device's heaps, by Grain. Without a pool for some grain, the nearest one serves.
+// A device's heaps, by Grain.
 struct Heaps {
   explicit Heaps(const Device& device)
-      : own(of(device, false, device.pools)), host(of(device, true, device.host_pools)) {}
+      : own{of(device, false, Heap::Grain::coarse), of(device, false, Heap::Grain::fine),
+            of(device, false, Heap::Grain::uncached), of(device, false, Heap::Grain::contiguous)},
+        host{of(device, true, Heap::Grain::coarse), of(device, true, Heap::Grain::fine),
+             of(device, true, Heap::Grain::uncached)} {}
 
-  static std::array<Heap, 3> of(const Device& device, bool on_host, const MemoryPools& pools) {
-    const uint64_t fine = pools.fine ? pools.fine : on_host ? pools.uncached : 0;
-    return {Heap(device, on_host, pools.coarse ? pools.coarse : fine, !pools.coarse), Heap(device, on_host, fine, true),
-            Heap(device, on_host, pools.uncached ? pools.uncached : fine, true)};
+  // Without a pool for some grain, the next stricter one serves. Outside a hive, ROCR hides a GPU's fine-grained pool;
+  // and on gfx120x it has no uncached one either, but takes a flag.
+  static Heap of(const Device& device, bool on_host, Heap::Grain grain) {
+    const auto [coarse, fine, uncached] = on_host ? device.host_pools : device.pools;
+    if (grain == Heap::Grain::contiguous) return {device, on_host, coarse, hsa::Buffer::contiguous, false};
+    if (grain == Heap::Grain::coarse && coarse) return {device, on_host, coarse, hsa::Buffer::plain, false};
+    if (grain != Heap::Grain::uncached && fine) return {device, on_host, fine, hsa::Buffer::plain, true};
+    if (uncached) return {device, on_host, uncached, hsa::Buffer::plain, true};
+    return {device, on_host, coarse, hsa::Buffer::uncached, true};
   }
 
-  std::array<Heap, 3> own, host;
+  std::array<Heap, 4> own;
+  std::array<Heap, 3> host;
 };
 
 struct Reclaimers {
@@ -78,17 +87,19 @@ Heap& Heap::of_host(const Device& device, Grain grain) {
   return per_device<Heaps>(device).host[static_cast<int>(grain)];
 }
 
-Heap::Heap(const Device& device, bool on_host, uint64_t pool, bool coherent)
+Heap::Heap(const Device& device, bool on_host, uint64_t pool, hsa::Buffer::Flags flags, bool coherent)
     : device_(device),
       on_host_(on_host),
       coherent_(coherent),
       pool_(pool),
+      flags_(flags),
       max_idle_bytes_(std::min(kMaxIdleBytes, device.memory_bytes / 16)) {}
 
 // Four capacities to each doubling, until they are a slab apart.
 size_t Heap::capacity_for(size_t size) const {
   size = with_red_zone(size);
-  const size_t step = std::clamp(std::bit_floor(size) / 4, on_host_ ? hsa::kPageBytes : kDeviceAlignment, kSlabBytes);
+  const size_t least = on_host_ ? hsa::kPageBytes : flags_ == hsa::Buffer::contiguous ? kSlabBytes : kDeviceAlignment;
+  const size_t step = std::clamp(std::bit_floor(size) / 4, least, kSlabBytes);
   return size > SIZE_MAX - step ? SIZE_MAX : (size + step - 1) & ~(step - 1);
 }
 
@@ -112,13 +123,13 @@ Result<Block> Heap::try_take(size_t size) {
     if (found != with_room_.end() && !found->second.empty()) [[likely]]
       return carve(found->second);
   }
-  if (!pool_) return fail(hipErrorNotSupported, "the device has no memory of that coherence");
   if (size > (on_host_ ? host_memory_bytes() : device_.memory_bytes)) {
     return fail(hipErrorOutOfMemory, "{} bytes are more than the {} has", size, on_host_ ? "host" : "device");
   }
   // ROCR would cut any other size of device memory from slabs of its own, whose spare room it does not report.
   const size_t bytes = on_host_ && capacity > kMaxCarvedHostBytes ? capacity : align_up(capacity, kSlabBytes);
-  hsa::Buffer buffer = TRY(on_host_ ? hsa::Buffer::allocate_shared(pool_, bytes) : hsa::Buffer::allocate(pool_, bytes));
+  hsa::Buffer buffer =
+      TRY(on_host_ ? hsa::Buffer::allocate_shared(pool_, bytes) : hsa::Buffer::allocate(pool_, bytes, flags_));
   Ref<Chunk> chunk = make_ref<Chunk>(*this, std::move(buffer), capacity);
 
   const std::scoped_lock lock(lock_);

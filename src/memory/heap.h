@@ -47,12 +47,13 @@ struct Block {
 // Any thread. The driver is never called under the lock.
 class Heap {
  public:
-  enum class Grain { coarse, fine, uncached };
+  // The last is coarse-grained and in one physical piece, with a chunk for each block. Only devices have it.
+  enum class Grain { coarse, fine, uncached, contiguous };
   static Heap& of_device(const Device& device, Grain grain = Grain::coarse);
   // Pinned, near that device, and open to all. Its blocks are whole pages.
   static Heap& of_host(const Device& device, Grain grain = Grain::fine);
 
-  Heap(const Device& device, bool on_host, uint64_t pool, bool coherent);
+  Heap(const Device& device, bool on_host, uint64_t pool, hsa::Buffer::Flags flags, bool coherent);
 
   const Device& device() const { return device_; }
   bool on_host() const { return on_host_; }
@@ -83,6 +84,7 @@ class Heap {
   const bool on_host_;
   const bool coherent_;
   const uint64_t pool_;
+  const hsa::Buffer::Flags flags_;
   const size_t max_idle_bytes_;
 
   SpinLock lock_;

@@ -21,7 +21,7 @@ Result<Ref<ArgumentChunk>> ArgumentChunk::create(const Device& device) {
     pool.free.pop_back();
     return chunk;
   }
-  hsa::Buffer buffer = TRY(hsa::Buffer::allocate_shared(device.host_pools.uncached, kBytes));
+  hsa::Buffer buffer = TRY(hsa::Buffer::allocate_for_arguments(device, kBytes));
   return Ref(new ArgumentChunk(device, std::move(buffer)));
 }
 

@@ -11,8 +11,8 @@ extern "C" const std::byte coxa_kernel_bundle[];
 namespace coxa {
 namespace {
 
-enum Which { copy, fill, word };
-constexpr std::array kNames = {"coxa_copy", "coxa_fill", "coxa_word"};
+enum Which { copy, fill, word, wave_sync };
+constexpr std::array kNames = {"coxa_copy", "coxa_fill", "coxa_word", "coxa_wave_sync"};
 
 // Never unloaded. A failed load is tried again, since memory may only have been short.
 struct Loaded {
@@ -25,12 +25,21 @@ struct Builtins {
       make_ref<Library>(Library::Origin::linked, [] { return Image::borrow(coxa_kernel_bundle); });
 };
 
+// The usual message would have the user recompile a program that is not at fault.
+Result<Ref<Module>> load(const Device& device) {
+  Result<Ref<Module>> module = immortal<Builtins>().library->module(device);
+  if (module.status().code() != hipErrorNoBinaryForGpu) return module;
+  return fail(hipErrorNotSupported,
+              "this build of Coxa has no copy and fill kernels for a {}, and a newer one is needed", device.target)
+      .loud();
+}
+
 template <class Arguments>
 Result<BuiltinLaunch> launch_of(const Device& device, Which which, const Arguments& arguments, Extent3 blocks,
                                 uint32_t threads) {
   std::atomic<Function*>& function = per_device<Loaded>(device).functions[which];
   if (!function.load(std::memory_order_acquire)) [[unlikely]] {
-    function = TRY(TRY(immortal<Builtins>().library->module(device))->function(kNames[which])).get();
+    function = TRY(TRY(load(device))->function(kNames[which])).get();
     if (checker) checker->mark_runtime_code(function.load()->descriptor);
   }
   BuiltinLaunch builtin = {.shape = {.function = Ref(function.load()), .blocks = blocks, .block = {threads, 1, 1}}};
@@ -75,6 +84,10 @@ Result<BuiltinLaunch> fill_launch(const Device& device, const kernels::Rows& to,
 
 Result<BuiltinLaunch> word_launch(const Device& device, const kernels::Word& job) {
   return launch_of(device, word, job, {1, 1, 1}, 1);
+}
+
+Result<BuiltinLaunch> wave_sync_launch(const Device& device, uint32_t blocks) {
+  return launch_of(device, wave_sync, blocks, {1, 1, 1}, 1);
 }
 
 }  // namespace coxa

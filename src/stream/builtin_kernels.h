@@ -10,5 +10,7 @@ namespace coxa {
 Result<BuiltinLaunch> copy_launch(const Device& device, const kernels::Rows& to, const kernels::Rows& from, Box box);
 Result<BuiltinLaunch> fill_launch(const Device& device, const kernels::Rows& to, Box box, uint32_t pattern);
 Result<BuiltinLaunch> word_launch(const Device& device, const kernels::Word& word);
+// Sets up the global wave sync unit's barrier for a grid. It must run on the cooperative queue.
+Result<BuiltinLaunch> wave_sync_launch(const Device& device, uint32_t blocks);
 
 }  // namespace coxa

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "library/occupancy.h"
+#include "stream/exclusive_launch.h"
 #include "stream/queue_pool.h"
 #include "stream/services/services.h"
 
@@ -46,9 +47,7 @@ void write_geometry(const Launch& launch, std::byte* space) {
   std::memcpy(space, &geometry, kHiddenGeometryBytes);
 }
 
-size_t grid_sync_offset(const KernelInfo& kernel) { return align_up(kernel.argument_bytes, 16); }
-
-Result<uint64_t> hidden_value(const Launch& launch, Hidden kind, std::byte* space) {
+Result<uint64_t> hidden_value(const Launch& launch, Hidden kind) {
   switch (kind) {
     case Hidden::zero:
       return 0;
@@ -57,7 +56,8 @@ Result<uint64_t> hidden_value(const Launch& launch, Hidden kind, std::byte* spac
     case Hidden::queue:
       return per_device<QueuePool>(launch.function->device).any_queue();
     case Hidden::grid_sync:
-      return launch.cooperative ? write_grid_sync(launch, space + grid_sync_offset(launch.function->info)) : 0;
+      if (!launch.cooperative) return 0;
+      return per_device<ExclusiveLaunches>(launch.function->device).grid_sync_address();
     case Hidden::hostcall:
     case Hidden::heap:
     case Hidden::printf_buffer:
@@ -127,8 +127,10 @@ Status Launch::validate() const {
   return {};
 }
 
-size_t Launch::encoded_bytes() const {
-  return cooperative ? grid_sync_offset(function->info) + kGridSyncBytes : function->info.argument_bytes;
+uint32_t Launch::private_bytes() const {
+  const uint32_t fixed = function->info.private_bytes;
+  if (!function->info.dynamic_stack) return fixed;
+  return std::max(fixed, std::min(fixed + stack_limit(function->device), kMaxStackBytes));
 }
 
 Result<hsa::DispatchPacket> Launch::encode(std::byte* space) const {
@@ -136,19 +138,15 @@ Result<hsa::DispatchPacket> Launch::encode(std::byte* space) const {
   write_parameters(*this, space);
   if (kernel.geometry_offset) write_geometry(*this, space + *kernel.geometry_offset);
   for (const auto [kind, offset, size] : kernel.hidden) {
-    const uint64_t value = TRY(hidden_value(*this, kind, space));
+    const uint64_t value = TRY(hidden_value(*this, kind));
     copy_argument(space + offset, &value, size);
   }
 
-  uint32_t private_bytes = kernel.private_bytes;
-  if (kernel.dynamic_stack) {
-    private_bytes = std::max(private_bytes, std::min(private_bytes + stack_limit(function->device), kMaxStackBytes));
-  }
   // The host or another device may have written anything since the last kernel, so each one acquires system-wide.
   // Its own writes need only reach the next kernel: a marker publishes them further.
   hsa::DispatchPacket packet = {
       .header = hsa::packet_header(hsa::PacketType::dispatch, hsa::Scope::system, hsa::Scope::agent, !any_order),
-      .private_bytes = private_bytes,
+      .private_bytes = private_bytes(),
       .shared_bytes = static_cast<uint32_t>(kernel.shared_bytes + shared_bytes),
       .kernel = function->descriptor,
       .arguments = address_of(space),

@@ -10,7 +10,6 @@ namespace coxa {
 
 using Extent3 = std::array<uint32_t, 3>;
 
-// One of several grids, on as many devices, that can synchronise with each other.
 struct MultiGrid;
 
 struct Launch {
@@ -32,12 +31,14 @@ struct Launch {
   uint64_t block_threads() const { return uint64_t{block[0]} * block[1] * block[2]; }
   uint64_t block_count() const;
   uint64_t threads(int axis) const { return uint64_t{blocks[axis]} * block[axis] + remainder[axis]; }
+  // Each thread's stack.
+  uint32_t private_bytes() const;
 
   // Checks the shape, the shared memory and the arguments against the function and its device.
   Status validate() const;
 
   // The size and alignment of the host memory that encode() fills.
-  size_t encoded_bytes() const;
+  size_t encoded_bytes() const { return function->info.argument_bytes; }
   size_t encoded_alignment() const { return function->info.argument_alignment; }
   // Of a valid launch. Writes all its arguments to `space`, which a device can reach, and gives its packet.
   Result<hsa::DispatchPacket> encode(std::byte* space) const;

@@ -45,18 +45,31 @@ std::vector<Ref<Timeline>> QueuePool::busy_timelines() {
   return busy;
 }
 
+Result<uint64_t> QueuePool::any_queue() {
+  if (const uint64_t known = first_queue_.load(std::memory_order_acquire)) [[likely]]
+    return known;
+  const std::scoped_lock lock(mutex_);
+  if (loans_.empty()) TRY(add_queue());
+  return first_queue_.load();
+}
+
+Result<QueuePool::Loan*> QueuePool::add_queue() {
+  Loan& loan = loans_.emplace_back(TRY(hsa::Queue::create(device_)));
+  first_queue_.store(loans_.front().queue->address(), std::memory_order_release);
+  return &loan;
+}
+
 bool QueuePool::lend(Timeline& timeline) {
   Loan* loan = reclaim_idle(timeline.options());
   if (!loan) {
     if (!may_grow(timeline)) return false;
-    const Result<hsa::Queue*> created = hsa::Queue::create(device_);
+    const Result<Loan*> created = add_queue();
     if (!created.ok()) {
       if (loans_.empty() && ++refusals_ == kMaxRefusals) hsa::report_fault(created.status());
       last_loan_ = Clock::now();
       return false;
     }
-    loan = &loans_.emplace_back(*created);
-    first_queue_.store(loans_.front().queue->address(), std::memory_order_release);
+    loan = *created;
   }
   // Priority and mask are hints: work runs without them rather than not at all.
   (void)loan->queue->configure(timeline.options());
@@ -161,7 +174,8 @@ void QueuePool::tend() {
       }
     }
 
-    std::vector<const hsa::Signal*> signals = {&hsa::fault_signal()};
+    std::vector<const hsa::Signal*> signals;
+    signals.reserve(awaited.size());
     for (const Ref<Marker>& marker : awaited) signals.push_back(&marker->signal());
     hsa::Signal::sleep_on_any(signals, starved || !news.ok() ? patience_now : kLongestSleep);
   }

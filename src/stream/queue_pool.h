@@ -23,8 +23,8 @@ class QueuePool {
 
   // Every timeline that may have unfinished work.
   std::vector<Ref<Timeline>> busy_timelines();
-  // The address of one of the device's queues.
-  uint64_t any_queue() const { return first_queue_.load(std::memory_order_acquire); }
+  // The address of one of the device's queues. It makes the first if need be.
+  Result<uint64_t> any_queue();
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -34,6 +34,7 @@ class QueuePool {
   };
 
   // These need the pool's lock.
+  Result<Loan*> add_queue();
   bool lend(Timeline& timeline);
   Loan* reclaim_idle(const hsa::QueueOptions& options);
   bool reclaim(Loan& loan);

@@ -4,8 +4,8 @@
 
 #include "base/background.h"
 #include "hsa/fault.h"
+#include "stream/exclusive_launch.h"
 #include "stream/queue_pool.h"
-#include "stream/services/services.h"
 #include "stream/traced_work.h"
 
 namespace coxa {
@@ -33,11 +33,6 @@ struct DeviceStream {
   explicit DeviceStream(const Device& device) : stream(make_ref<Stream>(device, kKind)) {}
   const Ref<Stream> stream;
 };
-
-// Grids that synchronise need all their blocks resident, so a device runs them one at a time, on this stream.
-Stream& cooperative_stream(const Device& device) {
-  return *per_device<DeviceStream<Stream::Kind::non_blocking>>(device).stream;
-}
 
 std::vector<Ref<Timeline>> busy_blocking_timelines(const Device& device) {
   std::vector<Ref<Timeline>> busy = per_device<QueuePool>(device).busy_timelines();
@@ -145,8 +140,8 @@ Result<bool> Stream::query() {
 }
 
 Status Stream::dispatch(const Launch& launch, std::span<const RefCounted* const> keep) {
-  if (runs_alone(launch)) [[unlikely]]
-    return dispatch_cooperative(launch);
+  if (is_exclusive(launch)) [[unlikely]]
+    return per_device<ExclusiveLaunches>(device()).submit(*this, launch);
   Timeline::Writer writer(*timeline_);
   writer.write(TRY(launch.encode(TRY(writer.arguments(launch.encoded_bytes(), launch.encoded_alignment())))));
   writer.retain(*launch.function);
@@ -154,21 +149,6 @@ Status Stream::dispatch(const Launch& launch, std::span<const RefCounted* const>
     if (object) writer.retain(*object);
   }
   return {};
-}
-
-// The launch waits on the host until it can run, so that it never holds up another stream's cooperative launch.
-Status Stream::dispatch_cooperative(const Launch& launch) {
-  const Ref<ArgumentChunk> chunk = TRY(ArgumentChunk::create(device()));
-  const hsa::DispatchPacket packet =
-      TRY(launch.encode(chunk->take(launch.encoded_bytes(), launch.encoded_alignment())));
-  return call_on_host(
-      [packet, chunk, function = launch.function, barrier = launch.multi_grid ? launch.multi_grid->owner : nullptr] {
-        run_with_services(*function, [&] {
-          Timeline& timeline = cooperative_stream(function->device).timeline();
-          Timeline::Writer(timeline).write(packet);
-          (void)timeline.synchronize();  // a fault reaches the program by itself
-        });
-      });
 }
 
 Status Stream::after_work(std::function<void()> task) {
@@ -254,6 +234,13 @@ Stream& Stream::branch(const Device& on, size_t number) {
   if (&on != &device()) options.cu_mask.clear();
   branches_.push_back({number, make_ref<Stream>(on, Kind::non_blocking, std::move(options))});
   return *branches_.back().stream;
+}
+
+Status run_module_kernel(const Ref<Function>& function) {
+  if (function->info.role == KernelInfo::Role::destructor) TRY(synchronize_device(function->device));
+  const auto stream = make_ref<Stream>(function->device, Stream::Kind::non_blocking);
+  TRY(stream->dispatch({.function = function}));
+  return stream->synchronize();
 }
 
 Status synchronize_device(const Device& device) {

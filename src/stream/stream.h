@@ -90,7 +90,6 @@ class Stream : public RefCounted {
     Ref<Stream> stream;
   };
 
-  Status dispatch_cooperative(const Launch& launch);
   Status take_turn(HostTask task, const Ref<Marker>& done);
   void post(HostTask task);
   void run_host_tasks();
@@ -111,6 +110,9 @@ class Stream : public RefCounted {
   Fifo<HostTask> host_tasks_;
   bool running_host_tasks_ = false;
 };
+
+// Runs a module's constructors or destructors, outside the program's streams, and returns when they are done.
+Status run_module_kernel(const Ref<Function>& function);
 
 // Waits for all work on a device, that of destroyed streams included.
 Status synchronize_device(const Device& device);

@@ -29,6 +29,8 @@ class Timeline : public RefCounted {
 
   // `blocking` says that it takes part in the null stream's ordering.
   Timeline(const Device& device, hsa::QueueOptions options, bool blocking);
+  // It keeps this queue for good, and borrows none.
+  Timeline(const Device& device, hsa::Queue& own) : Timeline(device, {}, false) { queue_ = &own; }
 
   const Device& device() const { return device_; }
   uint64_t id() const { return id_; }

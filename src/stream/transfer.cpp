@@ -140,6 +140,11 @@ Result<BuiltinLaunch> lower(const Device& device, const Fill& fill) {
 Result<BuiltinLaunch> lower(const Device& device, const MemoryWord& word) {
   const Operand target =
       TRY(locate_for(device, {word.address}, {word.bytes}, word.action >= MemoryWord::Action::write));
+  if (word.action >= MemoryWord::Action::add && target.allocation->on_host && !device.host_atomics) {
+    return fail(hipErrorNotSupported, "adding to host memory needs PCIe atomics, and the link to device {} has none",
+                device.index)
+        .loud();
+  }
   BuiltinLaunch builtin =
       TRY(word_launch(device, {target.for_device().start, word.value, word.mask, word.action, word.bytes}));
   builtin.touched[0] = if_needs_keeping(target);

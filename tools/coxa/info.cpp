@@ -1,4 +1,5 @@
 // coxa info.
+#include "base/system_report.h"
 #include "common/prefix.h"
 #include "coxa/commands.h"
 #include "coxa/devices.h"
@@ -34,6 +35,14 @@ int show_info(bool json) {
       report["devices"].push_back(describe((*devices)[index], index));
   } else {
     report["error"] = devices.status().message();
+  }
+  const SystemReport& system = *coxa_system_report();
+  report["rocr"] = system.rocr_path;
+  report["rocr_origin"] = system.rocr_origin;
+  report["rocr_version"] = system.rocr_version;
+  report["gpus_left_out"] = Report::array();
+  for (const auto& [target, pci, reason] : system.left_out) {
+    report["gpus_left_out"].push_back({{"target", target}, {"pci", pci}, {"reason", reason}});
   }
   print_report(report, json);
   return devices.ok() ? 0 : 1;

@@ -105,4 +105,9 @@ KERNEL void coxa_fill(Transfer job) {
 
 KERNEL void coxa_word(Word job) { job.bytes == 4 ? act_on<U32>(job) : act_on<U64>(job); }
 
+#if defined(__GFX10__) || \
+    (defined(__GFX9__) && !defined(__gfx942__) && !defined(__gfx950__) && !defined(__gfx9_4_generic__))
+KERNEL void coxa_wave_sync(U32 blocks) { __builtin_amdgcn_ds_gws_init(blocks - 1, 0); }
+#endif
+
 }  // namespace coxa::kernels

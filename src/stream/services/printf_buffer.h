@@ -9,7 +9,7 @@
 
 namespace coxa {
 
-// A device has one. A kernel that uses it must run alone, and the buffer be drained, with `turn` held.
+// A device has one. A kernel that uses it must run alone, and the buffer be drained before the next.
 class PrintfBuffer {
  public:
   explicit PrintfBuffer(const Device& device) : device_(device) {}
@@ -17,8 +17,6 @@ class PrintfBuffer {
   Result<uint64_t> address();
   // Prints the records and empties the buffer. `code` holds the constant formats of the kernel that wrote them.
   void drain(const Metadata& code);
-
-  std::mutex turn;
 
  private:
   const Device& device_;

@@ -1,0 +1,61 @@
+#include "hsa/driver.h"
+
+#include <dlfcn.h>
+
+#include <cinttypes>
+#include <cstdio>
+#include <map>
+
+#include "base/checker.h"
+#include "base/log.h"
+#include "base/settings.h"
+#include "base/sibling.h"
+#include "hsa/rocr.h"
+
+namespace coxa::hsa {
+
+Result<bool> wants_software_gpu() {
+  const GpuMode mode = settings().gpu_mode;
+  const bool preloaded = dlsym(RTLD_DEFAULT, "coxa_gpu_attach");
+  if (mode == GpuMode::software || (mode == GpuMode::automatic && preloaded)) return true;
+  const Result<bool> driver = has_amd_driver();
+  if (!driver.ok()) {
+    return fail(hipErrorNoDevice,
+                "{}. Get access to it (usually through the group 'render'), or set COXA_GPU=gfx942 for a software GPU.",
+                driver.status().message());
+  }
+  if (*driver) return false;
+  if (mode == GpuMode::hardware) return fail(hipErrorNoDevice, "COXA_GPU=hardware, and there is no AMD driver");
+  report("no AMD GPU driver found; using a software gfx942 (choose with COXA_GPU)");
+  return true;
+}
+
+Status attach_software_gpu() {
+  using Attach = const char*(const void* rocr, const void* client);
+  void* library = open_sibling_library("libcoxa-gpu.so");
+  auto* const attach = reinterpret_cast<Attach*>(library ? dlsym(library, "coxa_gpu_attach_to") : nullptr);
+  if (const char* error = attach ? attach(reinterpret_cast<const void*>(hsa_init), &hsa_init) : dlerror()) {
+    return fail(hipErrorNoDevice, "the software GPU cannot start: {}", error);
+  }
+  checker = reinterpret_cast<Checker* (*)()>(dlsym(library, "coxa_gpu_checker"))();
+  return {};
+}
+
+std::vector<ListedGpu> listed_gpus() {
+  constexpr const char* kNodes = "/sys/devices/virtual/kfd/kfd/topology/nodes";
+  std::vector<ListedGpu> gpus;
+  // Reading fails for a GPU that a container's rules hide, which is then not ours to mention.
+  for (int node = 0; std::FILE* file = std::fopen(format("{}/{}/properties", kNodes, node).c_str(), "re"); ++node) {
+    std::map<std::string, uint64_t> properties;
+    char key[64];
+    for (uint64_t value = 0; std::fscanf(file, "%63s %" SCNu64, key, &value) == 2;) properties[key] = value;
+    std::fclose(file);
+    if (const uint64_t version = properties["gfx_target_version"]) {
+      gpus.push_back({format("gfx{}{:x}{:x}", version / 10000, version / 100 % 100, version % 100),
+                      static_cast<uint32_t>(properties["domain"]), static_cast<uint32_t>(properties["location_id"])});
+    }
+  }
+  return gpus;
+}
+
+}  // namespace coxa::hsa
