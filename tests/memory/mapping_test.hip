@@ -4,8 +4,10 @@
 #include <array>
 #include <cstring>
 
+#include <catch2/generators/catch_generators.hpp>
 #include "memory/bytes.h"
 #include "support/gate.h"
+#include "support/machine.h"
 #include "support/process.h"
 
 namespace {
@@ -94,9 +96,8 @@ class Channel {
   int socket_;
 };
 
-// Forks, so call it before any HIP function.
 template <class Exporter, class Importer>
-void in_two_processes(Exporter exporter, Importer importer) {
+void run_pair(Exporter exporter, Importer importer) {
   std::array<int, 2> sockets = {};
   REQUIRE(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, sockets.data()) == 0);
   std::fflush(nullptr);
@@ -114,6 +115,20 @@ void in_two_processes(Exporter exporter, Importer importer) {
   int status = -1;
   waitpid(child, &status, 0);
   REQUIRE(status == 0);
+}
+
+// Once through the IPC requests of AMD's own driver, and once through dma-bufs, which every kernel has. It forks, so
+// call it before any HIP function.
+template <class Exporter, class Importer>
+void in_two_processes(Exporter exporter, Importer importer) {
+  const bool legacy = GENERATE(true, false);
+  CAPTURE(legacy);
+  REQUIRE(in_child([&] {
+            needs_machine(legacy ? "ipc" : "no-ipc");
+            setenv("HSA_ENABLE_IPC_MODE_LEGACY", legacy ? "1" : "0", 1);
+            run_pair(exporter, importer);
+            return 0;
+          }) == 0);
 }
 
 }  // namespace
@@ -203,6 +218,7 @@ TEST_CASE("copies and fills reach beyond 4 GiB") {
 }
 
 TEST_CASE("a peer's kernels reach old and new memory once access is given", "[ordering]") {
+  needs_machine("peers");
   char *early = nullptr, *late = nullptr, *pooled = nullptr;
   OK(hipMalloc(&early, 64));
   OK(hipMallocAsync(&pooled, 3 * kMiB, nullptr));
@@ -241,6 +257,7 @@ TEST_CASE("a plain copy of another device's memory follows that device's blockin
 }
 
 TEST_CASE("a peer copy returns at once, between the earlier and the later work of both devices") {
+  needs_machine("peers");
   const DeviceArray<int> source(1);
   const HostArray<int> seen(1);
   OK(hipSetDevice(1));
@@ -307,6 +324,7 @@ TEST_CASE("two processes share memory, ordered by a shared event") {
 }
 
 TEST_CASE("two processes share a pool's allocation and physical memory by descriptors") {
+  needs_machine("peers");
   constexpr hipMemAllocationHandleType kFile = hipMemHandleTypePosixFileDescriptor;
   in_two_processes(
       [](const Channel& importer) {
@@ -361,6 +379,7 @@ TEST_CASE("two processes share a pool's allocation and physical memory by descri
 }
 
 TEST_CASE("a handle remembers its properties, and a mapping its access for each device") {
+  needs_machine("peers");
   const Handle handle = create(granule());
   hipMemAllocationProp properties = {};
   OK(hipMemGetAllocationPropertiesFromHandle(&properties, handle));

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "stream/kernels.h"
+#include "support/machine.h"
 #include "support/output.h"
 #include "support/process.h"
 
@@ -68,6 +69,7 @@ TEST_CASE("a wild write is an error that sticks, and the process exits cleanly")
 }
 
 TEST_CASE("a failed assertion is an error that sticks, and says where it was") {
+  needs_machine("atomics");
   const std::string errors = errors_of_child([] {
     fail_in_thread_three<<<1, 8>>>();
     return fault_sticks(hipErrorLaunchFailure) ? 0 : 1;

@@ -15,7 +15,14 @@ template <class Body>
 int in_child(Body body) {
   std::fflush(nullptr);
   const pid_t child = fork();
-  if (child == 0) std::exit(body());
+  if (child == 0) {
+    // A failed requirement must not send the child on through the parent's test.
+    try {
+      std::exit(body());
+    } catch (...) {
+      std::exit(99);
+    }
+  }
   int status = 0;
   waitpid(child, &status, 0);
   return WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
