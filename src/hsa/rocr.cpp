@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/imports.h"
+#include <cstdlib>
 
 namespace coxa::hsa {
 namespace {
@@ -49,6 +50,7 @@ Status take_functions(const RocmLibrary& library) {
 }
 
 int skip_at_exit(void (*)(void*), void*, void*) { return 0; }
+void skip_delete(void*) {}
 
 }  // namespace
 
@@ -58,6 +60,11 @@ Result<RocmLibrary> open_rocr() {
   // would be destroyed first, and be gone when those objects' destructors call HIP.
   const Redirection keep_statics = {"__cxa_atexit", skip_at_exit};
   TRY(redirect_imports_at(reinterpret_cast<const void*>(hsa_init), {&keep_statics, 1}));
+  // The few tables that it made as it loaded cannot be spared that, but stay usable if their memory is not freed.
+  std::atexit([] {
+    const Redirection keep_memory[] = {{"_ZdlPv", skip_delete}, {"_ZdlPvm", skip_delete}};
+    (void)redirect_imports_at(reinterpret_cast<const void*>(hsa_init), keep_memory);
+  });
   return library;
 }
 

@@ -5,30 +5,23 @@
 #include <map>
 
 #include "library/elf.h"
+#include <algorithm>
 
 namespace coxa {
 namespace {
 
-struct KernelDescriptor {
-  uint32_t shared_bytes;
-  uint32_t private_bytes;
-  uint32_t argument_bytes;
-  uint32_t reserved;
-  uint64_t entry_offset;
-  std::byte rest[40];
-};
-
 using Objects = std::map<std::string_view, Elf::Symbol>;
 
 // Checks the kernel's descriptor, and takes it out of `objects`.
-Status claim_descriptor(const Elf& elf, Objects& objects, const KernelInfo& kernel) {
+Status claim_descriptor(const Elf& elf, Objects& objects, KernelInfo& kernel) {
   const auto symbol = objects.extract(kernel.descriptor_symbol);
   const auto descriptor = symbol ? read_at<KernelDescriptor>(elf.initial_value(symbol.mapped()), 0) : std::nullopt;
   if (!descriptor || !kernel.descriptor_symbol.ends_with(".kd") ||
       !elf.is_code(symbol.mapped().address + descriptor->entry_offset) ||
-      descriptor->shared_bytes != kernel.shared_bytes) {
+      descriptor->lds_bytes != kernel.shared_bytes) {
     return fail(hipErrorInvalidImage, "the descriptor of kernel {} is missing or damaged", in_quotes(kernel.name));
   }
+  kernel.descriptor = *descriptor;
   return {};
 }
 
@@ -46,7 +39,9 @@ Result<CodeObject> CodeObject::parse(SharedBytes file) {
       return fail(hipErrorInvalidImage, "the code object's symbol tables disagree about {}", in_quotes(object.name));
     }
   }
-  for (const KernelInfo& kernel : code.metadata.kernels) TRY(claim_descriptor(elf, objects, kernel));
+  // The compiler makes such kernels for constructors, which other code calls. ROCR cannot find them.
+  std::erase_if(code.metadata.kernels, [&](const KernelInfo& kernel) { return std::ranges::count(elf.local_descriptors(), kernel.descriptor_symbol) != 0; });
+  for (KernelInfo& kernel : code.metadata.kernels) TRY(claim_descriptor(elf, objects, kernel));
   for (const auto& [name, object] : objects) {
     if (name.ends_with(".managed") || name.ends_with(".kd")) continue;
     const auto storage = objects.find(std::string(name) + ".managed");

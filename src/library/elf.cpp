@@ -3,6 +3,7 @@
 #include <hip/hip_runtime_api.h>
 
 #include <algorithm>
+#include "base/kernel_descriptor.h"
 
 namespace coxa {
 namespace {
@@ -12,7 +13,6 @@ constexpr int kVersionOfAbiZero = 2;
 constexpr uint32_t kMetadataNote = 32;
 constexpr uint64_t kMaxLoadedBytes = 256 * kGiB;
 constexpr size_t kMaxSegments = 64;
-constexpr uint64_t kDescriptorBytes = 64;
 
 Status damaged(std::string_view part) {
   return fail(hipErrorInvalidImage, "the code object is truncated or damaged: bad {}", part);
@@ -124,12 +124,13 @@ Status Elf::read_symbols(const Elf64_Shdr& table) {
     if (symbol.st_shndx == SHN_UNDEF) continue;
     if (symbol.st_shndx == SHN_ABS && !(is_object && exported)) continue;
     if (symbol.st_shndx >= sections_.size()) return damaged("symbol");
+    if (is_object && !exported && name.ends_with(".kd")) local_descriptors_.push_back(name);
     if (!is_object || !exported) continue;
     const Elf64_Shdr& section = sections_[symbol.st_shndx];
     if (!(section.sh_flags & SHF_ALLOC) || !fits(symbol.st_value - section.sh_addr, symbol.st_size, section.sh_size)) {
       return damaged("symbol");
     }
-    if (name.ends_with(".kd") && symbol.st_size != kDescriptorBytes) return damaged("symbol");
+    if (name.ends_with(".kd") && symbol.st_size != sizeof(KernelDescriptor)) return damaged("symbol");
     objects_.push_back({name, symbol.st_value, symbol.st_size});
   }
   return {};

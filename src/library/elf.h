@@ -26,6 +26,8 @@ class Elf {
   Bytes metadata() const { return metadata_; }
   // The data objects that it exports: variables and kernel descriptors.
   const std::vector<Symbol>& objects() const { return objects_; }
+  // The names of the kernel descriptors that it keeps to itself.
+  const std::vector<std::string_view>& local_descriptors() const { return local_descriptors_; }
   // What the file stores of an object. The rest of the object starts as zeros.
   Bytes initial_value(const Symbol& object) const;
   bool is_code(uint64_t address) const;
@@ -46,6 +48,7 @@ class Elf {
   std::vector<Elf64_Phdr> segments_;
   std::vector<Elf64_Shdr> sections_;
   std::vector<Symbol> objects_;
+  std::vector<std::string_view> local_descriptors_;
 };
 
 }  // namespace coxa

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/kernel_descriptor.h"
 #include "base/result.h"
 #include "library/bytes.h"
 
@@ -60,6 +61,7 @@ struct KernelInfo {
   uint32_t wave_size = 0;
   uint32_t vector_registers = 0;
   uint32_t scalar_registers = 0;
+  KernelDescriptor descriptor = {};  // from the code object
 
   bool uses(Hidden kind) const;
 };

@@ -9,8 +9,9 @@ namespace {
 
 // The step in which blocks take shared memory.
 uint64_t shared_granule(const Device& device) {
-  if (device.minor < 5 || device.major == 11) return 512;
-  return device.major == 9 ? 1280 : 2048;
+  if (device.major == 9) return device.minor >= 5 ? 1280 : 512;
+  if (device.major == 10 && device.minor < 3) return 512;
+  return device.major == 12 && device.minor >= 5 ? 2048 : 1024;
 }
 
 // One SIMD's vector registers for each lane of a 64-wide wave, and the step in which waves take them.
@@ -34,9 +35,12 @@ uint32_t waves_per_simd(const Device& device, const KernelInfo& kernel) {
   const auto [size, granule] = register_file(device);
   const uint32_t halves = 64 / kernel.wave_size;
   uint64_t waves = device.waves_per_unit / device.simds_per_unit;
-  waves = std::min(waves, size * halves / align_up(std::max(kernel.vector_registers, 1U), granule * halves));
+  // A kernel that limits its own occupancy asks for more registers than it uses, which only its descriptor says.
+  const uint32_t unit = device.major == 9 ? granule : 4 * halves;
+  const uint32_t registers = std::max(kernel.vector_registers, kernel.descriptor.vector_register_units() * unit);
+  waves = std::min(waves, size * halves / align_up(registers, granule * halves));
   if (device.major < 10)
-    waves = std::min(waves, kScalarFile / align_up(std::max(kernel.scalar_registers, 1U), kScalarGranule));
+    waves = std::min(waves, kScalarFile / align_up(std::max(kernel.scalar_registers, kernel.descriptor.scalar_registers()), kScalarGranule));
   return waves;
 }
 

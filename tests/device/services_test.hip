@@ -3,6 +3,7 @@
 #include <catch2/matchers/catch_matchers_string.hpp>
 
 #include "device/harness.h"
+#include "support/machine.h"
 #include "support/output.h"
 
 using Catch::Matchers::ContainsSubstring;
@@ -14,6 +15,7 @@ using Catch::Matchers::ContainsSubstring;
       "a string that is longer than the fifty-six bytes of one packet"
 
 TEST_CASE("printf formats as the host's does, and returns the length") {
+  needs_machine("atomics");
   on_each_device();
   char expected[300];
   const int length = std::snprintf(expected, sizeof(expected), EVERY_CONVERSION);
@@ -25,6 +27,7 @@ TEST_CASE("printf formats as the host's does, and returns the length") {
 }
 
 TEST_CASE("printf survives a malformed format") {
+  needs_machine("atomics");
   on_each_device();
 #pragma clang diagnostic ignored "-Wformat"
   CHECK(output_of(stdout, [] {
@@ -33,6 +36,7 @@ TEST_CASE("printf survives a malformed format") {
 }
 
 TEST_CASE("every thread's line arrives whole") {
+  needs_machine("atomics");
   on_each_device();
   const std::string text = output_of(stdout, [] {
     in_threads<int>(3, 100, [] __device__(unsigned i) { return printf("<%s %u>\n", i % 2 ? "odd" : "even", i); });
@@ -44,6 +48,7 @@ TEST_CASE("every thread's line arrives whole") {
 }
 
 TEST_CASE("the heap gives distinct memory that outlives the kernel") {
+  needs_machine("atomics");
   on_each_device();
   // Both sides of 3 KiB, where the allocator stops using slabs.
   constexpr auto words_for = [](unsigned i) { return i % 16 ? 1 + i % 3 * 20 : 2000; };
@@ -63,6 +68,7 @@ TEST_CASE("the heap gives distinct memory that outlives the kernel") {
 }
 
 TEST_CASE("malloc gives null for more than the device has") {
+  needs_machine("atomics");
   CHECK(in_threads<void*>(1, 1, [] __device__(unsigned) { return malloc(size_t{1} << 60); })[0] == nullptr);
 }
 
@@ -71,6 +77,7 @@ __global__ void sample(float* texel) { *texel = tex2D<float>(nullptr, 0.0f, 0.0f
 
 // These two leave the process's devices faulted, so they rely on having a process each.
 TEST_CASE("a failed assert says where, and fails the launch") {
+  needs_machine("atomics");
   insist<<<1, 4>>>(4);
   OK(hipDeviceSynchronize());
   hipError_t result = hipSuccess;
@@ -85,6 +92,7 @@ TEST_CASE("a failed assert says where, and fails the launch") {
 }
 
 TEST_CASE("a texture read is refused by name") {
+  needs_machine("atomics");
   const std::string said = output_of(stderr, [] {
     sample<<<1, 1>>>(nullptr);
     (void)hipDeviceSynchronize();

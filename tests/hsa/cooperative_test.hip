@@ -35,6 +35,10 @@ __global__ void with_our_barrier(int* numbers) {
   pass_around(numbers, [] { cooperative_groups::this_grid().sync(); });
 }
 
+__global__ __attribute__((amdgpu_waves_per_eu(1, 2))) __launch_bounds__(64) void with_few_waves(int* numbers) {
+  pass_around(numbers, [] { cooperative_groups::this_grid().sync(); });
+}
+
 __global__ void with_large_stack(int* numbers) {
   constexpr int kWords = 8192;
   volatile int stack[kWords];
@@ -92,6 +96,14 @@ TEST_CASE("the largest grid that shared memory allows is resident, and one block
   const DeviceArray<int> numbers(most);
   CHECK(launch(with_our_barrier, most + 1, 64, shared, numbers.data()) == hipErrorCooperativeLaunchTooLarge);
   OK(launch(with_our_barrier, most, 64, shared, numbers.data()));
+  check_passed_around(numbers.read());
+}
+
+TEST_CASE("the largest grid of a kernel that limits its own occupancy is resident") {
+  const int most = full_grid(with_few_waves, 64, 0);
+  CHECK(most < full_grid(with_our_barrier, 64, 0));
+  const DeviceArray<int> numbers(most);
+  OK(launch(with_few_waves, most, 64, 0, numbers.data()));
   check_passed_around(numbers.read());
 }
 
