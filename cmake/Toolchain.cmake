@@ -18,6 +18,10 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra -Werror -Wno-missing-field-initializers)
 add_link_options(-fuse-ld=lld)
+# An enclosing project's C compiler may be the machine's. CMake would put its folders, and so its older C++ library,
+# first in each link that has any C in it.
+set(CMAKE_C_IMPLICIT_LINK_DIRECTORIES "")
+set(CMAKE_C_IMPLICIT_LINK_LIBRARIES "")
 
 set(COXA_SANITIZE "" CACHE STRING "Sanitizers for the host code, as for -fsanitize")
 if(COXA_SANITIZE)

@@ -20,6 +20,11 @@ C_LIBRARY = re.compile(r"(lib(c|m|dl|rt|pthread|resolv|util)|ld-linux-x86-64)\.s
 NOBODY = 65534
 
 
+def has_path(contents: mmap.mmap, path: bytes) -> bool:
+    """The middle of a longer path does not count: packages remember where they were built, as in .../work/build."""
+    return contents.find(path) >= 0 and bool(re.search(rb"(?<![a-z0-9])" + re.escape(path), contents))
+
+
 class Archive(UserTest):
     archive: Path
     prefix: Path
@@ -71,7 +76,7 @@ class Archive(UserTest):
                 self.assertTrue(path.resolve().is_relative_to(self.prefix), path)
             elif path.is_file() and path.stat().st_size:
                 with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as contents:
-                    self.assertEqual([name for name in LEFT_BEHIND if contents.find(name.encode()) >= 0], [], path)
+                    self.assertEqual([name for name in LEFT_BEHIND if has_path(contents, name.encode())], [], path)
                     is_loadable = contents[:4] == b"\x7fELF" and contents[16] in (2, 3)
                 # The sysroot is only linked against.
                 if is_loadable and "sysroot" not in path.parts:

@@ -45,10 +45,13 @@ class CMakeProjects(UserTest):
     def test_fetch_content_gives_the_targets(self) -> None:
         # Building would compile the whole product a second time.
         options = [f"-DCOXA_SOURCE={HERE.parents[1]}", f"-DCMAKE_CXX_COMPILER={os.environ['TEST_CLANG']}"]
+        options += [f"-DCMAKE_C_COMPILER={gcc}"] if (gcc := shutil.which("gcc", path=os.defpath)) else []
         self.configure("fetch", *options, prefix=Path(os.environ["TEST_DEPS"]).resolve())
         plan = self.output(CMAKE, "--build", "fetch", "--target", "help")
         self.assertIn("amdhip64", plan)
         self.assertNotIn("tools_test", plan)
+        for rules in [*self.work.glob("fetch/build.ninja"), *self.work.glob("fetch/**/link.txt")]:
+            self.assertFalse("-L/usr/lib/gcc" in rules.read_text(), "the machine's C++ library would be linked")
 
     def test_the_documented_fetch_content_steps_configure_with_the_machines_cmake(self) -> None:
         needs("cmake", "git", "make", "cc")

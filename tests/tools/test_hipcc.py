@@ -35,6 +35,16 @@ class Building(UserTest):
         self.assertEqual(self.output("./checked", "2"), "5\n")
         self.assertEqual(self.attempt("./checked", "4").returncode, 1)
 
+    def test_the_wave_size_is_a_constant_where_it_is_known(self) -> None:
+        build: list[str | Path] = ["-Werror", "--offload-arch=gfx942,gfx1100", PROGRAMS / "wave_size.hip"]
+        self.output(HIPCC, *build, "-o", "usual")
+        self.assertEqual(self.output("./usual"), "64 64\n")
+        self.assertEqual(self.output("./usual", COXA_GPU="gfx1100"), "32 32\n")
+        self.output(HIPCC, *build, "-mwavefrontsize64", "-o", "wide")
+        self.assertEqual(self.output("./wide", COXA_GPU="gfx1100"), "64 64\n")
+        unknown = self.attempt(HIPCC, *build, "-fsyntax-only", "-Xarch_device", "-mwavefrontsize64")
+        self.assertIn("__AMDGCN_WAVEFRONT_SIZE", unknown.stderr)
+
     def test_openmp_and_sanitizers_link_for_host_code(self) -> None:
         (self.work / "team.c").write_text(
             "#include <omp.h>\nint main() {\n int size = 0;\n#pragma omp parallel num_threads(3) reduction(max : size)\n"

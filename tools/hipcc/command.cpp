@@ -149,6 +149,19 @@ Words system_flags() {
 
 Words library_flags(const std::string& folder) { return {"-L" + folder, "-Xlinker", "-rpath", "-Xlinker", folder}; }
 
+// Tells the headers the wave size of those targets that have a choice. One that is given for some targets alone, or
+// straight to the back end, leaves it untold.
+Words wave_size_flags(const Words& words) {
+  bool wide = false;
+  for (size_t i = 0; i < words.size(); ++i) {
+    if (words[i].find("wavefrontsize") == std::string::npos) continue;
+    const bool is_value = i > 0 && takes_value(words[i - 1]);
+    if (is_value || !is_one_of(words[i], {"-mwavefrontsize64", "-mno-wavefrontsize64"})) return {};
+    wide = words[i] == "-mwavefrontsize64";
+  }
+  return {wide ? "-D__COXA_CHOSEN_WAVE_SIZE=64" : "-D__COXA_CHOSEN_WAVE_SIZE=32"};
+}
+
 // One set of flags serves every kind of run, so clang must not warn of those that it has no use for.
 void append_quietly(Words& command, const Words& flags) {
   command.emplace_back("--start-no-unused-arguments");
@@ -178,6 +191,7 @@ Result<Words> clang_command(Driver driver, const Words& arguments) {
   // Ours come first where the last of a kind wins, and last where the first does.
   Words defaults = compile_flags();
   defaults.emplace_back("-fuse-ld=lld");
+  append(defaults, wave_size_flags(request.words));
   if (request.lacks_targets()) defaults.push_back(TRY(default_targets_option()));
   if (is_hipcc && request.lacks_optimisation_level()) defaults.emplace_back("-O3");
   if (is_hipcc && request.links()) defaults.emplace_back("--hip-link");

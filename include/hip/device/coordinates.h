@@ -41,9 +41,19 @@ __COXA_COORDINATES(gridDim, __ockl_get_num_groups(0), __ockl_get_num_groups(1), 
 #define hipGridDim_y gridDim.y
 #define hipGridDim_z gridDim.z
 
-// HIP 7 does not promise that warpSize is a constant expression. It is one here wherever the compiler tells the
-// size, so that HIP 6 sources compile too.
-#if __clang_major__ < 20 && defined(__AMDGCN_WAVEFRONT_SIZE__)
+// HIP 7 does not promise that warpSize is a constant expression. It is one here wherever the size is known, so that
+// HIP 6 sources compile too. From gfx10 on an option chooses the size, and today's clang does not tell; hipcc does.
+#if defined(__AMDGCN_WAVEFRONT_SIZE__) || defined(__AMDGCN_WAVEFRONT_SIZE)
+#elif !defined(__HIP_DEVICE_COMPILE__) || defined(__GFX8__) || defined(__GFX9__)
+#define __AMDGCN_WAVEFRONT_SIZE__ 64
+#define __AMDGCN_WAVEFRONT_SIZE 64
+#elif defined(__COXA_CHOSEN_WAVE_SIZE) && (defined(__GFX10__) || defined(__GFX11__) || defined(__GFX12__))
+#define __AMDGCN_WAVEFRONT_SIZE__ __COXA_CHOSEN_WAVE_SIZE
+#define __AMDGCN_WAVEFRONT_SIZE __COXA_CHOSEN_WAVE_SIZE
+#endif
+
+// Clang 20 and 21 warn of any use of their own macro.
+#if defined(__AMDGCN_WAVEFRONT_SIZE__) && __clang_major__ != 20 && __clang_major__ != 21
 static constexpr int warpSize = __AMDGCN_WAVEFRONT_SIZE__;
 #else
 static constexpr struct {
