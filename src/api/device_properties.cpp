@@ -218,7 +218,7 @@ std::vector<Attribute> list_attributes(const hipDeviceProp_t& p, const Device& d
       {hipDeviceAttributeHostAllocDmaBufSupported, 0},
       {hipDeviceAttributeCanUseStreamWaitValue, 1},
       {hipDeviceAttributeImageSupport, 0},
-      {hipDeviceAttributeFineGrainSupport, device.pools.fine != 0},
+      {hipDeviceAttributeFineGrainSupport, true},  // where ROCR hides that pool, uncached memory serves
       {hipDeviceAttributeWallClockRate, device.wall_clock_hz / 1000},
       {hipDeviceAttributeNumberOfXccs, device.dies},
       {hipDeviceAttributeMaxAvailableVgprsPerThread, registers_per_thread(device)},

@@ -71,8 +71,10 @@ Status hipMemCreate(Call, hipMemGenericAllocationHandle_t* handle, size_t bytes,
   const Device& owner = *TRY(owner_of(properties));
   TRY(check_flags(flags, 0));
   TRY(check_pages(0, bytes));
-  const uint64_t pool = properties->type == hipMemAllocationTypeUncached ? owner.pools.uncached : owner.pools.coarse;
-  if (!pool) return fail(hipErrorNotSupported, "the device has no uncached memory");
+  // On gfx120x ROCR has no uncached pool, and takes no flag for virtual memory. AMD's runtime gives ordinary memory
+  // too.
+  const bool uncached = properties->type == hipMemAllocationTypeUncached && owner.pools.uncached;
+  const uint64_t pool = uncached ? owner.pools.uncached : owner.pools.coarse;
   hsa::PhysicalMemory memory =
       TRY(with_room_made(owner, bytes, [&] { return hsa::PhysicalMemory::create(owner, bytes, pool); }));
   return give(handle, make_ref<PhysicalMemory>(std::move(memory), *properties)->retain());

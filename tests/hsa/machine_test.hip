@@ -51,6 +51,14 @@ TEST_CASE("outside a hive, fine-grained and uncached device memory can be had") 
     OK(hipSetDevice(1));
     OK(hipExtMallocWithFlags(&memory, 4096, flags));
   }
+  for (const int device : {0, 1}) {
+    CHECK(attribute(hipDeviceAttributeFineGrainSupport, device) == 1);
+    const hipMemAllocationProp properties = {.type = hipMemAllocationTypeUncached,
+                                             .location = {hipMemLocationTypeDevice, device}};
+    hipMemGenericAllocationHandle_t physical = nullptr;
+    OK(hipMemCreate(&physical, 2 * kMiB, &properties, 0));
+    OK(hipMemRelease(physical));
+  }
 }
 
 TEST_CASE("imported virtual memory knows its device, can be exported again, and leaves the descriptor alone") {
