@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "support/gate.h"
+#include "support/machine.h"
 
 namespace {
 
@@ -227,15 +228,17 @@ TEST_CASE("A cooperative grid may fill the device and no more") {
         hipErrorCooperativeLaunchTooLarge);
 }
 
-TEST_CASE_METHOD(AddingOne, "One call launches on several devices") {
+TEST_CASE("One call launches on several devices") {
+  needs_machine("atomics");
+  AddingOne adding;
   const OwnedStream first;
   hipFunction_t first_function = function_of(meet_across_devices);
   OK(hipSetDevice(1));
   const OwnedStream second;
-  hipLaunchParams plain[] = {{address_of(add), 1, 3, arguments, 0, first},
+  hipLaunchParams plain[] = {{address_of(add), 1, 3, adding.arguments, 0, first},
                              {address_of(bounded), 1, 1, nullptr, 0, second}};
   OK(hipExtLaunchMultiKernelMultiDevice(plain, 2, 0));
-  CHECK(threads() == 3);  // each stream waits for the other's kernel too
+  CHECK(adding.threads() == 3);  // each stream waits for the other's kernel too
 
   const HostArray<int> counts(4);
   int* data = counts.data();

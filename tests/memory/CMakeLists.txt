@@ -7,6 +7,6 @@ coxa_register_tests(memory_test PROPERTIES TIMEOUT 200
 # The same under the liberties that hardware may take, with a small BAR; and on a driver without SVM.
 add_test(NAME "memory_test: strict" COMMAND memory_test "[ordering]")
 set_tests_properties("memory_test: strict" PROPERTIES
-  ENVIRONMENT "COXA_GPU=gfx942,gfx942;COXA_GPU_MEMORY=768M;COXA_STRICT=4")
+  ENVIRONMENT "COXA_GPU=gfx942,gfx942;COXA_GPU_MEMORY=768M;COXA_STRICT=4;COXA_MACHINE=no-apu")
 add_test(NAME "memory_test: without SVM" COMMAND memory_test "[host pages]")
 set_tests_properties("memory_test: without SVM" PROPERTIES ENVIRONMENT "COXA_GPU=gfx942,gfx942;HSA_USE_SVM=0")
