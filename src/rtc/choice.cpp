@@ -7,6 +7,7 @@
 #include "rtc/bitcode.h"
 #include "rtc/clang.h"
 #include "rtc/comgr.h"
+#include "rtc/toolchain_report.h"
 
 namespace coxa::rtc {
 namespace {
@@ -113,3 +114,17 @@ Status run_job(const Job& job, std::string& log, const Steps& steps) {
 }
 
 }  // namespace coxa::rtc
+
+void coxa_toolchain_report(const char* target, coxa::rtc::ToolchainReport* report) {
+  using namespace coxa::rtc;
+  if (const auto& comgr = process_comgr(); comgr.ok()) {
+    *report = {comgr->file().path, comgr->file().origin_name(), comgr->version()};
+  } else {
+    *report = {.comgr_error = std::string(comgr.status().message())};
+  }
+  if (!target) return;
+  const Options options = {.target = target};
+  report->compiler = check_comgr({options, {}, HIPRTC_ERROR_COMPILATION}).ok() ? "comgr"
+                     : ClangToolchain::is_present()                            ? ClangToolchain::path()
+                                                                               : "none";
+}

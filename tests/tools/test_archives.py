@@ -155,8 +155,20 @@ class Runtime(Archive):
         self.assertEqual(self.as_user("coxa", "check", "--", "./sum").stdout, "2080\n")
 
     def test_info(self) -> None:
-        (device,) = json.loads(self.as_user("coxa", "info", "--json").stdout)["devices"]
+        result = self.as_user("coxa", "info", "--json")
+        report = json.loads(result.stdout)
+        (device,) = report["devices"]
         self.assertRegex(device["target"], "^gfx942")
+        self.assertEqual(report["rocr"], f"{self.prefix}/lib/libhsa-runtime64.so.1")
+        self.assertEqual((report["comgr"], device["hiprtc_compiler"], result.stderr), ("", "none", ""))
+        self.assertIn("is missing", report["comgr_error"])
+
+    def test_a_missing_rocr_is_named(self) -> None:
+        rocr = self.prefix / "lib/libhsa-runtime64.so.1"
+        self.addCleanup(rocr.rename(self.home / "elsewhere").rename, rocr)
+        result = self.attempt(self.prefix / "bin/coxa", "info", LD_LIBRARY_PATH="")
+        self.assertEqual(result.returncode, 1)
+        self.assertIn(f'"{rocr}" is missing', result.stderr)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import json
 import os
 import random
 import unittest
+from pathlib import Path
 from typing import Any
 
 from harness import HIPCC, PREFIX, PROGRAMS, UserTest
@@ -131,6 +132,19 @@ class Info(UserTest):
         seen = [(gpu["target"].split(":")[0], gpu["wave_size"], gpu["memory_bytes"]) for gpu in report["devices"]]
         self.assertEqual(seen, [("gfx942", 64, 1 << 30), ("gfx1100", 32, 1 << 30)])
         self.assertIn("target: gfx942", self.output(COXA, "info"))
+
+    def test_what_was_chosen(self) -> None:
+        report = json.loads(self.output(COXA, "info", "--json", "--gpu", "gfx942", COXA_MACHINE="gfx1201,gfx950"))
+        for part, name in ("rocr", "libhsa-runtime64.so.1"), ("comgr", "libamd_comgr.so"):
+            self.assertIn(name, report[part])
+            self.assertTrue(Path(report[part]).exists())
+            self.assertRegex(report[f"{part}_version"], r"^\d+\.\d+$")
+        if report["rocr_origin"] == report["comgr_origin"] == "bundled":
+            compilers = [gpu["hiprtc_compiler"] for gpu in report["devices"]]
+            self.assertEqual(compilers, ["comgr", f"{PREFIX}/llvm/bin/clang"])
+            (left_out,) = report["gpus_left_out"]
+            self.assertEqual(left_out["target"], "gfx950")
+            self.assertIn(report["rocr"], left_out["reason"])
 
     @unittest.skipIf(HAS_AMD_DRIVER, "the machine has an AMD driver")
     def test_why_there_is_no_gpu(self) -> None:

@@ -35,6 +35,11 @@ class Targets(UserTest):
         self.assertLessEqual({"gfx900", "gfx950", "gfx1153", "gfx1201", "gfx9-4-generic"}, set(self.known))
         self.assertCountEqual(self.code_in(KERNELS / "builtin.bundle"), self.known)
 
+    def test_the_built_in_kernels_are_there_for_each_that_the_runtime_knows(self) -> None:
+        members = set(re.findall(r'"(gfx[^"]+)"', (HERE.parents[1] / "src/library/target_id.cpp").read_text()))
+        self.assertLessEqual({"gfx950", "gfx12-generic"}, members)
+        self.assertLessEqual(members, set(self.code_in(KERNELS / "builtin.bundle")))
+
     def test_only_generic_kernels_need_code_object_version_6(self) -> None:
         for target in self.known:
             elf_abi_version = (KERNELS / f"{target}.co").read_bytes()[8]

@@ -14,6 +14,7 @@ std::string printable(const Report& value) {
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   if (!value.is_string()) return value.empty() ? "none" : value.dump();
   const auto& text = value.get_ref<const std::string&>();
+  if (text.empty()) return "none";
   return std::ranges::any_of(text, [](unsigned char c) { return std::iscntrl(c); }) ? in_quotes(text) : text;
 }
 
