@@ -63,7 +63,12 @@ class Writer:
             return self.variable(kind)
         if kind not in FLOATS:
             return f"{kind}({self.word(depth)})"
-        return self.pick(lambda: f"as_{kind}({self.word(depth)})", lambda: f"{kind}(i16({self.word(depth)}))")
+        return self.pick(lambda: self.reinterpreted(kind, depth), lambda: f"{kind}(i16({self.word(depth)}))")
+
+    def reinterpreted(self, kind: str, depth: int) -> str:
+        word = self.word(depth)
+        # LLVM 22.1 loses the sign of a byte that it folds into a float instruction's SDWA operand.
+        return f"as_{kind}(u8({word}))" if word.startswith("u64(self.bytes") else f"as_{kind}({word})"
 
     def condition(self, depth: int) -> str:
         kind = self.random.choice(INTEGERS + FLOATS)
@@ -96,7 +101,7 @@ class Writer:
             lambda: f"__builtin_elementwise_{self.random.choice(elementwise)}({sub()}, {sub()})",
             lambda: f"__builtin_{self.random.choice(['popcountg', 'bitreverse' + str(bits)])}({sub('u' + kind[1:])})",
             lambda: f"__builtin_{self.random.choice(['clzg', 'ctzg'])}({sub(wide)}, -1)",
-            lambda: f"__builtin_rotateleft{bits}(__builtin_bswap{max(bits, 16)}({sub()}), {sub('u8')})",
+            lambda: f"__builtin_rotateleft{bits}(swap_bytes{max(bits, 16)}({sub()}), {sub('u8')})",
             lambda: f"high_product({sub(wide)}, {sub(wide)})",
             lambda: f"{self.condition(depth - 1)} ? {sub()} : {sub()}",
             lambda: f"{sub()} + {self.condition(depth - 1)}",

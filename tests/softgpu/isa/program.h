@@ -80,6 +80,11 @@ T greatest(T a, T b) {
   return __builtin_elementwise_max(a, b) + T(0);
 }
 
+// Without optimisation, LLVM 22.1 gets __builtin_bswap64 wrong for gfx11. With it, these two halves become that again.
+inline u16 swap_bytes16(u16 x) { return __builtin_bswap16(x); }
+inline u32 swap_bytes32(u32 x) { return __builtin_bswap32(x); }
+inline u64 swap_bytes64(u64 x) { return u64{swap_bytes32(x)} << 32 | swap_bytes32(x >> 32); }
+
 inline u32 high_product(u32 a, u32 b) { return u64{a} * b >> 32; }
 inline u64 high_product(u64 a, u64 b) { return __uint128_t{a} * b >> 64; }
 inline void count(u32& counter, u32 amount) { __atomic_fetch_add(&counter, amount, __ATOMIC_RELAXED); }
