@@ -113,6 +113,14 @@ TEST_CASE("without PCIe atomics, what needs them is refused with the reason, and
   CHECK(contains(said, "greet"));
   CHECK(contains(said, "PCIe atomics"));
 
+  const HostArray<uint32_t> counter(1);
+  CHECK(hipStreamWriteValue32(nullptr, counter.data(), 1, hipExtStreamWriteValueIncrement) == hipErrorNotSupported);
+  const OwnedStream alone;
+  int *no_word = nullptr, value = 0;
+  void* arguments[] = {&no_word, &value};
+  hipLaunchParams grid = {reinterpret_cast<void*>(add), 1, 1, arguments, 0, alone};
+  CHECK(hipLaunchCooperativeKernelMultiDevice(&grid, 1, 0) == hipErrorNotSupported);
+
   // Launches of one graph share a counter only where the host and the device can.
   const DeviceArray<int> sum(1);
   const OwnedStream stream;

@@ -166,9 +166,9 @@ class Runtime(Archive):
     def test_a_missing_rocr_is_named(self) -> None:
         rocr = self.prefix / "lib/libhsa-runtime64.so.1"
         self.addCleanup(rocr.rename(self.home / "elsewhere").rename, rocr)
-        result = self.attempt(self.prefix / "bin/coxa", "info", LD_LIBRARY_PATH="")
+        result = self.attempt(self.prefix / "bin/coxa", "info")
         self.assertEqual(result.returncode, 1)
-        self.assertIn(f'"{rocr}" is missing', result.stderr)
+        self.assertIn(f'"{rocr}" is missing', result.stdout)
 
 
 if __name__ == "__main__":
