@@ -21,6 +21,33 @@ std::optional<uint64_t> parse_number(std::string_view text) {
   return value;
 }
 
+bool is_target(std::string_view name, bool runs_code) {
+  const std::optional<Target> target = find_target(name);
+  return target && info(*target).runs_code == runs_code;
+}
+
+// The names of the targets that run code, or of the others, as a list between two other texts.
+constexpr auto listing_targets(std::string_view before, bool runs_code, std::string_view last_joint,
+                               std::string_view after) {
+  std::array<char, 160 + 16 * std::size(kTargets)> text{};
+  auto append = [end = text.begin()](std::string_view part) mutable { end = std::ranges::copy(part, end).out; };
+  append(before);
+  auto left = std::ranges::count(kTargets, runs_code, &TargetInfo::runs_code);
+  for (const TargetInfo& target : kTargets) {
+    if (target.runs_code != runs_code) continue;
+    append(target.name);
+    --left;
+    append(left > 1 ? ", " : left == 1 ? last_joint : "");
+  }
+  append(after);
+  return text;
+}
+
+constexpr auto kValidGpus = listing_targets("auto, hardware, or up to 8 of ", true, " and ", ", separated by commas");
+constexpr auto kValidMachines =
+    listing_targets("any of hive, atomics, peers, ipc and apu, each with or without no-, and ", false, " or ",
+                    " for a GPU that is only listed, separated by commas");
+
 bool parse_gpus(Settings& settings, const std::string& value) {
   if (value == "auto") return true;
   if (value == "hardware") {
@@ -28,24 +55,12 @@ bool parse_gpus(Settings& settings, const std::string& value) {
     return true;
   }
   const std::vector<std::string> gpus = split(value, ',');
-  const auto known = [](const std::string& gpu) { return find_target(gpu).has_value(); };
+  const auto known = [](const std::string& gpu) { return is_target(gpu, true); };
   if (gpus.size() > kMaxSoftwareGpus || !std::ranges::all_of(gpus, known)) return false;
   settings.gpu_mode = GpuMode::software;
   settings.software_gpus = gpus;
   return true;
 }
-
-constexpr auto kValidGpus = [] {
-  std::array<char, 80 + 16 * std::size(kTargets)> text{};
-  auto append = [end = text.begin()](std::string_view part) mutable { end = std::ranges::copy(part, end).out; };
-  append("auto, hardware, or up to 8 of ");
-  for (size_t row = 0; row < std::size(kTargets); ++row) {
-    append(row == 0 ? "" : row + 1 == std::size(kTargets) ? " and " : ", ");
-    append(kTargets[row].name);
-  }
-  append(", separated by commas");
-  return text;
-}();
 
 bool parse_memory(Settings& settings, const std::string& value) {
   const size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
@@ -74,7 +89,7 @@ bool parse_strict(Settings& settings, const std::string& value) {
 bool parse_machine(Settings& settings, const std::string& value) {
   MachineChoices& machine = settings.machine;
   return std::ranges::all_of(split(value, ','), [&](const std::string& word) {
-    if (word == "gfx950" || word == "gfx1151" || word == "gfx1201") {
+    if (is_target(word, false)) {
       machine.listed_gpus.push_back(word);
       return machine.listed_gpus.size() <= kMaxSoftwareGpus;
     }
@@ -135,9 +150,7 @@ constexpr struct {
      {"COXA_STRICT", "Makes a software GPU take every liberty that hardware may", "a whole number, the seed"}},
     {parse_machine,
      {"COXA_MACHINE", "Fixes traits of the software GPUs' machine, which a strict seed would otherwise choose",
-      "any of hive, atomics, peers, ipc and apu, each with or without no-, and gfx950, gfx1151 or gfx1201 for a GPU "
-      "that "
-      "is only listed, separated by commas"}},
+      kValidMachines.data()}},
     {parse_inject,
      {"COXA_INJECT", "Makes calls to the driver of a software GPU fail, to test error handling",
       "allocation, mapping, queue or event, then the calls to fail, as in queue:2 or queue:2-5"}},

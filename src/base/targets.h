@@ -2,6 +2,8 @@
 // from its row.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <iterator>
 #include <optional>
@@ -10,18 +12,19 @@
 namespace coxa {
 
 // In the order of kTargets.
-enum class Target : uint8_t { gfx90a, gfx942, gfx1100 };
+enum class Target : uint8_t { gfx90a, gfx942, gfx1100, gfx950, gfx1151, gfx1201 };
 
 // The targets of a family share their encodings, and the meaning of each instruction that they have.
-enum class Family : uint8_t { cdna2, cdna3, rdna3 };
+enum class Family : uint8_t { cdna2, cdna3, rdna3, cdna4, rdna3_5, rdna4 };
 
-// The 8-bit floats. FNUZ ones have no infinity, one zero and one NaN.
-enum class Float8 : uint8_t { none, fnuz };
+// The 8-bit floats. FNUZ ones have no infinity, one zero and one NaN; OCP ones have other biases, and two zeros.
+enum class Float8 : uint8_t { none, fnuz, ocp };
 
 // How the items of a matrix lie in a wave's lanes.
 enum class MatrixLayout : uint8_t {
-  mfma,            // the lanes share out the items of A and B
-  wmma_whole_rows  // each lane holds a whole row of A, and a whole column of B
+  mfma,             // the lanes share out the items of A and B
+  wmma_whole_rows,  // each lane holds a whole row of A, and a whole column of B
+  wmma_half_rows,   // two lanes share each of those
 };
 
 struct TargetInfo {
@@ -37,6 +40,7 @@ struct TargetInfo {
     uint32_t per_processor;     // the units of a workgroup processor, whose SIMDs and LDS one workgroup may span
 
     constexpr uint32_t waves() const { return simds * waves_per_simd; }
+    constexpr uint32_t vector_register_bytes() const { return simds * vector_registers * 64 * 4; }
   };
 
   // What the driver reports.
@@ -48,6 +52,11 @@ struct TargetInfo {
     bool xgmi, sram_ecc;
   };
 
+  // The room that the driver demands on a queue's control stack, for waves that are preempted.
+  struct ControlStack {
+    uint32_t waves_per_unit, most_waves, bytes_per_wave;
+  };
+
   // What its queues accept and demand.
   struct Queues {
     bool barrier_value_packet;
@@ -56,12 +65,14 @@ struct TargetInfo {
   };
 
   const char* name;
+  bool runs_code;  // otherwise the driver can only list it
   Family family;
   uint32_t least_wave_size;  // every target also has waves of 64
   Float8 float8;
   MatrixLayout matrices;
   ComputeUnit unit;
   Chip chip;
+  ControlStack control_stack;
   Queues queues;
 
   constexpr bool has_wave32() const { return least_wave_size == 32; }
@@ -69,33 +80,71 @@ struct TargetInfo {
 
 // clang-format off
 inline constexpr TargetInfo kTargets[] = {
-    {.name = "gfx90a", .family = Family::cdna2, .least_wave_size = 64,
+    {.name = "gfx90a", .runs_code = true, .family = Family::cdna2, .least_wave_size = 64,
      .float8 = Float8::none, .matrices = MatrixLayout::mfma,
      .unit = {.simds = 4, .waves_per_simd = 8, .lds_bytes = 65536, .lds_granule = 512,
               .vector_registers = 512, .vector_granule = 8, .scalar_registers = 800, .per_processor = 1},
      .chip = {.version = 90010, .pci_device = 0x740f, .drm_family = 141,
               .l1_kib = 16, .l2_kib = 8192, .cache_line = 128, .bus_width = 4096, .xgmi = true, .sram_ecc = true},
+     .control_stack = {.waves_per_unit = 40, .most_waves = 512, .bytes_per_wave = 8},
      .queues = {.barrier_value_packet = true, .sdma_cache_control = false, .prefetches_arguments = false}},
 
-    {.name = "gfx942", .family = Family::cdna3, .least_wave_size = 64,
+    {.name = "gfx942", .runs_code = true, .family = Family::cdna3, .least_wave_size = 64,
      .float8 = Float8::fnuz, .matrices = MatrixLayout::mfma,
      .unit = {.simds = 4, .waves_per_simd = 8, .lds_bytes = 65536, .lds_granule = 512,
               .vector_registers = 512, .vector_granule = 8, .scalar_registers = 800, .per_processor = 1},
      .chip = {.version = 90402, .pci_device = 0x74a1, .drm_family = 141,
               .l1_kib = 32, .l2_kib = 4096, .cache_line = 128, .bus_width = 8192, .xgmi = true, .sram_ecc = true},
+     .control_stack = {.waves_per_unit = 40, .most_waves = 512, .bytes_per_wave = 8},
      .queues = {.barrier_value_packet = true, .sdma_cache_control = false, .prefetches_arguments = false}},
 
-    {.name = "gfx1100", .family = Family::rdna3, .least_wave_size = 32,
+    {.name = "gfx1100", .runs_code = true, .family = Family::rdna3, .least_wave_size = 32,
      .float8 = Float8::none, .matrices = MatrixLayout::wmma_whole_rows,
      .unit = {.simds = 2, .waves_per_simd = 16, .lds_bytes = 65536, .lds_granule = 1024,
               .vector_registers = 768, .vector_granule = 12, .scalar_registers = 0, .per_processor = 2},
      .chip = {.version = 110000, .pci_device = 0x744c, .drm_family = 145,
               .l1_kib = 32, .l2_kib = 6144, .cache_line = 128, .bus_width = 384, .xgmi = false, .sram_ecc = false},
+     .control_stack = {.waves_per_unit = 32, .most_waves = UINT32_MAX, .bytes_per_wave = 12},
+     .queues = {.barrier_value_packet = false, .sdma_cache_control = true, .prefetches_arguments = true}},
+
+    {.name = "gfx950", .runs_code = false, .family = Family::cdna4, .least_wave_size = 64,
+     .float8 = Float8::ocp, .matrices = MatrixLayout::mfma,
+     .unit = {.simds = 4, .waves_per_simd = 8, .lds_bytes = 163840, .lds_granule = 1280,
+              .vector_registers = 512, .vector_granule = 8, .scalar_registers = 800, .per_processor = 1},
+     .chip = {.version = 90500, .pci_device = 0x75a3, .drm_family = 141,
+              .l1_kib = 32, .l2_kib = 4096, .cache_line = 128, .bus_width = 8192, .xgmi = true, .sram_ecc = true},
+     .control_stack = {.waves_per_unit = 40, .most_waves = 512, .bytes_per_wave = 8},
+     .queues = {.barrier_value_packet = true, .sdma_cache_control = false, .prefetches_arguments = false}},
+
+    {.name = "gfx1151", .runs_code = false, .family = Family::rdna3_5, .least_wave_size = 32,
+     .float8 = Float8::none, .matrices = MatrixLayout::wmma_whole_rows,
+     .unit = {.simds = 2, .waves_per_simd = 16, .lds_bytes = 65536, .lds_granule = 1024,
+              .vector_registers = 768, .vector_granule = 12, .scalar_registers = 0, .per_processor = 2},
+     .chip = {.version = 110501, .pci_device = 0x1586, .drm_family = 150,
+              .l1_kib = 32, .l2_kib = 2048, .cache_line = 128, .bus_width = 256, .xgmi = false, .sram_ecc = false},
+     .control_stack = {.waves_per_unit = 32, .most_waves = UINT32_MAX, .bytes_per_wave = 12},
+     .queues = {.barrier_value_packet = false, .sdma_cache_control = true, .prefetches_arguments = true}},
+
+    {.name = "gfx1201", .runs_code = false, .family = Family::rdna4, .least_wave_size = 32,
+     .float8 = Float8::ocp, .matrices = MatrixLayout::wmma_half_rows,
+     .unit = {.simds = 2, .waves_per_simd = 16, .lds_bytes = 65536, .lds_granule = 1024,
+              .vector_registers = 768, .vector_granule = 12, .scalar_registers = 0, .per_processor = 2},
+     .chip = {.version = 120001, .pci_device = 0x7550, .drm_family = 152,
+              .l1_kib = 32, .l2_kib = 8192, .cache_line = 256, .bus_width = 256, .xgmi = false, .sram_ecc = false},
+     .control_stack = {.waves_per_unit = 32, .most_waves = UINT32_MAX, .bytes_per_wave = 12},
      .queues = {.barrier_value_packet = false, .sdma_cache_control = true, .prefetches_arguments = true}},
 };
 // clang-format on
 
 constexpr const TargetInfo& info(Target target) { return kTargets[static_cast<int>(target)]; }
+
+// Those that run code, in the order of the table.
+inline constexpr auto kRunnableTargets = [] {
+  std::array<Target, std::ranges::count(kTargets, true, &TargetInfo::runs_code)> targets{};
+  for (size_t row = 0, found = 0; row < std::size(kTargets); ++row)
+    if (kTargets[row].runs_code) targets[found++] = static_cast<Target>(row);
+  return targets;
+}();
 
 constexpr std::optional<Target> find_target(std::string_view name) {
   for (size_t row = 0; row < std::size(kTargets); ++row)

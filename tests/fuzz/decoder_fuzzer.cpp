@@ -10,7 +10,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::byte* data, size_t size) {
   std::vector<uint32_t> words(size / 4);
   if (words.size() < 3) return -1;
   std::memcpy(words.data(), data, 4 * words.size());
-  const auto target = static_cast<Target>(words[0] % std::size(kTargets));
+  const Target target = kRunnableTargets[words[0] % kRunnableTargets.size()];
   const Mode mode = {words[1] &
                      (Mode::kSettable | (info(target).has_wave32() ? Mode::kWave32 : 15u << Mode::kIndexedShift))};
   translate(target, {0, mode}, std::span(words).subspan(2));

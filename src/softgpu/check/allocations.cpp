@@ -12,7 +12,7 @@ constexpr uint64_t kNear = 16 * kMiB;
 }  // namespace
 
 void Allocations::erase_overlaps(uint64_t begin, uint64_t end) {
-  for (auto entry = by_end_.upper_bound(begin); entry != by_end_.end() && entry->second->block.address < end;)
+  for (auto entry = by_end_.upper_bound(begin); entry != by_end_.end() && entry->second->info.address < end;)
     entry = by_end_.erase(entry);
   ++generation_;
 }
@@ -20,14 +20,14 @@ void Allocations::erase_overlaps(uint64_t begin, uint64_t end) {
 void Allocations::add(AllocationRef allocation) {
   const std::scoped_lock lock(mutex_);
   const uint64_t end = allocation->end();
-  erase_overlaps(allocation->block.address, end);
+  erase_overlaps(allocation->info.address, end);
   by_end_[end] = std::move(allocation);
 }
 
 void Allocations::free(const Allocation& allocation, uint32_t host_stack) {
   auto record = std::make_shared<Allocation>();
-  record->block = allocation.block;
-  record->block.freed_at = host_stack;
+  record->info = allocation.info;
+  record->info.freed_at = host_stack;
   record->staging_may_reuse = allocation.staging_may_reuse;
   const std::scoped_lock lock(mutex_);
   const auto found = by_end_.find(allocation.end());
@@ -66,7 +66,7 @@ Extent Allocations::find(uint64_t address) const {
       extent.begin = std::max(extent.begin, inside ? begin_of(next->second) : std::prev(next)->first);
     return inside ? next : entries.end();
   };
-  const auto found = narrow(by_end_, [](const AllocationRef& allocation) { return allocation->block.address; });
+  const auto found = narrow(by_end_, [](const AllocationRef& allocation) { return allocation->info.address; });
   if (found != by_end_.end()) extent.allocation = found->second;
   extent.in_arena = narrow(arenas_, [](uint64_t begin) { return begin; }) != arenas_.end();
   return extent;
@@ -75,8 +75,8 @@ Extent Allocations::find(uint64_t address) const {
 AllocationRef Allocations::nearest(uint64_t address) const {
   const std::shared_lock lock(mutex_);
   const auto next = by_end_.upper_bound(address);
-  if (next != by_end_.end() && next->second->block.address <= address) return next->second;
-  const uint64_t ahead = next == by_end_.end() ? UINT64_MAX : next->second->block.address - address;
+  if (next != by_end_.end() && next->second->info.address <= address) return next->second;
+  const uint64_t ahead = next == by_end_.end() ? UINT64_MAX : next->second->info.address - address;
   const uint64_t behind = next == by_end_.begin() ? UINT64_MAX : address - std::prev(next)->first;
   if (std::min(ahead, behind) > kNear) return nullptr;
   return (behind <= ahead ? std::prev(next) : next)->second;

@@ -11,7 +11,7 @@
 namespace coxa::check {
 
 // What a report says about some memory.
-struct Block {
+struct AllocationInfo {
   const char* kind = nullptr;  // such as "device memory"; null for none
   uint64_t address = 0;
   uint64_t size = 0;
@@ -21,12 +21,12 @@ struct Block {
 };
 
 struct Allocation {
-  Block block;
+  AllocationInfo info;
   bool on_device = false;          // it is the kind that runs out, so that not freeing it is worth a note
   bool staging_may_reuse = false;  // once it is freed, for the runtime's copies
   std::unique_ptr<Shadow> shadow;  // null once it is freed
 
-  uint64_t end() const { return block.address + block.size; }
+  uint64_t end() const { return info.address + info.size; }
 };
 using AllocationRef = std::shared_ptr<Allocation>;
 

@@ -28,11 +28,11 @@ class Channels {
   Channel& at(uint64_t address) { return by_address_[address / 4 * 0x9e37'79b9'7f4a'7c15 >> (64 - kAddressBits)]; }
 
   // On some targets a flag's store looks like any other, and is recognised only when a marked load reads it. So all
-  // that an operation knows goes to its relay before it stores anything.
-  Channel& relay(uint32_t operation) { return relays_[operation % relays_.size()]; }
+  // that an operation knows goes to its channel of stores before it stores anything.
+  Channel& of_stores(uint32_t operation) { return by_operation_[operation % by_operation_.size()]; }
 
-  void open_relay(const Operations& operations, uint32_t operation, const Knowledge& predecessors) {
-    Channel& channel = relay(operation);
+  void open_store_channel(const Operations& operations, uint32_t operation, const Knowledge& predecessors) {
+    Channel& channel = of_stores(operation);
     const std::scoped_lock lock(channel.lock);
     channel.add_predecessors(operations, operation, predecessors);
   }
@@ -41,7 +41,7 @@ class Channels {
   static constexpr int kAddressBits = 14;
 
   std::array<Channel, 1 << kAddressBits> by_address_;
-  std::array<Channel, 256> relays_;
+  std::array<Channel, 256> by_operation_;
 };
 
 }  // namespace coxa::check

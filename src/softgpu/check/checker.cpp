@@ -23,10 +23,10 @@ constexpr struct {
     {"registered memory", false}, {"mapped memory", false},    {"imported memory", false},
 };
 
-AllocationRef make_allocation(Block block, bool on_device) {
+AllocationRef make_allocation(AllocationInfo info, bool on_device) {
   auto allocation = std::make_shared<Allocation>();
-  allocation->shadow = std::make_unique<Shadow>(block.size, !on_device);
-  allocation->block = std::move(block);
+  allocation->shadow = std::make_unique<Shadow>(info.size, !on_device);
+  allocation->info = std::move(info);
   allocation->on_device = on_device;
   return allocation;
 }
@@ -43,8 +43,8 @@ class ProcessChecker final : public Checker {
   void add_copy(Point point, uint64_t to, uint64_t from, uint64_t size) override {
     program.order.add_action(point, Kind::transfer, program.sites.host_stack(),
                              [=, this](uint32_t operation, const Knowledge& known) {
-                               program.channels.open_relay(program.order.operations(), operation, known);
-                               Viewpoint view(program.order.operations(), operation, known);
+                               program.channels.open_store_channel(program.order.operations(), operation, known);
+                               HappensBefore view(program.order.operations(), operation, known);
                                copy(view, to, from, size);
                              });
   }
@@ -71,7 +71,7 @@ class ProcessChecker final : public Checker {
     const uint32_t stack = program.sites.host_stack();
     program.order.add_action(point, Kind::free, stack,
                              [=, this, allocation = entry.mapped()](uint32_t operation, const Knowledge& known) {
-                               Viewpoint view(program.order.operations(), operation, known);
+                               HappensBefore view(program.order.operations(), operation, known);
                                free(view, *allocation, stack);
                              });
   }
@@ -121,45 +121,45 @@ class ProcessChecker final : public Checker {
 
  private:
   // One side of a copy, as far as `extent` goes.
-  void transfer(Viewpoint& view, const Extent& extent, uint64_t address, uint64_t size, bool writes) {
+  void transfer(HappensBefore& view, const Extent& extent, uint64_t address, uint64_t size, bool writes) {
     if (!extent.allocation) return;
-    const Block& block = extent.allocation->block;
+    const AllocationInfo& info = extent.allocation->info;
     const Finding::Side side = {view.now, writes};
     if (!extent.shadow()) {
       if (extent.in_arena && !extent.allocation->staging_may_reuse)
-        program.findings.report({Finding::Kind::use_after_free, address, side}, block);
+        program.findings.report({Finding::Kind::use_after_free, address, side}, info);
       return;
     }
     std::vector<Conflict> conflicts;
-    writes ? extent.shadow()->write(view, address - block.address, size, conflicts)
-           : extent.shadow()->read(view, address - block.address, size, conflicts);
+    writes ? extent.shadow()->write(view, address - info.address, size, conflicts)
+           : extent.shadow()->read(view, address - info.address, size, conflicts);
     for (const Conflict& conflict : conflicts) {
       const Finding::Side earlier = {conflict.earlier, conflict.earlier_writes};
       if (!may_be_flag(side, earlier))
-        program.findings.report({Finding::Kind::race, block.address + conflict.offset, side, earlier}, block);
+        program.findings.report({Finding::Kind::race, info.address + conflict.offset, side, earlier}, info);
     }
   }
 
-  void copy(Viewpoint& view, uint64_t to, uint64_t from, uint64_t size) {
+  void copy(HappensBefore& view, uint64_t to, uint64_t from, uint64_t size) {
     for (uint64_t part = 0; size != 0; to += part, from += part, size -= part) {
       const Extent target = program.allocations.find(to), source = program.allocations.find(from);
       part = std::min({size, target.end - to, source.end - from, kMiB});
       transfer(view, source, from, part, false);
       transfer(view, target, to, part, true);
       if (!source.shadow() || !target.shadow()) continue;
-      target.shadow()->inherit_unwritten(to - target.allocation->block.address, *source.shadow(),
-                                         from - source.allocation->block.address, part);
+      target.shadow()->inherit_unwritten(to - target.allocation->info.address, *source.shadow(),
+                                         from - source.allocation->info.address, part);
     }
   }
 
-  void free(Viewpoint& view, const Allocation& allocation, uint32_t stack) {
+  void free(HappensBefore& view, const Allocation& allocation, uint32_t stack) {
     program.allocations.free(allocation, stack);
-    Block block = allocation.block;
-    block.freed_at = stack;
+    AllocationInfo info = allocation.info;
+    info.freed_at = stack;
     for (const Conflict& conflict : allocation.shadow->unordered_accesses(view)) {
       program.findings.report(
-          {Finding::Kind::use_after_free, block.address + conflict.offset, {conflict.earlier, conflict.earlier_writes}},
-          block);
+          {Finding::Kind::use_after_free, info.address + conflict.offset, {conflict.earlier, conflict.earlier_writes}},
+          info);
     }
   }
 
@@ -187,11 +187,13 @@ Checker* process_checker() {
 
 bool is_checking() { return started.load(std::memory_order_relaxed); }
 
-std::unique_ptr<DispatchCheck> start_dispatch(const hsa_kernel_dispatch_packet_t& packet, bool wave32) {
+std::unique_ptr<cpu::DispatchObserver> start_dispatch(const isa::Dispatch& dispatch) {
+  if (!is_checking()) return nullptr;
+  const hsa_kernel_dispatch_packet_t& packet = dispatch.packet;
   Program& program = started.load()->program;
   const std::shared_ptr<Code> code = program.sites.code_at(packet.kernel_object);
   const Operation operation = {.kind = code && code->of_runtime ? Kind::transfer : Kind::kernel,
-                               .lanes = static_cast<uint8_t>(wave32 ? 32 : 64),
+                               .lanes = static_cast<uint8_t>(dispatch.wave_size),
                                .block = {packet.workgroup_size_x, packet.workgroup_size_y, packet.workgroup_size_z},
                                .grid = {packet.grid_size_x, packet.grid_size_y, packet.grid_size_z},
                                .entry_site = program.sites.find(0, packet.kernel_object, 0)};

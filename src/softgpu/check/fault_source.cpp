@@ -12,7 +12,7 @@
 #include "base/bits.h"
 #include "base/text.h"
 #include "softgpu/check/debug_info.h"
-#include "softgpu/driver/host_faults.h"
+#include "softgpu/cpu/host_faults.h"
 
 namespace coxa::check {
 namespace {
@@ -29,7 +29,7 @@ struct CodeObject {
 // walk takes no lock and trusts nothing.
 CodeObject code_object_below(uint64_t debug_map, uint64_t pc) {
   CodeObject found;
-  softgpu::run_guarded([&] {
+  cpu::run_guarded([&] {
     const link_map* entry = pointer_to<r_debug>(debug_map)->r_map;
     for (int count = 0; entry && count < kMostCodeObjects; entry = entry->l_next, ++count) {
       if (entry->l_addr > pc || entry->l_addr < found.base) continue;
@@ -58,7 +58,7 @@ std::vector<char> read_uri(const std::string& uri) {
   const uint64_t offset = parameter(uri, "#offset=", 0);
   if (!uri.starts_with(kFile)) {
     std::vector<char> bytes(std::min(parameter(uri, "&size=", 0), kLargestFile));
-    if (softgpu::run_guarded([&] { std::copy_n(pointer_to<char>(offset), bytes.size(), bytes.data()); })) return {};
+    if (cpu::run_guarded([&] { std::copy_n(pointer_to<char>(offset), bytes.size(), bytes.data()); })) return {};
     return bytes;
   }
   const std::string path = percent_decoded(uri.substr(0, uri.find('#')).substr(kFile.size()));

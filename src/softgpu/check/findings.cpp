@@ -61,11 +61,11 @@ Json describe(const Finding::Side& side, uint64_t address, const Operations& ope
   return access;
 }
 
-Json describe(const Block& block, Sites& sites) {
-  Json memory = {{"kind", block.kind}, {"address", hex(block.address)}, {"size", block.size}};
-  if (!block.name.empty()) memory["name"] = demangle(block.name);
-  if (block.allocated_at != 0) memory["allocated_at"] = describe(sites.host_frames(block.allocated_at));
-  if (block.freed_at != 0) memory["freed_at"] = describe(sites.host_frames(block.freed_at));
+Json describe(const AllocationInfo& info, Sites& sites) {
+  Json memory = {{"kind", info.kind}, {"address", hex(info.address)}, {"size", info.size}};
+  if (!info.name.empty()) memory["name"] = demangle(info.name);
+  if (info.allocated_at != 0) memory["allocated_at"] = describe(sites.host_frames(info.allocated_at));
+  if (info.freed_at != 0) memory["freed_at"] = describe(sites.host_frames(info.freed_at));
   return memory;
 }
 
@@ -86,11 +86,11 @@ void Findings::write(const std::string& line) const {
 
 // All transfers share the runtime's few sites, so they are told apart by who asked for them.
 Finding::Key Findings::key_of(const Finding& finding) const {
-  const auto place = [&](const Finding::Side& side) -> uint64_t {
+  const auto key = [&](const Finding::Side& side) -> uint64_t {
     const Operation& operation = operations_[side.stamp.operation];
     return operation.kind == Operation::Kind::kernel ? side.stamp.site : uint64_t{operation.host_stack} << 32;
   };
-  const uint64_t one = place(finding.access), other = place(finding.earlier);
+  const uint64_t one = key(finding.access), other = key(finding.earlier);
   return {finding.kind, std::min(one, other), std::max(one, other)};
 }
 
@@ -101,7 +101,7 @@ bool Findings::repeats(const Finding& finding) {
   return found != reported_.end();
 }
 
-void Findings::report(const Finding& finding, const Block& block) {
+void Findings::report(const Finding& finding, const AllocationInfo& info) {
   const std::scoped_lock lock(mutex_);
   const auto [entry, is_new] = reported_.try_emplace(key_of(finding), Reported{reported_.size()});
   if (!is_new) {
@@ -115,9 +115,9 @@ void Findings::report(const Finding& finding, const Block& block) {
                  {"accesses", Json::array()}};
   for (const Finding::Side& side : {finding.access, finding.earlier})
     if (side.stamp.operation != 0) report["accesses"].push_back(describe(side, finding.address, operations_, sites_));
-  if (block.kind) {
-    report["memory"] = describe(block, sites_);
-    report["memory"]["offset"] = static_cast<int64_t>(finding.address - block.address);
+  if (info.kind) {
+    report["memory"] = describe(info, sites_);
+    report["memory"]["offset"] = static_cast<int64_t>(finding.address - info.address);
   }
   write(line_of(report));
 }
@@ -132,17 +132,17 @@ void Findings::flush_repeats() {
 }
 
 void Findings::note_leaks(const std::vector<AllocationRef>& allocations) {
-  std::map<uint32_t, std::vector<const Block*>> by_stack;
+  std::map<uint32_t, std::vector<const AllocationInfo*>> by_stack;
   for (const AllocationRef& allocation : allocations)
-    by_stack[allocation->block.allocated_at].push_back(&allocation->block);
-  for (const auto& [stack, blocks] : by_stack) {
+    by_stack[allocation->info.allocated_at].push_back(&allocation->info);
+  for (const auto& [stack, leaked] : by_stack) {
     uint64_t bytes = 0;
-    for (const Block* block : blocks) bytes += block->size;
+    for (const AllocationInfo* info : leaked) bytes += info->size;
     write(line_of({{"kind", "leak"},
-                   {"count", blocks.size()},
+                   {"count", leaked.size()},
                    {"total_bytes", bytes},
                    {"accesses", Json::array()},
-                   {"memory", describe(*blocks.front(), sites_)}}));
+                   {"memory", describe(*leaked.front(), sites_)}}));
   }
 }
 

@@ -38,7 +38,7 @@ class Findings {
   Finding::Key key_of(const Finding& finding) const;
   // If its like has been reported, counts it and returns true.
   bool repeats(const Finding& finding);
-  void report(const Finding& finding, const Block& block);
+  void report(const Finding& finding, const AllocationInfo& info);
   // Brings the log's counts up to date.
   void flush_repeats();
 

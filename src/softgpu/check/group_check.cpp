@@ -4,7 +4,7 @@
 
 #include "base/bits.h"
 #include "softgpu/check/polling.h"
-#include "softgpu/isa/lanes.h"
+#include "softgpu/cpu/lanes.h"
 
 namespace coxa::check {
 namespace {
@@ -15,7 +15,7 @@ using isa::Engine;
 using isa::Exit;
 using Kind = Finding::Kind;
 
-Manner manner_of(const isa::Wave& wave, const Access& access, uint32_t lane, bool polls) {
+Manner manner_of(const cpu::Wave& wave, const Access& access, uint32_t lane, bool polls) {
   if (access.kind != Access::Kind::atomic) return access.coherent || polls ? Manner::flag : Manner::plain;
   if (access.atomic == Atomic::swap || access.atomic == Atomic::compare_swap) return Manner::flag;
   // Adding zero is a common way to read a flag.
@@ -29,7 +29,7 @@ std::array<uint64_t, 1> flag_of(isa::GlobalSyncRequest request) { return {uint64
 
 }  // namespace
 
-void GroupCheck::begin(KernelCheck& kernel, const isa::Group& group, uint64_t index, uint32_t waves) {
+void GroupCheck::begin(KernelCheck& kernel, const cpu::Group& group, uint64_t index, uint32_t waves) {
   kernel_ = &kernel;
   group_ = &group;
   entry_site_ = kernel.clock.operations[kernel.clock.operation].entry_site;
@@ -39,11 +39,11 @@ void GroupCheck::begin(KernelCheck& kernel, const isa::Group& group, uint64_t in
   for (WaveState& wave : std::span(waves_).first(waves)) {
     wave.calls.clear();
     wave.last_loads = {};
-    wave.suspects.clear();
+    wave.taints.clear();
   }
 }
 
-const GroupCheck::KnownSite& GroupCheck::site_at(const isa::Wave& wave, uint64_t pc, uint8_t bytes, bool may_poll) {
+const GroupCheck::KnownSite& GroupCheck::site_at(const cpu::Wave& wave, uint64_t pc, uint8_t bytes, bool may_poll) {
   const std::vector<Call>& calls = waves_[wave.index].calls;
   const uint32_t caller = calls.empty() ? 0 : calls.back().site;
   KnownSite& known = sites_[(pc / 4 + caller * 61) % sites_.size()];
@@ -56,18 +56,18 @@ const GroupCheck::KnownSite& GroupCheck::site_at(const isa::Wave& wave, uint64_t
   return known = {pc, caller, site, entry_site_, bytes, sites[site].polls};
 }
 
-void GroupCheck::before_global_sync(const isa::Wave& wave, isa::GlobalSyncRequest request) {
+void GroupCheck::before_global_sync(const cpu::Wave& wave, isa::GlobalSyncRequest request) {
   if (request.operation == isa::GlobalSyncRequest::Operation::acquire) return;
   clock_.release(wave.index, flag_of(request));
   clock_.after_write();
 }
 
-void GroupCheck::after_global_sync(const isa::Wave& wave, isa::GlobalSyncRequest request) {
+void GroupCheck::after_global_sync(const cpu::Wave& wave, isa::GlobalSyncRequest request) {
   using enum isa::GlobalSyncRequest::Operation;
   if (request.operation == barrier || request.operation == acquire) clock_.acquire(wave.index, flag_of(request));
 }
 
-void GroupCheck::leave_block(const isa::Wave& wave, const Exit& exit, uint64_t value) {
+void GroupCheck::leave_block(const cpu::Wave& wave, const Exit& exit, uint64_t value) {
   std::vector<Call>& calls = waves_[wave.index].calls;
   if (exit.call) {
     // A recursive call keeps its first site, or there would be one for every path.
@@ -87,7 +87,7 @@ void GroupCheck::leave_block(const isa::Wave& wave, const Exit& exit, uint64_t v
 const Extent& GroupCheck::fetch_extent(uint64_t address) {
   Extent extent = kernel_->program.allocations.find(address);
   if (!extent.shadow() && !extent.in_arena) {
-    const isa::Region region = group_->memory->find(address);
+    const cpu::Region region = group_->memory->find(address);
     extent.in_arena = region.begin == region.end;
     extent.begin = extent.in_arena ? address : std::max(extent.begin, region.begin);
     extent.end = extent.in_arena ? address + 1 : std::min(extent.end, region.end);
@@ -116,23 +116,23 @@ GroupCheck::Spot GroupCheck::locate(uint64_t address) {
   }
   const Extent& extent = extent_at(address);
   if (!extent.shadow()) return {};
-  return {extent.shadow(), address - extent.allocation->block.address, extent.allocation->end() - address};
+  return {extent.shadow(), address - extent.allocation->info.address, extent.allocation->end() - address};
 }
 
-Block GroupCheck::block_near(uint64_t address) const {
-  if (is_shared(address)) return {"shared memory", Engine::kSharedAperture, kernel_->packet.group_segment_size};
-  if (is_private(address)) return {"private memory", Engine::kPrivateAperture, kernel_->packet.private_segment_size};
+AllocationInfo GroupCheck::allocation_near(uint64_t address) const {
+  if (is_shared(address)) return {"shared memory", isa::kSharedAperture, kernel_->packet.group_segment_size};
+  if (is_private(address)) return {"private memory", isa::kPrivateAperture, kernel_->packet.private_segment_size};
   const AllocationRef allocation = kernel_->program.allocations.nearest(address);
-  return allocation ? allocation->block : Block();
+  return allocation ? allocation->info : AllocationInfo();
 }
 
 void GroupCheck::report(const Finding& finding) const {
   Findings& findings = kernel_->program.findings;
-  if (!findings.repeats(finding)) findings.report(finding, block_near(finding.address));
+  if (!findings.repeats(finding)) findings.report(finding, allocation_near(finding.address));
 }
 
-void GroupCheck::before_access(const isa::Wave& wave, const Access& access, const isa::Addresses& addresses) {
-  const uint64_t lanes = isa::flat_addresses(wave, access, addresses, addresses_);
+void GroupCheck::before_access(const cpu::Wave& wave, const Access& access, const cpu::Addresses& addresses) {
+  const uint64_t lanes = cpu::flat_addresses(wave, access, addresses, addresses_);
   runs_ = find_runs(addresses_, lanes, access.bytes, access.kind != Access::Kind::atomic, room_for_runs_);
   const bool followed = followed_waves >> wave.index & 1;
   manner_.reset();
@@ -163,7 +163,7 @@ void GroupCheck::before_access(const isa::Wave& wave, const Access& access, cons
   }
 }
 
-void GroupCheck::after_access(const isa::Wave& wave, const Access& access) {
+void GroupCheck::after_access(const cpu::Wave& wave, const Access& access) {
   if (!manner_) return;
   if (access.writes()) {
     storing_group_.store(kNoGroup, std::memory_order_release);
@@ -174,7 +174,7 @@ void GroupCheck::after_access(const isa::Wave& wave, const Access& access) {
   LaneAddresses room;
   clock_.acquire(wave.index, flag_addresses(access.bytes, room));
   if (manner_ != Manner::flag) return;
-  Viewpoint view = clock_.view(wave.index);
+  HappensBefore view = clock_.view(wave.index);
   view.now.manner_bits = static_cast<uint32_t>(Manner::flag);
   for (const Run& run : runs_) {
     view.in_lds = is_shared(run.address);
@@ -219,7 +219,7 @@ bool GroupCheck::check_together(Step& step) {
   for (std::span<const Run> left = runs_; !left.empty();) {
     const Shadow::Progress done = step.access.writes() ? spot.shadow->write(step.view, left, base, bytes, conflicts_)
                                                        : spot.shadow->read(step.view, left, base, bytes, conflicts_);
-    settle(step, base, left[done.runs - 1].address, done.written);
+    act_on_run(step, base, left[done.runs - 1].address, done.written);
     left = left.subspan(done.runs);
   }
   return true;
@@ -235,21 +235,21 @@ void GroupCheck::check_apart(Step& step) {
   }
 }
 
-void GroupCheck::check_private(const isa::Wave& wave, const Access& access, const Run& run) {
+void GroupCheck::check_private(const cpu::Wave& wave, const Access& access, const Run& run) {
   const uint32_t offset = run.address, size = kernel_->packet.private_segment_size;
   if (fits(offset, run.size, size)) [[likely]]
     return;
   Step step = {wave, access, clock_.view(wave.index)};
   step.view.now.site = site_at(wave, access.pc, access.bytes, false).site;
   step.aim(run.address, run.lane);
-  report({Kind::out_of_bounds, Engine::kPrivateAperture + std::max(offset, size), step.side()});
+  report({Kind::out_of_bounds, isa::kPrivateAperture + std::max(offset, size), step.side()});
 }
 
 void GroupCheck::check_shared(Step& step, const Run& run) {
   const uint32_t offset = run.address, size = kernel_->packet.group_segment_size;
   const uint32_t inside = offset < size ? std::min(run.size, size - offset) : 0;
   if (inside != 0) [[likely]]
-    check_shadow(step, lds_, Engine::kSharedAperture, run.address, inside);
+    check_shadow(step, lds_, isa::kSharedAperture, run.address, inside);
   if (inside != run.size) [[unlikely]]
     report({Kind::out_of_bounds, run.address + inside, step.side()});
 }
@@ -259,7 +259,7 @@ void GroupCheck::check_global(Step& step, const Run& run) {
     const Extent& extent = extent_at(address);
     const uint64_t size = std::min(left, extent.end - address);
     if (Shadow* shadow = extent.shadow()) [[likely]] {
-      check_shadow(step, *shadow, extent.allocation->block.address, address, size);
+      check_shadow(step, *shadow, extent.allocation->info.address, address, size);
     } else if (extent.in_arena) {
       // The runtime's copies pass through buffers of its own, and have had their bounds checked.
       const bool excused = kernel_->is_transfer && (!extent.allocation || extent.allocation->staging_may_reuse);
@@ -276,19 +276,19 @@ void GroupCheck::check_global(Step& step, const Run& run) {
       return;
     }
     // Variables lie side by side, so an overrun shows only as a run from one into the next.
-    if (const Block& block = extent.allocation->block; !block.name.empty())
-      return kernel_->program.findings.report({Kind::out_of_bounds, address, step.side()}, block);
+    if (const AllocationInfo& info = extent.allocation->info; !info.name.empty())
+      return kernel_->program.findings.report({Kind::out_of_bounds, address, step.side()}, info);
   }
 }
 
 void GroupCheck::check_shadow(Step& step, Shadow& shadow, uint64_t base, uint64_t address, uint64_t size) {
-  settle(step, base, address,
-         step.access.writes() ? shadow.write(step.view, address - base, size, conflicts_)
-                              : shadow.read(step.view, address - base, size, conflicts_));
+  act_on_run(step, base, address,
+             step.access.writes() ? shadow.write(step.view, address - base, size, conflicts_)
+                                  : shadow.read(step.view, address - base, size, conflicts_));
 }
 
 // Acts on what the shadow said of the run at `address`.
-void GroupCheck::settle(Step& step, uint64_t base, uint64_t address, bool written) {
+void GroupCheck::act_on_run(Step& step, uint64_t base, uint64_t address, bool written) {
   const Access& access = step.access;
   if (!access.writes()) {
     step.met_unwritten |= !written;
@@ -307,7 +307,7 @@ void GroupCheck::judge(const Step& step, const Conflict& conflict, uint64_t addr
   if (may_be_flag(race.access, race.earlier)) return;
   const bool both_plain = race.access.stamp.manner() == Manner::plain && race.earlier.stamp.manner() == Manner::plain;
   if (!both_plain && race.access.writes != race.earlier.writes) {
-    if (!kernel_->program.sites[race.load().stamp.site].feeds_swap()) kernel_->hold(race, block_near(address));
+    if (!kernel_->program.sites[race.load().stamp.site].feeds_swap()) kernel_->hold(race, allocation_near(address));
     return;
   }
   // The order of a kernel's stores of one value makes no difference. The other may be on its way still.
@@ -321,7 +321,7 @@ void GroupCheck::judge(const Step& step, const Conflict& conflict, uint64_t addr
 }
 
 bool GroupCheck::stores_what_is_there(const Step& step, uint64_t address, uint64_t size) const {
-  isa::Region region;
+  cpu::Region region;
   for (const uint64_t end = address + size; address < end; ++address) {
     if (!is_shared(address) && address >= region.end) region = group_->memory->find(address);
     if (!is_shared(address) && address >= region.end) return false;

@@ -3,28 +3,28 @@
 
 #include "softgpu/check/kernel_check.h"
 #include "softgpu/check/runs.h"
-#include "softgpu/check/suspects.h"
-#include "softgpu/isa/dispatcher.h"
+#include "softgpu/check/taint_map.h"
+#include "softgpu/cpu/dispatcher.h"
 
 namespace coxa::check {
 
 // group_check.cpp has bounds, races and calls; unwritten.cpp has what loads and stores do with unwritten bytes.
-class GroupCheck final : public isa::WorkgroupObserver {
+class GroupCheck final : public cpu::WorkgroupObserver {
  public:
   static constexpr uint32_t kNoGroup = UINT32_MAX;
 
-  void begin(KernelCheck& kernel, const isa::Group& group, uint64_t index, uint32_t waves);
+  void begin(KernelCheck& kernel, const cpu::Group& group, uint64_t index, uint32_t waves);
   // Lets go of the allocations that it has met.
   void leave_kernel() { extents_ = {}; }
   // Any thread. See KernelCheck::is_storing.
   uint32_t storing_group() const { return storing_group_; }
 
-  void before_nodes(const isa::Wave& wave, const isa::Block& block, isa::NodeId first) override;
-  void before_access(const isa::Wave& wave, const isa::Access& access, const isa::Addresses& addresses) override;
-  void after_access(const isa::Wave& wave, const isa::Access& access) override;
-  void before_global_sync(const isa::Wave& wave, isa::GlobalSyncRequest request) override;
-  void after_global_sync(const isa::Wave& wave, isa::GlobalSyncRequest request) override;
-  void leave_block(const isa::Wave& wave, const isa::Exit& exit, uint64_t value) override;
+  void before_nodes(const cpu::Wave& wave, const isa::Block& block, isa::NodeId first) override;
+  void before_access(const cpu::Wave& wave, const isa::Access& access, const cpu::Addresses& addresses) override;
+  void after_access(const cpu::Wave& wave, const isa::Access& access) override;
+  void before_global_sync(const cpu::Wave& wave, isa::GlobalSyncRequest request) override;
+  void after_global_sync(const cpu::Wave& wave, isa::GlobalSyncRequest request) override;
+  void leave_block(const cpu::Wave& wave, const isa::Exit& exit, uint64_t value) override;
 
  private:
   struct Call {
@@ -38,7 +38,7 @@ class GroupCheck final : public isa::WorkgroupObserver {
   struct WaveState {
     std::vector<Call> calls;
     std::array<PlainLoad, 2> last_loads;
-    Suspects suspects;
+    TaintMap taints;
   };
 
   struct KnownSite {
@@ -52,9 +52,9 @@ class GroupCheck final : public isa::WorkgroupObserver {
 
   // The access in hand.
   struct Step {
-    const isa::Wave& wave;
+    const cpu::Wave& wave;
     const isa::Access& access;
-    Viewpoint view;
+    HappensBefore view;
     bool met_unwritten = false;
 
     Finding::Side side() const { return {view.now, access.writes()}; }
@@ -68,37 +68,37 @@ class GroupCheck final : public isa::WorkgroupObserver {
     uint64_t room = 0;
   };
 
-  const KnownSite& site_at(const isa::Wave& wave, uint64_t pc, uint8_t bytes, bool may_poll);
+  const KnownSite& site_at(const cpu::Wave& wave, uint64_t pc, uint8_t bytes, bool may_poll);
   const Extent& extent_at(uint64_t address);
   const Extent& fetch_extent(uint64_t address);
   Spot locate(uint64_t address);
-  Block block_near(uint64_t address) const;
+  AllocationInfo allocation_near(uint64_t address) const;
   void report(const Finding& finding) const;
 
   bool check_together(Step& step);
   void check_apart(Step& step);
-  void check_private(const isa::Wave& wave, const isa::Access& access, const Run& run);
+  void check_private(const cpu::Wave& wave, const isa::Access& access, const Run& run);
   void check_shared(Step& step, const Run& run);
   void check_global(Step& step, const Run& run);
   void check_shadow(Step& step, Shadow& shadow, uint64_t base, uint64_t address, uint64_t size);
-  void settle(Step& step, uint64_t base, uint64_t address, bool written);
+  void act_on_run(Step& step, uint64_t base, uint64_t address, bool written);
   void judge(const Step& step, const Conflict& conflict, uint64_t address);
   bool stores_what_is_there(const Step& step, uint64_t address, uint64_t size) const;
   void note_load_or_swap(const Step& step);
   std::span<const uint64_t> flag_addresses(uint32_t bytes, LaneAddresses& room) const;
 
-  void follow_load(const isa::Wave& wave, const isa::Access& access, uint64_t lanes, Step* step);
-  void follow_store(const isa::Wave& wave, const isa::Access& access, uint64_t lanes);
-  void suspect_unwritten(Step& step, uint32_t lane, uint32_t first_place);
+  void follow_load(const cpu::Wave& wave, const isa::Access& access, uint64_t lanes, Step* step);
+  void follow_store(const cpu::Wave& wave, const isa::Access& access, uint64_t lanes);
+  void taint_unwritten(Step& step, uint32_t lane, uint32_t first_slot);
   void report_use(const Origin& origin) const;
-  void note_suspects(const isa::Wave& wave);
+  void note_taints(const cpu::Wave& wave);
 
   KernelCheck* kernel_ = nullptr;
-  const isa::Group* group_ = nullptr;
+  const cpu::Group* group_ = nullptr;
   uint32_t entry_site_ = 0;
   GroupClock clock_;
   std::array<WaveState, kWavesPerGroup> waves_;
-  Shadow lds_{isa::kMaxLdsBytes, false, Shadow::Users::one};
+  Shadow lds_{cpu::kMaxLdsBytes, false, Shadow::Users::one};
   std::atomic<uint32_t> storing_group_ = kNoGroup;
 
   std::array<KnownSite, 1024> sites_;

@@ -3,16 +3,16 @@
 #include <utility>
 
 #include "softgpu/check/runs.h"
-#include "softgpu/isa/lanes.h"
+#include "softgpu/cpu/lanes.h"
 
 namespace coxa::check {
 
 void GroupClock::begin(KernelClock& kernel, uint64_t group, uint32_t waves) {
   kernel_ = &kernel;
   first_wave_ = group * kWavesPerGroup;
-  time_ = barrier_time_ = at_barrier_ = unrelayed_ = 0;
+  time_ = barrier_time_ = at_barrier_ = unpublished_ = 0;
   living_ = waves;
-  isa::for_each_lane(std::exchange(informed_, 0), [&](uint32_t wave) { waves_[wave].clear(); });
+  cpu::for_each_lane(std::exchange(informed_, 0), [&](uint32_t wave) { waves_[wave].clear(); });
   shared_.clear();
   for (Channel& channel : lds_channels_) channel.known.clear();
 }
@@ -20,8 +20,8 @@ void GroupClock::begin(KernelClock& kernel, uint64_t group, uint32_t waves) {
 void GroupClock::pass_barrier() {
   at_barrier_ = 0;
   barrier_time_ = ++time_;
-  if (unrelayed_ != 0) unrelayed_ = ~0u;
-  isa::for_each_lane(std::exchange(informed_, 0), [&](uint32_t wave) {
+  if (unpublished_ != 0) unpublished_ = ~0u;
+  cpu::for_each_lane(std::exchange(informed_, 0), [&](uint32_t wave) {
     shared_.join(kernel_->operations, waves_[wave]);
     waves_[wave].clear();
   });
@@ -50,7 +50,7 @@ void GroupClock::for_each_channel(std::span<const uint64_t> addresses, Visit vis
       visit(channel, false);
     }
   }
-  isa::for_each_lane(in_lds, [&](uint32_t index) { visit(lds_channels_[index], true); });
+  cpu::for_each_lane(in_lds, [&](uint32_t index) { visit(lds_channels_[index], true); });
 }
 
 void GroupClock::add_acquired(Channel& channel, uint32_t wave) const {
@@ -60,7 +60,7 @@ void GroupClock::add_acquired(Channel& channel, uint32_t wave) const {
 
 void GroupClock::release(uint32_t wave, std::span<const uint64_t> addresses) {
   const Release own = {kernel_->operation, first_wave_ + wave, time_, barrier_time_};
-  kernel_->crowd.add(own);
+  kernel_->releases.add(own);
   for_each_channel(addresses, [&](Channel& channel, bool in_lds) {
     if (!in_lds) channel.add_predecessors(kernel_->operations, kernel_->operation, kernel_->predecessors);
     add_acquired(channel, wave);
@@ -71,24 +71,24 @@ void GroupClock::release(uint32_t wave, std::span<const uint64_t> addresses) {
 void GroupClock::acquire(uint32_t wave, std::span<const uint64_t> addresses) {
   for_each_channel(addresses, [&](Channel& channel, bool) { waves_[wave].join(kernel_->operations, channel.known); });
   informed_ |= 1u << wave;
-  unrelayed_ |= 1u << wave;
+  unpublished_ |= 1u << wave;
 }
 
 // The store's stamp does not say when its workgroup last passed a barrier, so that is taken to be just before.
 void GroupClock::acquire_from(uint32_t wave, const Stamp& store) {
   const Release release = {store.operation, store.wave, store.time, store.time};
-  if (store.operation == kernel_->operation) kernel_->crowd.add(release);
+  if (store.operation == kernel_->operation) kernel_->releases.add(release);
   waves_[wave].add(release);
-  Channel& relay = kernel_->channels.relay(store.operation);
-  const std::scoped_lock lock(relay.lock);
-  waves_[wave].join(kernel_->operations, relay.known);
+  Channel& stores = kernel_->channels.of_stores(store.operation);
+  const std::scoped_lock lock(stores.lock);
+  waves_[wave].join(kernel_->operations, stores.known);
 }
 
-void GroupClock::relay(uint32_t wave) {
-  unrelayed_ &= ~(1u << wave);
-  Channel& relay = kernel_->channels.relay(kernel_->operation);
-  const std::scoped_lock lock(relay.lock);
-  add_acquired(relay, wave);
+void GroupClock::publish(uint32_t wave) {
+  unpublished_ &= ~(1u << wave);
+  Channel& stores = kernel_->channels.of_stores(kernel_->operation);
+  const std::scoped_lock lock(stores.lock);
+  add_acquired(stores, wave);
 }
 
 }  // namespace coxa::check

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "softgpu/check/channels.h"
-#include "softgpu/check/viewpoint.h"
+#include "softgpu/check/happens_before.h"
 
 namespace coxa::check {
 
@@ -14,7 +14,7 @@ struct KernelClock {
   Channels& channels;
   const uint32_t operation;
   const Knowledge predecessors;
-  Crowd crowd;
+  ReleaseTable releases;
 };
 
 // Every marked write releases, and every marked read acquires, with or without a fence. Waves go by their index.
@@ -22,12 +22,12 @@ class GroupClock {
  public:
   void begin(KernelClock& kernel, uint64_t group, uint32_t waves);
 
-  Viewpoint view(uint32_t wave) const {
+  HappensBefore view(uint32_t wave) const {
     return {kernel_->operations,
             {.operation = kernel_->operation, .wave = first_wave_ + wave, .time = time_},
             barrier_time_,
             {&kernel_->predecessors, &shared_, &waves_[wave]},
-            kernel_->crowd};
+            kernel_->releases};
   }
 
   void arrive_at_barrier();
@@ -42,8 +42,8 @@ class GroupClock {
   void acquire_from(uint32_t wave, const Stamp& store);
 
   void before_plain_write(uint32_t wave) {
-    if (unrelayed_ >> wave & 1) [[unlikely]]
-      relay(wave);
+    if (unpublished_ >> wave & 1) [[unlikely]]
+      publish(wave);
   }
   void after_write() { ++time_; }
 
@@ -54,7 +54,7 @@ class GroupClock {
   void for_each_channel(std::span<const uint64_t> addresses, Visit visit);
   void add_acquired(Channel& channel, uint32_t wave) const;
   void pass_barrier();
-  void relay(uint32_t wave);
+  void publish(uint32_t wave);
 
   KernelClock* kernel_ = nullptr;
   uint32_t first_wave_ = 0;
@@ -62,7 +62,7 @@ class GroupClock {
   uint32_t barrier_time_ = 0;
   uint32_t living_ = 0, at_barrier_ = 0;  // counts
   uint32_t informed_ = 0;                 // as bits, the waves that have acquired since the last barrier
-  uint32_t unrelayed_ = 0;                // and those that know more than the relay does
+  uint32_t unpublished_ = 0;              // and those that know more than the channel of stores does
   Knowledge shared_;
   std::array<Knowledge, kWavesPerGroup> waves_;
   std::array<Channel, kLdsChannels> lds_channels_;

@@ -9,7 +9,7 @@
 namespace coxa::check {
 namespace {
 
-Crowd crowd_of(const hsa_kernel_dispatch_packet_t& packet, const Operation& operation) {
+ReleaseTable release_table_for(const hsa_kernel_dispatch_packet_t& packet, const Operation& operation) {
   const uint32_t threads = uint32_t{operation.block[0]} * operation.block[1] * operation.block[2];
   return {isa::workgroup_count(packet), static_cast<uint32_t>(divide_up(threads, operation.lanes))};
 }
@@ -24,10 +24,10 @@ KernelCheck::KernelCheck(Program& program, GroupCheckPool& pool, const hsa_kerne
     : program(program),
       packet(packet),
       clock{program.order.operations(), program.channels, start.operation, std::move(start.known),
-            crowd_of(packet, program.order.operations()[start.operation])},
+            release_table_for(packet, program.order.operations()[start.operation])},
       is_transfer(clock.operations[clock.operation].kind == Operation::Kind::transfer),
       pool_(pool) {
-  program.channels.open_relay(clock.operations, clock.operation, clock.predecessors);
+  program.channels.open_store_channel(clock.operations, clock.operation, clock.predecessors);
 }
 
 KernelCheck::~KernelCheck() {
@@ -36,7 +36,7 @@ KernelCheck::~KernelCheck() {
   std::ranges::move(checks_, std::back_inserter(pool_.spare));
 }
 
-isa::WorkgroupObserver& KernelCheck::watch(const isa::Group& group, uint64_t index, uint32_t waves) {
+cpu::WorkgroupObserver& KernelCheck::watch(const cpu::Group& group, uint64_t index, uint32_t waves) {
   std::unique_lock lock(mutex_);
   if (idle_.empty()) {
     const std::scoped_lock pool_lock(pool_.mutex);
@@ -63,16 +63,16 @@ bool KernelCheck::is_storing(uint32_t group) {
                              [&](const std::unique_ptr<GroupCheck>& check) { return check->storing_group() == group; });
 }
 
-void KernelCheck::hold(const Finding& race, const Block& block) {
+void KernelCheck::hold(const Finding& race, const AllocationInfo& info) {
   const std::scoped_lock lock(mutex_);
-  held_.try_emplace(program.findings.key_of(race), race, block);
+  held_.try_emplace(program.findings.key_of(race), race, info);
 }
 
 void KernelCheck::finish() {
   const std::scoped_lock lock(mutex_);
   for (const auto& [key, held] : held_) {
-    const auto& [race, block] = held;
-    if (!program.sites[race.load().stamp.site].feeds_swap()) program.findings.report(race, block);
+    const auto& [race, info] = held;
+    if (!program.sites[race.load().stamp.site].feeds_swap()) program.findings.report(race, info);
   }
   program.findings.flush_repeats();
   program.order.finish_dispatch(packet.reserved2, clock.operation, learned_);

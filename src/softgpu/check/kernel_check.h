@@ -19,12 +19,12 @@ struct GroupCheckPool {
 };
 
 // Any thread may call.
-class KernelCheck final : public DispatchCheck {
+class KernelCheck final : public cpu::DispatchObserver {
  public:
   KernelCheck(Program& program, GroupCheckPool& pool, const hsa_kernel_dispatch_packet_t& packet, Order::Started start);
   ~KernelCheck() override;
 
-  isa::WorkgroupObserver& watch(const isa::Group& group, uint64_t index, uint32_t waves) override;
+  cpu::WorkgroupObserver& watch(const cpu::Group& group, uint64_t index, uint32_t waves) override;
   void finish() override;
 
   // The last that `check` may do.
@@ -33,7 +33,7 @@ class KernelCheck final : public DispatchCheck {
   bool is_storing(uint32_t group);
 
   // A race of a plain load with a marked write. It is none if the load proves to start a compare-and-swap loop.
-  void hold(const Finding& race, const Block& block);
+  void hold(const Finding& race, const AllocationInfo& info);
 
   Program& program;
   const hsa_kernel_dispatch_packet_t packet;
@@ -46,7 +46,7 @@ class KernelCheck final : public DispatchCheck {
   std::vector<std::unique_ptr<GroupCheck>> checks_;
   std::vector<GroupCheck*> idle_;
   Knowledge learned_;
-  std::map<Finding::Key, std::pair<Finding, Block>> held_;
+  std::map<Finding::Key, std::pair<Finding, AllocationInfo>> held_;
 };
 
 }  // namespace coxa::check

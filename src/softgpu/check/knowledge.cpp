@@ -13,14 +13,16 @@ constexpr size_t kMostReleases = kWavesPerGroup;
 void Knowledge::clear() {
   chains_.clear();
   releases_.clear();
-  crowds_.clear();
+  all_releases_of_.clear();
 }
 
 bool Knowledge::has_release_of(const Stamp& access) const {
   return std::ranges::any_of(releases_, [&](const Release& release) { return release.covers(access); });
 }
 
-bool Knowledge::has_crowd(uint32_t operation) const { return std::ranges::find(crowds_, operation) != crowds_.end(); }
+bool Knowledge::has_all_releases(uint32_t operation) const {
+  return std::ranges::find(all_releases_of_, operation) != all_releases_of_.end();
+}
 
 void Knowledge::add_whole(const Operations& operations, uint32_t operation) {
   const uint32_t chain = operations[operation].chain;
@@ -30,7 +32,7 @@ void Knowledge::add_whole(const Operations& operations, uint32_t operation) {
 }
 
 void Knowledge::add(const Release& release) {
-  if (has_crowd(release.operation)) return;
+  if (has_all_releases(release.operation)) return;
   size_t siblings = 0;
   for (Release& known : releases_) {
     if (known.operation != release.operation) continue;
@@ -41,12 +43,12 @@ void Knowledge::add(const Release& release) {
     }
     ++siblings;
   }
-  siblings < kMostReleases ? releases_.push_back(release) : add_crowd(release.operation);
+  siblings < kMostReleases ? releases_.push_back(release) : add_all_releases(release.operation);
 }
 
-void Knowledge::add_crowd(uint32_t operation) {
-  if (has_crowd(operation)) return;
-  crowds_.push_back(operation);
+void Knowledge::add_all_releases(uint32_t operation) {
+  if (has_all_releases(operation)) return;
+  all_releases_of_.push_back(operation);
   std::erase_if(releases_, [&](const Release& release) { return release.operation == operation; });
 }
 
@@ -58,15 +60,15 @@ void Knowledge::join(const Operations& operations, const Knowledge& other) {
     chains_[chain] = std::max(chains_[chain], other.chains_[chain]);
   }
   if (grew) drop_parts_of_wholes(operations);
-  for (const uint32_t operation : other.crowds_)
-    if (!has_whole(operations, operation)) add_crowd(operation);
+  for (const uint32_t operation : other.all_releases_of_)
+    if (!has_whole(operations, operation)) add_all_releases(operation);
   for (const Release& release : other.releases_)
     if (!has_whole(operations, release.operation)) add(release);
 }
 
 void Knowledge::drop_parts_of_wholes(const Operations& operations) {
   std::erase_if(releases_, [&](const Release& release) { return has_whole(operations, release.operation); });
-  std::erase_if(crowds_, [&](uint32_t operation) { return has_whole(operations, operation); });
+  std::erase_if(all_releases_of_, [&](uint32_t operation) { return has_whole(operations, operation); });
 }
 
 }  // namespace coxa::check

@@ -63,11 +63,11 @@ struct Release {
 };
 
 // A vector clock over chains of whole operations, and single releases of unfinished ones. So that an atomic costs
-// bounded time, too many releases of one operation become its crowd, which stands for all of its releases.
+// bounded time, too many releases of one operation count as all of its releases.
 class Knowledge {
  public:
   bool empty() const { return chains_.empty() && !has_parts(); }
-  bool has_parts() const { return !releases_.empty() || !crowds_.empty(); }
+  bool has_parts() const { return !releases_.empty() || !all_releases_of_.empty(); }
   void clear();
 
   // The last operation of the chain that is known to have finished.
@@ -76,19 +76,19 @@ class Knowledge {
     return operation <= last_of(operations[operation].chain);
   }
   bool has_release_of(const Stamp& access) const;
-  bool has_crowd(uint32_t operation) const;
+  bool has_all_releases(uint32_t operation) const;
 
   void add_whole(const Operations& operations, uint32_t operation);
   void add(const Release& release);
   void join(const Operations& operations, const Knowledge& other);
 
  private:
-  void add_crowd(uint32_t operation);
+  void add_all_releases(uint32_t operation);
   void drop_parts_of_wholes(const Operations& operations);
 
   std::vector<uint32_t> chains_;
   std::vector<Release> releases_;
-  std::vector<uint32_t> crowds_;
+  std::vector<uint32_t> all_releases_of_;
 };
 
 }  // namespace coxa::check

@@ -1,6 +1,6 @@
 // The order of the program's operations, as the API defines it.
 //
-// What comes before an operation is settled only when its predecessors finish, since a kernel can learn of other work
+// What comes before an operation is known only when its predecessors finish, since a kernel can learn of other work
 // through a flag. So points are nodes of a graph, along which knowledge flows as the GPU gets on.
 #pragma once
 

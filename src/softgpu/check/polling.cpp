@@ -14,7 +14,7 @@ constexpr int kLongestLoop = 4;  // blocks
 
 class LoopSearch {
  public:
-  LoopSearch(isa::Target target, const isa::Memory& memory, uint64_t load_pc, uint64_t address_register)
+  LoopSearch(Target target, const isa::Memory& memory, uint64_t load_pc, uint64_t address_register)
       : target_(target), memory_(memory), load_pc_(load_pc), address_register_(address_register) {}
 
   // Whether some path from `from` comes to the load with its address unmoved, and with no store on the way.
@@ -41,7 +41,7 @@ class LoopSearch {
   }
 
  private:
-  isa::Target target_;
+  Target target_;
   const isa::Memory& memory_;
   uint64_t load_pc_;
   uint64_t address_register_;
@@ -49,7 +49,7 @@ class LoopSearch {
 
 }  // namespace
 
-bool polls(isa::Target target, const isa::Memory& memory, isa::Location load) {
+bool polls(Target target, const isa::Memory& memory, isa::Location load) {
   const isa::Block block = isa::translate(target, memory, load);
   const auto address = std::ranges::find(block.nodes, Op::read_vector, &isa::Node::op);
   if (address == block.nodes.end() || address->offset != 0) return false;

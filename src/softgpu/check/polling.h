@@ -2,11 +2,12 @@
 // changes neither its address nor any memory, so one that is still in such a loop is polling a flag.
 #pragma once
 
-#include "softgpu/isa/execution.h"
+#include "base/targets.h"
 #include "softgpu/isa/ir.h"
+#include "softgpu/isa/memory.h"
 
 namespace coxa::check {
 
-bool polls(isa::Target target, const isa::Memory& memory, isa::Location load);
+bool polls(Target target, const isa::Memory& memory, isa::Location load);
 
 }  // namespace coxa::check

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-#include "softgpu/isa/lanes.h"
+#include "softgpu/cpu/lanes.h"
 
 namespace coxa::check {
 namespace {
@@ -39,7 +39,7 @@ std::span<const Run> find_runs(const LaneAddresses& addresses, uint64_t lanes, u
     continuing &= lanes & lanes << 1;
   }
   size_t count = 0;
-  isa::for_each_lane(lanes & ~continuing, [&](uint32_t lane) {
+  cpu::for_each_lane(lanes & ~continuing, [&](uint32_t lane) {
     room[count++] = {addresses[lane], (1 + std::countr_one(continuing >> lane >> 1)) * bytes, lane};
   });
   return std::span(room).first(count);

@@ -5,14 +5,14 @@
 #include <cstdint>
 #include <span>
 
-#include "softgpu/isa/execution.h"
+#include "softgpu/isa/memory.h"
 #include "softgpu/isa/registers.h"
 
 namespace coxa::check {
 
 // Of a flat address.
-inline bool is_shared(uint64_t address) { return address >> 32 == isa::Engine::kSharedAperture >> 32; }
-inline bool is_private(uint64_t address) { return address >> 32 == isa::Engine::kPrivateAperture >> 32; }
+inline bool is_shared(uint64_t address) { return address >> 32 == isa::kSharedAperture >> 32; }
+inline bool is_private(uint64_t address) { return address >> 32 == isa::kPrivateAperture >> 32; }
 
 using LaneAddresses = std::array<uint64_t, isa::kMaxLanes>;
 

@@ -47,7 +47,7 @@ class Column {
     std::fill(cells() + (piece.begin >> shift_), cells() + (piece.end >> shift_), stamp);
   }
 
-  [[gnu::always_inline]] void find_conflicts(Viewpoint& view, Piece piece, bool writes,
+  [[gnu::always_inline]] void find_conflicts(HappensBefore& view, Piece piece, bool writes,
                                              std::vector<Conflict>& found) const {
     if (empty()) return;
     const Stamp* last = cells() + ((piece.end - 1) >> shift_);
@@ -92,7 +92,7 @@ class Column {
 // furthest apart. Barriers order whole workgroups and streams whole kernels, so whatever follows both follows the rest.
 class Pair {
  public:
-  [[gnu::always_inline]] void add(Viewpoint& view, Piece piece) {
+  [[gnu::always_inline]] void add(HappensBefore& view, Piece piece) {
     near_.refine(piece);
     if (!far_.empty()) far_.refine(near_.shift());
     const Stamp now = view.now;
@@ -111,7 +111,7 @@ class Pair {
     }
   }
 
-  [[gnu::always_inline]] void find_conflicts(Viewpoint& view, Piece piece, bool writes,
+  [[gnu::always_inline]] void find_conflicts(HappensBefore& view, Piece piece, bool writes,
                                              std::vector<Conflict>& found) const {
     near_.find_conflicts(view, piece, writes, found);
     far_.find_conflicts(view, piece, writes, found);
@@ -143,7 +143,7 @@ template <class Visit>
 
 struct Shadow::Page {
   // Each returns whether every byte had been written.
-  [[gnu::always_inline]] bool read(Viewpoint& view, Piece piece, std::vector<Conflict>& conflicts) {
+  [[gnu::always_inline]] bool read(HappensBefore& view, Piece piece, std::vector<Conflict>& conflicts) {
     uint64_t unwritten = 0;
     for_each_word(piece, [&](uint32_t word, uint64_t mask) { unwritten |= mask & ~written[word]; });
     plain_write.find_conflicts(view, piece, true, conflicts);
@@ -154,7 +154,7 @@ struct Shadow::Page {
     return unwritten == 0;
   }
 
-  [[gnu::always_inline]] bool write(Viewpoint& view, Piece piece, std::vector<Conflict>& conflicts) {
+  [[gnu::always_inline]] bool write(HappensBefore& view, Piece piece, std::vector<Conflict>& conflicts) {
     uint64_t unwritten = 0;
     for_each_word(piece, [&](uint32_t word, uint64_t mask) {
       unwritten |= mask & ~written[word];
@@ -212,7 +212,7 @@ class Shadow::Cursor {
   explicit Cursor(Shadow& shadow) : shadow_(shadow) {}
 
   template <auto kRecord>
-  [[gnu::always_inline]] bool record(Viewpoint& view, uint64_t offset, uint64_t size,
+  [[gnu::always_inline]] bool record(HappensBefore& view, uint64_t offset, uint64_t size,
                                      std::vector<Conflict>& conflicts) {
     bool written = true;
     for (const uint64_t end = offset + size; offset < end; offset = base_ + kPageBytes) {
@@ -236,16 +236,16 @@ class Shadow::Cursor {
   std::unique_lock<SpinLock> locked_;
 };
 
-bool Shadow::read(Viewpoint& view, uint64_t offset, uint64_t size, std::vector<Conflict>& conflicts) {
+bool Shadow::read(HappensBefore& view, uint64_t offset, uint64_t size, std::vector<Conflict>& conflicts) {
   return Cursor(*this).record<&Page::read>(view, offset, size, conflicts);
 }
 
-bool Shadow::write(Viewpoint& view, uint64_t offset, uint64_t size, std::vector<Conflict>& conflicts) {
+bool Shadow::write(HappensBefore& view, uint64_t offset, uint64_t size, std::vector<Conflict>& conflicts) {
   return Cursor(*this).record<&Page::write>(view, offset, size, conflicts);
 }
 
 template <auto kRecord>
-Shadow::Progress Shadow::record(Viewpoint& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
+Shadow::Progress Shadow::record(HappensBefore& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
                                 std::vector<Conflict>& conflicts) {
   Cursor cursor(*this);
   Progress progress = {0, true};
@@ -257,12 +257,12 @@ Shadow::Progress Shadow::record(Viewpoint& view, std::span<const Run> runs, uint
   return progress;
 }
 
-Shadow::Progress Shadow::read(Viewpoint& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
+Shadow::Progress Shadow::read(HappensBefore& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
                               std::vector<Conflict>& conflicts) {
   return record<&Page::read>(view, runs, base, bytes, conflicts);
 }
 
-Shadow::Progress Shadow::write(Viewpoint& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
+Shadow::Progress Shadow::write(HappensBefore& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
                                std::vector<Conflict>& conflicts) {
   return record<&Page::write>(view, runs, base, bytes, conflicts);
 }
@@ -281,7 +281,7 @@ void Shadow::prefetch(std::span<const Run> runs, uint64_t base) const {
   }
 }
 
-std::vector<Conflict> Shadow::unordered_accesses(Viewpoint& view) const {
+std::vector<Conflict> Shadow::unordered_accesses(HappensBefore& view) const {
   std::vector<Conflict> kept, found;
   for (uint64_t base = 0; base < page_count_ * kPageBytes; base += kPageBytes) {
     Page* page = find_page(base);

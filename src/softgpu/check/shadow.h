@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "base/spin_lock.h"
+#include "softgpu/check/happens_before.h"
 #include "softgpu/check/runs.h"
-#include "softgpu/check/viewpoint.h"
 
 namespace coxa::check {
 
@@ -31,8 +31,8 @@ class Shadow {
 
   // Each records the access of `view.now`, and appends its conflicts. Each returns whether every byte had been written.
   // A marked read is not recorded, since the only store that it could race with may be a flag's.
-  bool read(Viewpoint& view, uint64_t offset, uint64_t size, std::vector<Conflict>& conflicts);
-  bool write(Viewpoint& view, uint64_t offset, uint64_t size, std::vector<Conflict>& conflicts);
+  bool read(HappensBefore& view, uint64_t offset, uint64_t size, std::vector<Conflict>& conflicts);
+  bool write(HappensBefore& view, uint64_t offset, uint64_t size, std::vector<Conflict>& conflicts);
 
   struct Progress {
     size_t runs;
@@ -40,15 +40,15 @@ class Shadow {
   };
   // The same for an instruction's runs, which all lie in the allocation at `base` and have `bytes` for each lane. It
   // stops after one that has conflicts or an unwritten byte, and leaves `view` aimed at the last that it took.
-  Progress read(Viewpoint& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
+  Progress read(HappensBefore& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
                 std::vector<Conflict>& conflicts);
-  Progress write(Viewpoint& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
+  Progress write(HappensBefore& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
                  std::vector<Conflict>& conflicts);
   // Starts to fetch the runs' records, so that scattered lanes wait for memory together and not in turn.
   void prefetch(std::span<const Run> runs, uint64_t base) const;
 
   // The conflicts of a free: one for each site that has any.
-  std::vector<Conflict> unordered_accesses(Viewpoint& view) const;
+  std::vector<Conflict> unordered_accesses(HappensBefore& view) const;
 
   // A bit for each of the 64 bytes from `offset`, set if it was written.
   uint64_t written(uint64_t offset) const;
@@ -67,7 +67,7 @@ class Shadow {
   Page* find_page(uint64_t offset) const;
   std::unique_lock<SpinLock> lock(Page& page) const;
   template <auto kRecord>
-  Progress record(Viewpoint& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
+  Progress record(HappensBefore& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
                   std::vector<Conflict>& conflicts);
 
   const uint64_t page_count_;

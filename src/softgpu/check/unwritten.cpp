@@ -1,9 +1,9 @@
-// How loads and stores carry unwritten bytes between memory and a wave's suspects.
+// How loads and stores carry unwritten bytes between memory and a wave's taints.
 #include <algorithm>
 
 #include "base/bits.h"
 #include "softgpu/check/group_check.h"
-#include "softgpu/isa/lanes.h"
+#include "softgpu/cpu/lanes.h"
 
 namespace coxa::check {
 namespace {
@@ -24,41 +24,40 @@ uint64_t whole_bytes(uint64_t bits) {
   return bytes;
 }
 
-uint32_t stack_byte(uint64_t address) { return 4 * Suspects::stack(0) + static_cast<uint32_t>(address); }
+uint32_t stack_byte(uint64_t address) { return 4 * TaintMap::stack(0) + static_cast<uint32_t>(address); }
 
 }  // namespace
 
-void GroupCheck::note_suspects(const isa::Wave& wave) {
-  followed_waves = (followed_waves & ~(1u << wave.index)) | uint32_t{!waves_[wave.index].suspects.empty()}
-                                                                << wave.index;
+void GroupCheck::note_taints(const cpu::Wave& wave) {
+  followed_waves = (followed_waves & ~(1u << wave.index)) | uint32_t{!waves_[wave.index].taints.empty()} << wave.index;
 }
 
 void GroupCheck::report_use(const Origin& origin) const {
   if (!kernel_->is_transfer) report(origin.finding());
 }
 
-void GroupCheck::before_nodes(const isa::Wave& wave, const isa::Block& block, isa::NodeId first) {
-  if (const std::optional<Origin> used = waves_[wave.index].suspects.follow(wave, block, first)) report_use(*used);
-  note_suspects(wave);
+void GroupCheck::before_nodes(const cpu::Wave& wave, const isa::Block& block, isa::NodeId first) {
+  if (const std::optional<Origin> used = waves_[wave.index].taints.follow(wave, block, first)) report_use(*used);
+  note_taints(wave);
 }
 
 // `step` is null if the access is all private.
-void GroupCheck::follow_load(const isa::Wave& wave, const Access& access, uint64_t lanes, Step* step) {
-  Suspects& suspects = waves_[wave.index].suspects;
+void GroupCheck::follow_load(const cpu::Wave& wave, const Access& access, uint64_t lanes, Step* step) {
+  TaintMap& taints = waves_[wave.index].taints;
   const bool is_scalar = access.kind == Access::Kind::scalar_load;
-  const uint32_t place = is_scalar ? Suspects::scalar(access.result) : Suspects::vector(access.result);
-  for (uint32_t word = 0; word < access.registers(); ++word) suspects.clear(place + word, is_scalar ? 1 : wave.exec());
-  isa::for_each_lane(lanes, [&](uint32_t lane) {
+  const uint32_t slot = is_scalar ? TaintMap::scalar(access.result) : TaintMap::vector(access.result);
+  for (uint32_t word = 0; word < access.registers(); ++word) taints.clear(slot + word, is_scalar ? 1 : wave.exec());
+  cpu::for_each_lane(lanes, [&](uint32_t lane) {
     if (!is_private(addresses_[lane])) {
-      if (step->met_unwritten) suspect_unwritten(*step, lane, place);
+      if (step->met_unwritten) taint_unwritten(*step, lane, slot);
     } else if (static_cast<uint32_t>(addresses_[lane]) < group_->private_bytes) {
-      suspects.copy_bytes(4 * place, stack_byte(addresses_[lane]), access.bytes, lane);
+      taints.copy_bytes(4 * slot, stack_byte(addresses_[lane]), access.bytes, lane);
     }
   });
-  note_suspects(wave);
+  note_taints(wave);
 }
 
-void GroupCheck::suspect_unwritten(Step& step, uint32_t lane, uint32_t first_place) {
+void GroupCheck::taint_unwritten(Step& step, uint32_t lane, uint32_t first_slot) {
   const uint64_t address = addresses_[lane];
   const Spot spot = locate(address);
   if (!spot.shadow) return;
@@ -78,25 +77,25 @@ void GroupCheck::suspect_unwritten(Step& step, uint32_t lane, uint32_t first_pla
                spot.shadow->written(align_down(spot.offset + origin.first_bad_byte, kLargestAlignment)) == 0) {
       origin.grade = Grade::unwritten;
     }
-    waves_[step.wave.index].suspects.set(first_place + word, lane, {bits_of_bytes(bad >> 4 * word), origin});
+    waves_[step.wave.index].taints.set(first_slot + word, lane, {bits_of_bytes(bad >> 4 * word), origin});
   }
 }
 
-void GroupCheck::follow_store(const isa::Wave& wave, const Access& access, uint64_t lanes) {
-  Suspects& suspects = waves_[wave.index].suspects;
+void GroupCheck::follow_store(const cpu::Wave& wave, const Access& access, uint64_t lanes) {
+  TaintMap& taints = waves_[wave.index].taints;
   const bool is_atomic = access.kind == Access::Kind::atomic;
-  const uint32_t place = Suspects::vector(access.data);
+  const uint32_t slot = TaintMap::vector(access.data);
   std::optional<Origin> misused;
-  isa::for_each_lane(lanes, [&](uint32_t lane) {
+  cpu::for_each_lane(lanes, [&](uint32_t lane) {
     const uint64_t address = addresses_[lane];
     if (is_private(address) && !is_atomic) {
       if (static_cast<uint32_t>(address) < group_->private_bytes)
-        suspects.copy_bytes(stack_byte(address), 4 * place, access.bytes, lane);
+        taints.copy_bytes(stack_byte(address), 4 * slot, access.bytes, lane);
       return;
     }
     uint64_t copied = 0;
     for (uint32_t word = 0; word < access.registers(); ++word) {
-      const auto [all_bits, origin] = suspects.get(place + word, lane);
+      const auto [all_bits, origin] = taints.get(slot + word, lane);
       const uint64_t bits = all_bits & low_bits(8 * access.bytes);
       if (bits == 0) continue;
       if (!is_atomic &&
@@ -111,8 +110,8 @@ void GroupCheck::follow_store(const isa::Wave& wave, const Access& access, uint6
   });
   if (misused) report_use(*misused);
   for (uint32_t word = 0; access.returns && is_atomic && word < access.registers(); ++word)
-    suspects.clear(Suspects::vector(access.result + word), lanes);
-  note_suspects(wave);
+    taints.clear(TaintMap::vector(access.result + word), lanes);
+  note_taints(wave);
 }
 
 }  // namespace coxa::check

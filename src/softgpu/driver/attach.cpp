@@ -7,8 +7,8 @@
 #include "base/log.h"
 #include "base/settings.h"
 #include "softgpu/check/checker.h"
+#include "softgpu/cpu/engine.h"
 #include "softgpu/driver/hooks.h"
-#include "softgpu/isa/execution.h"
 
 namespace coxa::softgpu {
 namespace {
@@ -24,7 +24,7 @@ HsaInit find_rocr() {
 // Starts nothing: the driver comes to life when ROCR opens it. Doing this twice is harmless.
 Status attach(const void* rocr, const void* client) {
   if (!settings().error.empty()) return {EINVAL, settings().error};
-  if (const char* feature = isa::missing_host_feature()) return {ENOTSUP, feature};
+  if (const char* feature = cpu::missing_host_feature()) return {ENOTSUP, feature};
   if (!rocr) return {ENOENT, "The software GPU needs libhsa-runtime64.so.1 to be loaded first."};
   for (const std::span<const Redirection> hooks : {libc_hooks(), client_hooks(), libdrm_hooks()}) {
     TRY(redirect_imports_at(rocr, hooks));

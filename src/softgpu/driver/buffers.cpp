@@ -26,14 +26,15 @@ Result<int> open_exported_file(const kfd::IpcName& name) {
 void scribble(uint64_t address, uint64_t size, uint64_t seed) {
   const uint64_t length = std::min(size, 4 * kMiB);
   for (const uint64_t start : {address, address + size - length}) {
-    for (uint64_t& word : std::span(pointer_to<uint64_t>(start), length / sizeof(uint64_t))) word = scramble(++seed);
+    for (uint64_t& word : std::span(pointer_to<uint64_t>(start), length / sizeof(uint64_t)))
+      word = cpu::scramble(++seed);
   }
 }
 
 }  // namespace
 
 // The first handles are kept back for the doorbells' mmap offsets.
-Buffers::Buffers(const Gpus& gpus, const GracePeriod& grace)
+Buffers::Buffers(const Gpus& gpus, const cpu::GracePeriod& grace)
     : gpus_(gpus), grace_(grace), system_memory_(host_memory_bytes()), next_handle_(64) {}
 
 uint64_t Buffers::add(Buffer buffer) {
@@ -80,7 +81,8 @@ Status Buffers::allocate(kfd::AllocateMemory& args) {
     buffer.host = buffer.pages->home();
   }
   const bool fresh_host_pages = args.flags & kfd::kUserPointer && buffer.host == args.address;
-  if (gpu->dice && (args.flags & kfd::kVram || fresh_host_pages)) scribble(buffer.host, size, gpu->dice->next());
+  if (gpu->strict_random && (args.flags & kfd::kVram || fresh_host_pages))
+    scribble(buffer.host, size, gpu->strict_random->next());
   const std::scoped_lock lock(mutex_);
   args.handle = add(std::move(buffer));
   args.mmap_offset = mmap_offset(args.handle);
@@ -100,17 +102,19 @@ Status Buffers::free(uint64_t handle) {
   return {};
 }
 
-Status Buffers::add_mapping(Buffer& buffer, Gpu& gpu, const isa::Region& region) const {
-  const Mapping mapping = {&gpu, region.begin, region.begin != region.end};
+Status Buffers::add_mapping(Buffer& buffer, Gpu& gpu, Translation range) const {
+  const Mapping mapping = {&gpu, range.begin, range.is_mapped()};
   if (std::ranges::find(buffer.mappings, mapping) != buffer.mappings.end()) return {};
   const bool on_device = buffer.flags & kfd::kVram;
   const Result<Gpu*> owner = gpus_.find(buffer.pages ? buffer.pages->label().gpu_id : 0);
   if (on_device && owner.ok() && !gpu.model.reaches_memory_of((*owner)->model)) {
     return fail(EINVAL, "GPU {} has no link to the memory of GPU {}", gpu.model.index, (*owner)->model.index);
   }
-  const bool executable = buffer.flags & kfd::kExecutable;
-  if (mapping.reachable && !gpu.memory.insert({region, buffer.cached, executable, !on_device})) {
-    return fail(EINVAL, "another buffer is mapped at {:#x}", region.begin);
+  range.executable = buffer.flags & kfd::kExecutable;
+  range.cached = buffer.cached;
+  range.on_host = !on_device;
+  if (mapping.reachable && !gpu.memory.insert(range)) {
+    return fail(EINVAL, "another buffer is mapped at {:#x}", range.begin);
   }
   buffer.mappings.push_back(mapping);
   return {};
@@ -128,13 +132,13 @@ Status Buffers::map(kfd::MapMemory& args) {
   const std::scoped_lock lock(mutex_);
   Buffer& buffer = *TRY(find(args.handle));
   if (buffer.address == 0) return fail(EINVAL, "buffer {} has no address", args.handle);
-  const isa::Region region = {.begin = buffer.address,
-                              .end = buffer.address + buffer.size,
-                              .host_offset = buffer.host - buffer.address,
-                              .writable = (buffer.flags & kfd::kWritable) != 0};
+  const Translation range = {.begin = buffer.address,
+                             .end = buffer.address + buffer.size,
+                             .offset = buffer.host - buffer.address,
+                             .writable = (buffer.flags & kfd::kWritable) != 0};
   for (; args.done < args.count; ++args.done) {
     Gpu* gpu = TRY(gpus_.find(args.gpu_ids[args.done]));
-    TRY(add_mapping(buffer, *gpu, region));
+    TRY(add_mapping(buffer, *gpu, range));
   }
   return {};
 }
@@ -160,7 +164,7 @@ Status Buffers::map_at(uint64_t handle, uint64_t offset, uint64_t size, uint64_t
   return add_mapping(buffer, *buffer.gpu,
                      {.begin = address,
                       .end = protection == PROT_NONE ? address : address + size,
-                      .host_offset = buffer.host + offset - address,
+                      .offset = buffer.host + offset - address,
                       .writable = buffer.flags & kfd::kWritable && protection & PROT_WRITE});
 }
 

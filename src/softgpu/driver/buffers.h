@@ -5,17 +5,17 @@
 #include <unordered_map>
 #include <vector>
 
-#include "softgpu/driver/gpu.h"
-#include "softgpu/driver/grace_period.h"
-#include "softgpu/driver/kfd.h"
-#include "softgpu/driver/pages.h"
+#include "softgpu/cpu/grace_period.h"
+#include "softgpu/device/kfd.h"
+#include "softgpu/device/pages.h"
+#include "softgpu/driver/gpus.h"
 
 namespace coxa::softgpu {
 
 // Any thread may call. Whatever unmaps memory returns only once no GPU can still touch it.
 class Buffers {
  public:
-  Buffers(const Gpus& gpus, const GracePeriod& grace);
+  Buffers(const Gpus& gpus, const cpu::GracePeriod& grace);
 
   Status allocate(kfd::AllocateMemory& args);
   Status free(uint64_t handle);
@@ -73,11 +73,11 @@ class Buffers {
   Result<Buffer*> find(uint64_t handle);
   Result<Pages*> share(uint64_t handle);
   Result<uint64_t> import(const Label& label, int fd, uint32_t gpu_id, uint64_t address);
-  Status add_mapping(Buffer& buffer, Gpu& gpu, const isa::Region& region) const;
+  Status add_mapping(Buffer& buffer, Gpu& gpu, Translation range) const;
   static bool remove_mapping(Buffer& buffer, const Mapping& mapping);
 
   const Gpus& gpus_;
-  const GracePeriod& grace_;
+  const cpu::GracePeriod& grace_;
   Budget system_memory_;
 
   std::mutex mutex_;

@@ -8,6 +8,9 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "softgpu/check/checker.h"
+#include "softgpu/cpu/engine.h"
+#include "softgpu/jit/executor.h"
 #include "softgpu/queue/aql_queue.h"
 #include "softgpu/queue/sdma_queue.h"
 
@@ -27,16 +30,23 @@ struct Argument {
 };
 
 Status read_clocks(kfd::ClockCounters& args) {
-  const uint64_t now = system_nanoseconds();
+  const uint64_t now = cpu::system_nanoseconds();
   args = {.gpu = gpu_ticks(now), .cpu = now, .system = now, .system_frequency = 1'000'000'000};
   return {};
+}
+
+std::unique_ptr<isa::Engine> make_engine(Gpu& gpu, cpu::WorkerPool& workers) {
+  return cpu::make_engine(jit::make_executor(gpu.model.target, gpu.memory, gpu, settings().engine), workers,
+                          {.spare_workgroups = gpu.model.resident_waves(),
+                           .strict_random = gpu.strict_random.get(),
+                           .observe = check::start_dispatch});
 }
 
 // Preemption would write past the end of a shorter one.
 Status check_save_area(const GpuModel& gpu, const kfd::CreateQueue& args) {
   if (args.control_stack_size == gpu.control_stack_bytes() && args.save_area_size >= gpu.save_area_bytes()) return {};
   return fail(EINVAL, "a queue of a {} needs a save area of {} bytes with a control stack of {}, not {} with {}",
-              gpu.chip->name, gpu.save_area_bytes(), gpu.control_stack_bytes(), args.save_area_size,
+              info(gpu.target).name, gpu.save_area_bytes(), gpu.control_stack_bytes(), args.save_area_size,
               args.control_stack_size)
       .loud();
 }
@@ -75,16 +85,18 @@ Driver::Driver(const std::vector<GpuModel>& models)
       grace_(settings().strict_seed ? 1 : host_cores()),
       svm_(models),
       buffers_(gpus_, grace_),
-      scheduler_(grace_) {}
+      workers_(grace_, [this] { scheduler_.wake(); }),
+      scheduler_(grace_, workers_) {}
 
 Status Driver::start(const std::vector<GpuModel>& models) {
   for (const GpuModel& model : models) {
     auto doorbells = TRY(Pages::allocate_shared({.size = Gpu::kDoorbellBytes, .gpu_id = model.id()}, nullptr));
-    gpus_.add(std::make_unique<Gpu>(model, svm_, events_, std::move(doorbells)));
+    gpus_.add(std::make_unique<Gpu>(model, svm_, events_, std::move(doorbells),
+                                    [this](Gpu& gpu) { return make_engine(gpu, workers_); }));
   }
   fd_ = memfd_create("coxa-kfd", MFD_CLOEXEC);
   if (fd_ < 0) return fail(errno, "cannot open a descriptor: {}", std::strerror(errno));
-  catch_host_faults();
+  cpu::catch_host_faults();
   if (settings().log_gpu && settings().strict_seed) {
     report("strict={}", *settings().strict_seed);
     report("machine={}", models.front().machine.describe());
@@ -97,10 +109,10 @@ Status Driver::get_apertures(kfd::GetApertures& args) const {
   const size_t total = gpus_.all().size();
   const size_t count = std::min<size_t>(args.count, total);
   for (size_t index = 0; index < count; ++index) {
-    args.apertures[index] = {.lds_base = isa::Engine::kSharedAperture,
-                             .lds_limit = isa::Engine::kSharedAperture + kWindow - 1,
-                             .scratch_base = isa::Engine::kPrivateAperture,
-                             .scratch_limit = isa::Engine::kPrivateAperture + kWindow - 1,
+    args.apertures[index] = {.lds_base = isa::kSharedAperture,
+                             .lds_limit = isa::kSharedAperture + kWindow - 1,
+                             .scratch_base = isa::kPrivateAperture,
+                             .scratch_limit = isa::kPrivateAperture + kWindow - 1,
                              .vm_base = 64 * kKiB,
                              .vm_limit = (uint64_t{1} << 47) - 1,
                              .gpu_id = gpus_.all()[index]->model.id()};
@@ -116,12 +128,11 @@ Status Driver::create_queue(kfd::CreateQueue& args) {
   }
   if (!std::has_single_bit(args.ring_size)) return fail(EINVAL, "a ring's size must be a power of two");
   if (args.type == kfd::QueueType::aql) TRY(check_save_area(gpu.model, args));
-  if (!gpu.model.runs_code())
-    return fail(ENODEV, "the {} is only listed, and runs nothing", gpu.model.chip->name).loud();
+  if (!info(gpu.model.target).runs_code)
+    return fail(ENODEV, "the {} is only listed, and runs nothing", info(gpu.model.target).name).loud();
   std::unique_ptr<Queue> queue;
   try {
-    queue =
-        args.type == kfd::QueueType::aql ? make_aql_queue(gpu, args, scheduler_.workers()) : make_sdma_queue(gpu, args);
+    queue = args.type == kfd::QueueType::aql ? make_aql_queue(gpu, args) : make_sdma_queue(gpu, args);
   } catch (const MemoryFault& fault) {
     return fail(EFAULT, "the queue's memory at {:#x} is not mapped for its GPU", fault.address);
   }

@@ -3,11 +3,11 @@
 
 #include <atomic>
 
+#include "softgpu/cpu/grace_period.h"
+#include "softgpu/device/events.h"
+#include "softgpu/device/svm.h"
 #include "softgpu/driver/buffers.h"
-#include "softgpu/driver/events.h"
-#include "softgpu/driver/gpu.h"
-#include "softgpu/driver/grace_period.h"
-#include "softgpu/driver/svm.h"
+#include "softgpu/driver/gpus.h"
 #include "softgpu/driver/topology.h"
 #include "softgpu/queue/scheduler.h"
 
@@ -46,11 +46,12 @@ class Driver {
   int fd_ = -1;
   std::atomic<uint64_t> injectable_calls_ = 0;
   const TopologyFiles topology_;
-  GracePeriod grace_;
+  cpu::GracePeriod grace_;
   Events events_;
   SvmRanges svm_;
   Gpus gpus_;
   Buffers buffers_;
+  cpu::WorkerPool workers_;
   Scheduler scheduler_;
 };
 

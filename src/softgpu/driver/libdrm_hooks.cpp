@@ -50,13 +50,13 @@ int get_device_fd(amdgpu_device_handle) {
 const char* get_marketing_name(amdgpu_device_handle device) {
   // The caller copies it at once.
   thread_local std::array<char, 64> name;
-  std::snprintf(name.data(), name.size(), "Coxa software GPU (%s)", gpu_of(device).model.chip->name);
+  std::snprintf(name.data(), name.size(), "Coxa software GPU (%s)", coxa::info(gpu_of(device).model.target).name);
   return name.data();
 }
 
 int query_gpu_info(amdgpu_device_handle device, amdgpu_gpu_info* info) {
   *info = {};
-  info->family_id = gpu_of(device).model.rdna() ? AMDGPU_FAMILY_GC_11_0_0 : AMDGPU_FAMILY_AI;
+  info->family_id = coxa::info(gpu_of(device).model.target).chip.drm_family;
   info->ids_flags = gpu_of(device).model.machine.apu ? AMDGPU_IDS_FLAGS_FUSION : 0;
   info->gpu_counter_freq = kClockMhz * 1000;
   return 0;

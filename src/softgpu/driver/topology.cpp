@@ -1,26 +1,12 @@
 #include "softgpu/driver/topology.h"
 
-#include <sched.h>
 #include <sys/sysinfo.h>
-#include <unistd.h>
-
-#include <algorithm>
 
 #include "base/bits.h"
-#include "base/settings.h"
 #include "base/text.h"
 
 namespace coxa::softgpu {
 namespace {
-
-constexpr Chip kChips[] = {
-    {"gfx90a", isa::Target::gfx90a, 90010, 0x740f, 16, 8192, 128, 4096, 512},
-    {"gfx942", isa::Target::gfx942, 90402, 0x74a1, 32, 4096, 128, 8192, 512},
-    {"gfx1100", isa::Target::gfx1100, 110000, 0x744c, 32, 6144, 128, 384, 384},
-    {"gfx950", isa::Target::gfx942, 90500, 0x75a3, 32, 4096, 128, 8192, 512},
-    {"gfx1151", isa::Target::gfx1100, 110501, 0x1586, 32, 2048, 128, 256, 384},
-    {"gfx1201", isa::Target::gfx1100, 120001, 0x7550, 32, 8192, 256, 256, 384},
-};
 
 constexpr uint32_t kHardwareDoorbells = 2u << 12;
 constexpr uint32_t kSramEcc = 1u << 26;
@@ -69,27 +55,27 @@ void add_host(TopologyFiles& files, size_t links) {
       properties({{"heap_type", kSystemHeap}, {"size_in_bytes", host_memory_bytes()}, {"width", 64}});
 }
 
-std::string gpu_properties(const GpuModel& gpu, const Chip& chip, uint32_t simd_base, size_t links) {
-  const uint32_t simds_per_unit = gpu.rdna() ? 2 : 4;
+std::string gpu_properties(const GpuModel& gpu, uint32_t simd_base, size_t links) {
+  const TargetInfo& target = info(gpu.target);
   return properties({
-      {"simd_count", gpu.compute_units * simds_per_unit},
+      {"simd_count", gpu.compute_units * target.unit.simds},
       {"mem_banks_count", 1},
       {"caches_count", 2},
       {"io_links_count", links},
       {"p2p_links_count", 0},
       {"simd_id_base", simd_base},
-      {"max_waves_per_simd", kWavesPerComputeUnit / simds_per_unit},
-      {"lds_size_in_kb", kLdsBytes / kKiB},
+      {"max_waves_per_simd", target.unit.waves_per_simd},
+      {"lds_size_in_kb", target.unit.lds_bytes / kKiB},
       {"num_gws", 64},
-      {"wave_front_size", gpu.rdna() ? 32 : 64},
+      {"wave_front_size", target.least_wave_size},
       {"array_count", 1},
       {"simd_arrays_per_engine", 1},
       {"cu_per_simd_array", gpu.compute_units},
-      {"simd_per_cu", simds_per_unit},
-      {"max_slots_scratch_cu", kWavesPerComputeUnit},
-      {"gfx_target_version", chip.target_version},
+      {"simd_per_cu", target.unit.simds},
+      {"max_slots_scratch_cu", target.unit.waves()},
+      {"gfx_target_version", target.chip.version},
       {"vendor_id", 0x1002},
-      {"device_id", chip.pci_device},
+      {"device_id", target.chip.pci_device},
       {"location_id", node_of(gpu) << 8},
       {"drm_render_minor", gpu.render_minor()},
       {"hive_id", gpu.in_hive() ? 0xc0a : 0},
@@ -100,18 +86,18 @@ std::string gpu_properties(const GpuModel& gpu, const Chip& chip, uint32_t simd_
       {"max_engine_clk_fcompute", kClockMhz},
       {"fw_version", 100},  // older than asynchronous scratch reclaim, which the queues do not model
       {"sdma_fw_version", 20},
-      {"capability", kHardwareDoorbells | kSvmApi | kQueueExceptions | (gpu.rdna() ? 0 : kSramEcc)},
+      {"capability", kHardwareDoorbells | kSvmApi | kQueueExceptions | (target.chip.sram_ecc ? kSramEcc : 0)},
       {"unique_id", uint64_t{0xc0a5'0f70'0000'0000} + gpu.id()},
       {"num_xcc", 1},
   });
 }
 
 void add_gpu(TopologyFiles& files, const GpuModel& gpu, size_t links) {
-  const Chip& chip = *gpu.chip;
+  const TargetInfo::Chip& chip = info(gpu.target).chip;
   const uint32_t simd_base = 0x8000'0000 + gpu.index * 0x1000;
   const std::string node = coxa::format("nodes/{}/", node_of(gpu));
   files[node + "gpu_id"] = coxa::format("{}\n", gpu.id());
-  files[node + "properties"] = gpu_properties(gpu, chip, simd_base, links);
+  files[node + "properties"] = gpu_properties(gpu, simd_base, links);
   files[node + "mem_banks/0/properties"] =
       properties({{"heap_type", gpu.machine.large_bar ? kLargeBarHeap : kSmallBarHeap},
                   {"size_in_bytes", gpu.memory_bytes},
@@ -128,44 +114,6 @@ void add_gpu(TopologyFiles& files, const GpuModel& gpu, size_t links) {
 }
 
 }  // namespace
-
-uint32_t GpuModel::control_stack_bytes() const {
-  constexpr uint32_t kHeaderBytes = 48, kWavesPerArray = 512;
-  const uint32_t for_waves = rdna() ? compute_units * 32 * 12 : std::min(compute_units * 40, kWavesPerArray) * 8;
-  return align_up(kHeaderBytes + for_waves, 4 * kKiB);
-}
-
-uint32_t GpuModel::save_area_bytes() const {
-  constexpr uint32_t kScalarRegisterBytes = 16 * kKiB, kHardwareRegisterBytes = 4 * kKiB;
-  return control_stack_bytes() +
-         compute_units * (chip->vector_register_kib * kKiB + kScalarRegisterBytes + kLdsBytes + kHardwareRegisterBytes);
-}
-
-uint32_t host_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : get_nprocs();
-}
-
-uint64_t host_memory_bytes() { return static_cast<uint64_t>(get_phys_pages()) * getpagesize(); }
-
-std::vector<GpuModel> configured_gpus() {
-  // RDNA pairs its compute units.
-  const uint32_t compute_units = align_up(std::max(4u, host_cores()), 2);
-  std::vector<GpuModel> gpus;
-  std::vector<std::string> names = settings().software_gpus;
-  names.insert(names.end(), settings().machine.listed_gpus.begin(), settings().machine.listed_gpus.end());
-  for (const std::string& name : names) {
-    const Chip* chip = std::ranges::find(kChips, name, &Chip::name);
-    gpus.push_back({.index = static_cast<uint32_t>(gpus.size()),
-                    .target = chip->like,
-                    .compute_units = compute_units,
-                    .memory_bytes = align_down(settings().gpu_memory, 2 * kMiB),
-                    .strict_seed = settings().strict_seed,
-                    .chip = chip,
-                    .machine = Machine::configured()});
-  }
-  return gpus;
-}
 
 TopologyFiles describe_topology(const std::vector<GpuModel>& gpus) {
   TopologyFiles files;

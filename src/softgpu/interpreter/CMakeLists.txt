@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(coxa_interpreter STATIC ${sources})
-target_link_libraries(coxa_interpreter PUBLIC coxa_isa)
+target_link_libraries(coxa_interpreter PUBLIC coxa_cpu)
 file(GLOB steps CONFIGURE_DEPENDS *_steps.cpp)
 set_source_files_properties(${steps} PROPERTIES COMPILE_OPTIONS "${COXA_LANE_OPTIONS}")

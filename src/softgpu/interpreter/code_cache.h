@@ -9,10 +9,10 @@
 #include <vector>
 
 #include "softgpu/interpreter/step.h"
-#include "softgpu/isa/execution.h"
 #include "softgpu/isa/ir.h"
+#include "softgpu/isa/memory.h"
 
-namespace coxa::isa {
+namespace coxa::interpreter {
 
 struct CodeBlock {
   std::vector<Step> steps;
@@ -23,7 +23,7 @@ struct CodeBlock {
   mutable std::atomic<const CodeBlock*> taken = nullptr;
 };
 
-// Any thread may call.
+// Any thread may call. A block is complete before a release store links it, and never changes but for its own links.
 class CodeCache {
  public:
   CodeCache(Target target, const Memory& memory, bool observed = false)
@@ -59,4 +59,4 @@ class CodeCache {
   std::unordered_map<Location, std::unique_ptr<CodeBlock>, Hash> blocks_;
 };
 
-}  // namespace coxa::isa
+}  // namespace coxa::interpreter

@@ -1,7 +1,7 @@
 // The handlers of the float primitives.
 #include "softgpu/interpreter/lane_loop.h"
 
-namespace coxa::isa {
+namespace coxa::interpreter {
 
 const Shapes* find_float_steps(Op op, Type on, Type result) {
   static const StepTable table = [] {
@@ -12,4 +12,4 @@ const Shapes* find_float_steps(Op op, Type on, Type result) {
   return table.find(op, on, result);
 }
 
-}  // namespace coxa::isa
+}  // namespace coxa::interpreter

@@ -1,7 +1,7 @@
 // The handlers of the integer primitives.
 #include "softgpu/interpreter/lane_loop.h"
 
-namespace coxa::isa {
+namespace coxa::interpreter {
 namespace {
 
 using primitive::high;
@@ -41,4 +41,4 @@ const Shapes* find_integer_steps(Op op, Type on, Type result) {
   return table.find(op, on, result);
 }
 
-}  // namespace coxa::isa
+}  // namespace coxa::interpreter

@@ -3,10 +3,10 @@
 
 #include <utility>
 
+#include "softgpu/cpu/lanes.h"
 #include "softgpu/interpreter/step.h"
-#include "softgpu/isa/lanes.h"
 
-namespace coxa::isa {
+namespace coxa::interpreter {
 
 // Kernels often run in a single thread, and then a step works on that lane alone.
 inline bool is_lone(uint64_t exec) { return (exec ^ (exec - 1)) > exec - 1; }
@@ -161,4 +161,4 @@ class StepTable {
   size_t size_ = 0;
 };
 
-}  // namespace coxa::isa
+}  // namespace coxa::interpreter

@@ -1,8 +1,8 @@
 // The handlers that call a workgroup's observer.
+#include "softgpu/cpu/observer.h"
 #include "softgpu/interpreter/step.h"
-#include "softgpu/isa/observer.h"
 
-namespace coxa::isa::steps {
+namespace coxa::interpreter::steps {
 
 uint64_t observe_nodes(Frame& frame, const Step* step) {
   WorkgroupObserver& observer = *frame.wave.group->observer;
@@ -34,4 +34,4 @@ uint64_t observe_exit(Frame& frame, const Step* step) {
   return value;
 }
 
-}  // namespace coxa::isa::steps
+}  // namespace coxa::interpreter::steps

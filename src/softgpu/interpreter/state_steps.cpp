@@ -1,10 +1,10 @@
 // The handlers that move data between registers, lanes and memory, or that reach outside the wave.
+#include "softgpu/cpu/access.h"
+#include "softgpu/cpu/matrix_unit.h"
+#include "softgpu/cpu/routines.h"
 #include "softgpu/interpreter/lane_loop.h"
-#include "softgpu/isa/access.h"
-#include "softgpu/isa/matrix_unit.h"
-#include "softgpu/isa/routines.h"
 
-namespace coxa::isa::steps {
+namespace coxa::interpreter::steps {
 namespace {
 
 template <class T>
@@ -102,11 +102,11 @@ void call_on_lanes(Frame& frame, const Step* step) {
   if (const uint64_t exec = frame.wave.exec(); is_lone(exec)) {
     const uint32_t lane = std::countr_zero(exec);
     const auto in = [&](int index) { return load_lane<uint64_t>(lanes_at(frame, step->in[index]), lane); };
-    return store_lane<Bits>(lanes_at(frame, step->out), lane, detail<Routine>(step).one(in(0), in(1), in(2)));
+    return store_lane<Bits>(lanes_at(frame, step->out), lane, detail<HostRoutine>(step).one(in(0), in(1), in(2)));
   }
   for_each_half<sizeof(Bits) / 4>(frame, step, [&](size_t first, uint32_t* out) {
     const auto in = [&](int index) { return lanes_at(frame, step->in[index]) + first; };
-    detail<Routine>(step).half_wave(out, in(0), in(1), in(2));
+    detail<HostRoutine>(step).half_wave(out, in(0), in(1), in(2));
   });
 }
 
@@ -139,7 +139,7 @@ Handler access(const Access& access, Type offset, bool indexed) {
 uint64_t finish(Frame& frame, const Step* step) { return uniform_operand<uint64_t>(frame, step, 0); }
 
 uint64_t call_once(Frame& frame, const Step* step) {
-  const auto& routine = detail<Routine>(step);
+  const auto& routine = detail<HostRoutine>(step);
   const auto in = [&](int index) { return uniform_operand<uint64_t>(frame, step, index); };
   const uint64_t result = routine.one(in(0), in(1), in(2));
   is_wide(routine.result) ? set_uniform_result(frame, step, result) : set_uniform_result<uint32_t>(frame, step, result);
@@ -147,7 +147,8 @@ uint64_t call_once(Frame& frame, const Step* step) {
 }
 
 uint64_t call_by_lane(Frame& frame, const Step* step) {
-  is_wide(detail<Routine>(step).result) ? call_on_lanes<uint64_t>(frame, step) : call_on_lanes<uint32_t>(frame, step);
+  is_wide(detail<HostRoutine>(step).result) ? call_on_lanes<uint64_t>(frame, step)
+                                            : call_on_lanes<uint32_t>(frame, step);
   COXA_NEXT_STEP;
 }
 
@@ -221,4 +222,4 @@ uint64_t global_sync(Frame& frame, const Step* step) {
   COXA_NEXT_STEP;
 }
 
-}  // namespace coxa::isa::steps
+}  // namespace coxa::interpreter::steps

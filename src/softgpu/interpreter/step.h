@@ -6,10 +6,12 @@
 #include <cstdint>
 #include <cstring>
 
+#include "softgpu/cpu/wave.h"
 #include "softgpu/isa/primitives.h"
-#include "softgpu/isa/wave.h"
 
-namespace coxa::isa {
+namespace coxa::interpreter {
+
+using namespace cpu;
 
 // A wave, with room for the values that live within one instruction. Steps name their operands by offset in here.
 // A b1 is a 64-bit mask, whether or not it varies.
@@ -36,7 +38,7 @@ struct Step {
 
   // A uniform operand is the OR of what lies at its offset, which for a constant is Frame::zero, and this.
   std::array<uint64_t, 3> constant{};
-  const void* detail = nullptr;  // a Routine, Access, MatrixProduct or LaneTable
+  const void* detail = nullptr;  // a HostRoutine, Access, MatrixProduct or LaneTable
 };
 
 inline uint32_t* lanes_at(Frame& frame, uint32_t offset) {
@@ -99,4 +101,4 @@ uint64_t observe_exit(Frame& frame, const Step* step);
 // MXCSR with every exception masked, denormals kept, and rounding to nearest.
 constexpr uint32_t kPlainFloatControl = 0x1f80;
 
-}  // namespace coxa::isa
+}  // namespace coxa::interpreter

@@ -6,9 +6,9 @@
 
 #include "base/bits.h"
 #include "base/text.h"
-#include "softgpu/isa/observer.h"
+#include "softgpu/cpu/observer.h"
 
-namespace coxa::isa {
+namespace coxa::interpreter {
 namespace {
 
 // Gives the thread the floating-point environment that steps assume, for a while.
@@ -25,7 +25,7 @@ class PlainFloats {
 
 }  // namespace
 
-InterpretedWorkgroup::InterpretedWorkgroup(Target target, const Memory& memory, Services& services) {
+InterpretedWorkgroup::InterpretedWorkgroup(Target target, const HostMemory& memory, Services& services) {
   group_.target = target;
   group_.memory = &memory;
   group_.services = &services;
@@ -63,7 +63,7 @@ uint32_t InterpretedWorkgroup::begin() {
     raise_fault(group_, Fault::Kind::memory, dispatcher_.entry().pc, 0);
   }
   group_.lds = lds_.as<uint8_t>();
-  DispatchObserver* observer = launch_->dispatch.observer;
+  DispatchObserver* observer = launch_->observer;
   group_.observer = observer ? &observer->watch(group_, index_, waves) : nullptr;
 
   const CodeBlock& entry = launch_->code->find(dispatcher_.entry());
@@ -143,4 +143,4 @@ void InterpretedWorkgroup::raise(const Wave& wave, const Exit& exit) {
   raise_fault(group_, trap ? Fault::Kind::trap : Fault::Kind::illegal_instruction, exit.pc, lane);
 }
 
-}  // namespace coxa::isa
+}  // namespace coxa::interpreter

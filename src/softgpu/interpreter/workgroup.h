@@ -5,16 +5,17 @@
 #include <cstdint>
 #include <memory>
 
+#include "softgpu/cpu/dispatcher.h"
+#include "softgpu/cpu/executor.h"
+#include "softgpu/cpu/lazy_memory.h"
 #include "softgpu/interpreter/code_cache.h"
-#include "softgpu/interpreter/lazy_memory.h"
-#include "softgpu/isa/dispatcher.h"
-#include "softgpu/isa/execution.h"
 
-namespace coxa::isa {
+namespace coxa::interpreter {
 
 struct PreparedLaunch final : Launch {
   Dispatch dispatch;
-  uint64_t serial = 0;  // unique in its engine, and never 0
+  DispatchObserver* observer = nullptr;
+  uint64_t serial = 0;  // unique in its executor, and never 0
   std::shared_ptr<CodeCache> code;
 
   uint64_t workgroup_count() const override { return isa::workgroup_count(dispatch.packet); }
@@ -23,7 +24,7 @@ struct PreparedLaunch final : Launch {
 
 class InterpretedWorkgroup : public Workgroup {
  public:
-  InterpretedWorkgroup(Target target, const Memory& memory, Services& services);
+  InterpretedWorkgroup(Target target, const HostMemory& memory, Services& services);
 
   void start(const Launch& launch, uint64_t index) override;
   State run(uint32_t slice) override;
@@ -67,4 +68,4 @@ class InterpretedWorkgroup : public Workgroup {
   std::array<const CodeBlock*, kMaxWaves> next_block_{};
 };
 
-}  // namespace coxa::isa
+}  // namespace coxa::interpreter

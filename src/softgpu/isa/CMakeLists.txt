@@ -7,10 +7,6 @@ target_include_directories(coxa_list_opcodes SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS}
 target_link_libraries(coxa_list_opcodes PRIVATE LLVM)
 add_custom_command(OUTPUT opcodes.inc COMMAND coxa_list_opcodes opcodes.inc DEPENDS coxa_list_opcodes VERBATIM)
 
-# For code that loops over lanes. missing_host_feature() checks for these extensions. The hardware rounds each product
-# and sum by itself, so the compiler must not fuse them.
-set(COXA_LANE_OPTIONS -march=x86-64-v3 -ffp-contract=off -fno-math-errno -Wno-pass-failed CACHE INTERNAL "")
-
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB definitions CONFIGURE_DEPENDS definitions/*.cpp)
 add_library(coxa_isa STATIC ${sources} ${definitions} "${CMAKE_CURRENT_BINARY_DIR}/opcodes.inc")
@@ -18,8 +14,6 @@ target_include_directories(coxa_isa PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_include_directories(coxa_isa SYSTEM PUBLIC
   "$<TARGET_PROPERTY:hsa-runtime64::hsa-runtime64,INTERFACE_INCLUDE_DIRECTORIES>")
 target_link_libraries(coxa_isa PUBLIC coxa_base)
-set_source_files_properties(access.cpp atomics.cpp matrix_unit.cpp routines.cpp PROPERTIES
-  COMPILE_OPTIONS "${COXA_LANE_OPTIONS}")
 # A definition runs once for each instruction that is translated, so its size matters more than its speed.
 set_source_files_properties(${definitions} context.cpp PROPERTIES COMPILE_OPTIONS -Oz)
 coxa_precompile(coxa_isa)

@@ -117,11 +117,12 @@ Value Builder::apply(Op op, Value a, Value b, Value c, Type type) {
   return (simpler.present() ? simpler : builder.emit(node, args)).as(type == Type::none ? operands : type);
 }
 
-Value Builder::call(const Routine& routine, Value a, Value b, Value c) {
+Value Builder::call(Routine routine, Value a, Value b, Value c) {
   Builder& builder = *a.builder_;
   const bool varying = builder.varies(a) || builder.varies(b) || builder.varies(c);
-  return builder.emit({.op = Op::call, .type = routine.result, .varying = varying, .immediate = address_of(&routine)},
-                      {a, b, c});
+  return builder.emit(
+      {.op = Op::call, .type = result_of(routine), .varying = varying, .immediate = static_cast<uint64_t>(routine)},
+      {a, b, c});
 }
 
 Value Builder::lane_id() { return emit({.op = Op::lane_id, .type = Type::u32, .varying = true}); }

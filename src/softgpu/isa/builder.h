@@ -94,7 +94,7 @@ class Builder {
 
   // The primitive `op`; `type` is needed only where it does not follow from the arguments'.
   static Value apply(Op op, Value a, Value b = {}, Value c = {}, Type type = Type::none);
-  static Value call(const Routine& routine, Value a, Value b = {}, Value c = {});
+  static Value call(Routine routine, Value a, Value b = {}, Value c = {});
 
  private:
   using Arguments = std::array<Value, 3>;

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "softgpu/isa/dpp.h"
-#include "softgpu/isa/execution.h"
+#include "softgpu/isa/memory.h"
 #include "softgpu/isa/primitives.h"
 
 namespace coxa::isa {
@@ -124,8 +124,7 @@ Value Context::inline_constant(uint16_t code, Element element) {
   }
   if (code >= kSharedBase && code < kSharedBase + 4) {
     const int which = code - kSharedBase;
-    return m.constant(type,
-                      (which < 2 ? Engine::kSharedAperture : Engine::kPrivateAperture) + (which % 2 ? 0xffffffff : 0));
+    return m.constant(type, (which < 2 ? kSharedAperture : kPrivateAperture) + (which % 2 ? 0xffffffff : 0));
   }
   reject(format("has the unsupported operand {}", code));
   return m.constant(type, 0);

@@ -95,7 +95,7 @@ Value sub(Value a, Value b) { return a - b; }
 Value sub_reversed(Value a, Value b) { return b - a; }
 Value mul(Value a, Value b) { return a * b; }
 Value mul_add(Value a, Value b, Value c) { return a * b + c; }
-Value fma_half(Value a, Value b, Value c) { return Builder::call(routine::kFmaToOdd, a, b, c); }
+Value fma_half(Value a, Value b, Value c) { return Builder::call(Routine::fma_to_odd, a, b, c); }
 Value shift_left_reversed(Value count, Value a) { return a << count; }
 Value shift_right_reversed(Value count, Value a) { return a >> count; }
 Value shift_half_left(Value count, Value a) { return a << (count & 15); }

@@ -57,7 +57,7 @@ struct FamilyInfo {
   uint32_t end_program;      // s_endpgm
 };
 
-// In the order of Family.
+// In the order of Family, which has those that run code first.
 // clang-format off
 inline constexpr FamilyInfo kFamilies[] = {
     {.formats = kGfx9Formats,
@@ -92,6 +92,12 @@ inline constexpr FamilyInfo kFamilies[] = {
      .swaps_m0_and_null = true, .architected_scratch = true, .register_unit = 4, .end_program = 0xbfb0'0000},
 };
 // clang-format on
+
+static_assert(std::ranges::all_of(kRunnableTargets,
+                                  [](Target target) {
+                                    return static_cast<size_t>(info(target).family) < std::size(kFamilies);
+                                  }),
+              "a target that runs code needs its family's row");
 
 constexpr const FamilyInfo& family_of(Target target) { return kFamilies[static_cast<int>(info(target).family)]; }
 

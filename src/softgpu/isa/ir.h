@@ -62,7 +62,7 @@ enum class Op : uint8_t {
   low,
   high,
   pack,
-  call,  // the Routine at address #
+  call,  // the Routine #
 
   // Across lanes. Lane numbers are below the wave's size.
   ballot,      // the active lanes where a holds, as a u32 or a u64 by the wave's size
@@ -114,7 +114,7 @@ struct Node {
 // The address of each lane is b + a, where b is a uniform u64 and a, which may be absent, a varying u32 or u64.
 enum class Space : uint8_t {
   global,
-  flat,     // global, unless it lies in one of the Engine's apertures
+  flat,     // global, unless it lies in one of the apertures of memory.h
   shared,   // wraps at 32 bits; beyond the workgroup's LDS, loads give zero and stores do nothing
   scratch,  // wraps at 32 bits; an offset in the lane's private memory
   buffer,   // through a descriptor: a is the offset, b the scalar offset and c, if present, the index
@@ -126,6 +126,10 @@ enum class Atomic : uint8_t {
   decrement, wrap, add_halves, add_bfloats, swap_if_flagged,
 };
 // clang-format on
+
+constexpr bool takes_second_operand(Atomic atomic) {
+  return atomic == Atomic::compare_swap || atomic == Atomic::mask_or || atomic == Atomic::wrap;
+}
 
 // A transfer between memory and consecutive registers, for the active lanes. Loads of 1 or 2 bytes zero-extend.
 struct Access {
@@ -172,6 +176,11 @@ struct MatrixProduct {
   bool absolute_c = false;
   bool saturate = false;
 };
+
+constexpr uint32_t item_bits(MatrixProduct::Number number) {
+  constexpr uint32_t kBits[] = {64, 32, 32, 16, 16, 8, 8, 32, 8, 8, 4, 4};
+  return kBits[static_cast<int>(number)];
+}
 
 struct Location {
   uint64_t pc = 0;

@@ -1,5 +1,5 @@
-// Lane-by-lane operations too intricate to spell out in primitives. They are compiled once, and every engine calls
-// them.
+// Lane-by-lane operations too intricate to spell out in primitives. routine_functions.h gives their meaning, and each
+// engine has its own code for each.
 #pragma once
 
 #include <cstdint>
@@ -8,45 +8,72 @@
 
 namespace coxa::isa {
 
-struct Routine {
-  Type result;
+// clang-format off
+enum class Routine : uint8_t {
+  // The steps of IEEE division.
+  divide_scale_f32, divide_scale_f64,              // (x, denominator, numerator): x, scaled away from the range's ends
+  divide_rescales_f32, divide_rescales_f64,        // (denominator, numerator): 1 if that scaling changes the quotient
+  divide_rescale_fma_f32, divide_rescale_fma_f64,  // (a, b, c): a * b + c with that change undone, rounded once
+  divide_fixup_f32, divide_fixup_f64,              // (quotient, denominator, numerator): with sign and special cases
 
-  // For one lane, on bits.
-  uint64_t (*one)(uint64_t a, uint64_t b, uint64_t c);
+  ldexp_f32, ldexp_f64,              // (x, i32 exponent)
+  mantissa_f32, mantissa_f64,        // as frexp
+  exponent_f32, exponent_f64,        // as frexp; 0 for infinities and NaNs
+  class_f32, class_f64, half_class,  // the bit that v_cmp_class tests for x, or for the bits of a half
 
-  // For 32 lanes, laid out as lanes.h says. `out` may be one of the inputs; an input that it lacks may be null.
-  void (*half_wave)(uint32_t* out, const uint32_t* a, const uint32_t* b, const uint32_t* c);
+  exp2, log2, sin, cos,  // on floats; angles are in turns
+  two_over_pi_segment,   // (f64 x, u32 segment): v_trig_preop_f64
+
+  fma_to_odd,     // (a, b, c) on floats, rounded so that rounding again to a half is exact
+  from_float8,    // (FNUZ byte, exponent bits) to a float
+  to_float8,      // (float, exponent bits, saturate) to a FNUZ byte
+  permute_bytes,  // v_perm_b32
+  byte_distance,  // (a, b, masked): sum of |a - b| over bytes, if masked only where b's is not 0
+
+  count,
 };
+// clang-format on
+
+constexpr Type result_of(Routine routine) {
+  switch (routine) {
+    case Routine::divide_rescales_f32:
+    case Routine::divide_rescales_f64:
+    case Routine::class_f32:
+    case Routine::class_f64:
+    case Routine::half_class:
+    case Routine::to_float8:
+    case Routine::permute_bytes:
+    case Routine::byte_distance:
+      return Type::u32;
+    case Routine::exponent_f32:
+    case Routine::exponent_f64:
+      return Type::i32;
+    case Routine::divide_scale_f64:
+    case Routine::divide_rescale_fma_f64:
+    case Routine::divide_fixup_f64:
+    case Routine::ldexp_f64:
+    case Routine::mantissa_f64:
+    case Routine::two_over_pi_segment:
+      return Type::f64;
+    default:
+      return Type::f32;
+  }
+}
 
 // A routine for floats and for doubles.
 struct FloatRoutine {
   Routine f32, f64;
-  const Routine& of(Type type) const { return type == Type::f64 ? f64 : f32; }
+  constexpr Routine of(Type type) const { return type == Type::f64 ? f64 : f32; }
 };
 
 namespace routine {
-
-// The steps of IEEE division.
-extern const FloatRoutine kDivideScale;       // (x, denominator, numerator): x, scaled away from the ends of the range
-extern const FloatRoutine kDivideRescales;    // (denominator, numerator): 1 if that scaling changes the quotient
-extern const FloatRoutine kDivideRescaleFma;  // (a, b, c): a * b + c with that change undone, rounded once
-extern const FloatRoutine kDivideFixup;       // (quotient, denominator, numerator): with its sign and special cases
-
-extern const FloatRoutine kLdexp;     // (x, i32 exponent)
-extern const FloatRoutine kMantissa;  // as frexp
-extern const FloatRoutine kExponent;  // as frexp; 0 for infinities and NaNs
-extern const FloatRoutine kClass;     // the bit that v_cmp_class tests for x
-extern const Routine kHalfClass;      // the same for the bits of a half
-
-// On floats. Angles are in turns.
-extern const Routine kExp2, kLog2, kSin, kCos;
-extern const Routine kTwoOverPiSegment;  // (f64 x, u32 segment): v_trig_preop_f64
-
-extern const Routine kFmaToOdd;      // (a, b, c) on floats, rounded so that rounding again to a half is exact
-extern const Routine kFromFloat8;    // (byte, exponent bits) to a float
-extern const Routine kToFloat8;      // (float, exponent bits, saturate) to a byte
-extern const Routine kPermuteBytes;  // v_perm_b32
-extern const Routine kByteDistance;  // (a, b, masked): sum of |a - b| over bytes, if masked only where b's is not 0
-
+constexpr FloatRoutine kDivideScale = {Routine::divide_scale_f32, Routine::divide_scale_f64};
+constexpr FloatRoutine kDivideRescales = {Routine::divide_rescales_f32, Routine::divide_rescales_f64};
+constexpr FloatRoutine kDivideRescaleFma = {Routine::divide_rescale_fma_f32, Routine::divide_rescale_fma_f64};
+constexpr FloatRoutine kDivideFixup = {Routine::divide_fixup_f32, Routine::divide_fixup_f64};
+constexpr FloatRoutine kLdexp = {Routine::ldexp_f32, Routine::ldexp_f64};
+constexpr FloatRoutine kMantissa = {Routine::mantissa_f32, Routine::mantissa_f64};
+constexpr FloatRoutine kExponent = {Routine::exponent_f32, Routine::exponent_f64};
 }  // namespace routine
+
 }  // namespace coxa::isa

@@ -3,9 +3,7 @@
 
 #include <algorithm>
 #include <bitset>
-#include <cstring>
 
-#include "base/bits.h"
 #include "base/text.h"
 #include "softgpu/isa/definitions.h"
 
@@ -108,7 +106,7 @@ void drop_unused_nodes(Block& block) {
   if (block.exit.value != kNoNode) block.exit.value = renamed[block.exit.value];
 }
 
-void settle_branch(Block& block) {
+void fold_branch(Block& block) {
   Exit& exit = block.exit;
   if (exit.kind != Exit::Kind::branch || exit.call || block.nodes[exit.value].op != Op::constant) return;
   if (block.nodes[exit.value].immediate != 0) exit.next = exit.taken;
@@ -156,23 +154,15 @@ Block translate(Target target, Location start, std::span<const uint32_t> code) {
   while (!exit) exit = translate_one(target, m, block, pc, code.subspan((pc - start.pc) / 4));
   block.exit = *std::move(exit);
   block.exit.next = {pc, m.mode()};
-  settle_branch(block);
+  fold_branch(block);
   drop_unused_nodes(block);
   return block;
 }
 
 Block translate(Target target, const Memory& memory, Location start, uint64_t end) {
-  // The copy comes first, since a host fault in it must find nothing to destroy.
   std::array<uint32_t, kLongestBlock> code;
-  size_t words = 0;
-  for (uint64_t at = start.pc; words < code.size() && at % 4 == 0; at = start.pc + 4 * words) {
-    const Region region = memory.find(at);
-    const uint64_t stop = std::min(end, region.end);
-    const size_t piece = at < stop ? std::min((stop - at) / 4, code.size() - words) : 0;
-    if (piece == 0) break;
-    std::memcpy(&code[words], pointer_to(at + region.host_offset), 4 * piece);
-    words += piece;
-  }
+  const size_t wanted = start.pc % 4 == 0 && start.pc < end ? std::min((end - start.pc) / 4, code.size()) : 0;
+  const size_t words = memory.read_some(start.pc, std::as_writable_bytes(std::span(code).first(wanted))) / 4;
   return translate(target, start, std::span(code).first(words));
 }
 

@@ -4,8 +4,9 @@
 #include <cstdint>
 #include <span>
 
-#include "softgpu/isa/execution.h"
+#include "base/targets.h"
 #include "softgpu/isa/ir.h"
+#include "softgpu/isa/memory.h"
 
 namespace coxa::isa {
 

@@ -1,9 +1,8 @@
 find_package(LLVM REQUIRED CONFIG)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-file(GLOB compiler CONFIGURE_DEPENDS compiler/*.cpp)
-add_library(coxa_jit STATIC ${sources} ${compiler})
-target_link_libraries(coxa_jit PUBLIC coxa_interpreter ${CMAKE_DL_LIBS})
+add_library(coxa_jit STATIC ${sources})
+target_link_libraries(coxa_jit PUBLIC coxa_compiler coxa_interpreter ${CMAKE_DL_LIBS})
 set_source_files_properties(helpers.cpp memory_helpers.cpp PROPERTIES COMPILE_OPTIONS "${COXA_LANE_OPTIONS}")
 
 # Only this library links LLVM, and it is loaded when the first kernel is compiled.
@@ -21,7 +20,7 @@ set_target_properties(coxa-jit PROPERTIES LINK_DEPENDS "${exports}")
 coxa_ship(coxa-jit)
 
 # LLVM takes far longer over a kernel than these do, so they are quick to build rather than to run.
-set_source_files_properties(${compiler} PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(bind_helpers.cpp lower.cpp plan.cpp schedule.cpp storage.cpp PROPERTIES COMPILE_OPTIONS -O1)
 target_compile_options(coxa-jit PRIVATE -O1)
 coxa_precompile(coxa_jit LIKE coxa_isa)
 coxa_precompile(coxa-jit HEADERS llvm/IR/IRBuilder.h)

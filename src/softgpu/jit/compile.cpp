@@ -10,7 +10,7 @@
 
 #include "base/ref.h"
 #include "base/sibling.h"
-#include "softgpu/jit/compiler/plan.h"
+#include "softgpu/jit/plan.h"
 
 namespace coxa::jit {
 namespace {
@@ -60,7 +60,8 @@ CompiledUnit compile(const Unit& unit) {
                               : plan.stack_bytes > kMostStackBytes ? "it needs too much stack"
                                                                    : backend.problem;
     if (compiled.native.problem.empty()) backend.generate(plan, compiled.native);
-    compiled.resources = std::move(plan.graph.resources);
+    compiled.resources = std::move(plan.resources);
+    compiled.resources.parameters = std::move(plan.graph.parameters);
     compiled.frame_bytes = plan.frame_bytes;
   } catch (const std::exception& failure) {
     compiled.native = {.problem = failure.what()};

@@ -4,9 +4,9 @@
 #include <memory>
 #include <string>
 
+#include "softgpu/compiler/graph.h"
+#include "softgpu/compiler/unit.h"
 #include "softgpu/jit/backend.h"
-#include "softgpu/jit/compiler/graph.h"
-#include "softgpu/jit/compiler/unit.h"
 
 namespace coxa::jit {
 

@@ -3,13 +3,13 @@
 
 #include <cstring>
 
-#include "softgpu/isa/lanes.h"
-#include "softgpu/isa/matrix_unit.h"
+#include "softgpu/cpu/lanes.h"
+#include "softgpu/cpu/matrix_unit.h"
 
 namespace coxa::jit {
 
+using cpu::Wave;
 using isa::kMaxLanes;
-using isa::Wave;
 
 void read_register(Wave& wave, uint32_t* out, uint64_t number) { std::memcpy(out, wave.vgpr[number], kRowBytes); }
 
@@ -23,17 +23,17 @@ void gather_lanes(Wave& wave, uint32_t* out, const uint32_t* values, const uint3
 
 void scatter_lanes(Wave&, uint32_t* out, const uint32_t* values, const uint32_t* targets, uint64_t exec) {
   std::memset(out, 0, kRowBytes);
-  isa::for_each_lane(exec, [&](uint32_t lane) { out[targets[lane] % kMaxLanes] = values[lane]; });
+  cpu::for_each_lane(exec, [&](uint32_t lane) { out[targets[lane] % kMaxLanes] = values[lane]; });
 }
 
-void run_routine(Wave& wave, uint32_t* out, const isa::Routine& routine, const uint32_t* a, const uint32_t* b,
+void run_routine(Wave& wave, uint32_t* out, const cpu::HostRoutine& routine, const uint32_t* a, const uint32_t* b,
                  const uint32_t* c) {
   routine.half_wave(out, a, b, c);
-  const auto upper = [](const uint32_t* row) { return row ? row + isa::kHalfWave : nullptr; };
-  if (wave.lanes == kMaxLanes) routine.half_wave(out + isa::kHalfWave, upper(a), upper(b), upper(c));
+  const auto upper = [](const uint32_t* row) { return row ? row + cpu::kHalfWave : nullptr; };
+  if (wave.lanes == kMaxLanes) routine.half_wave(out + cpu::kHalfWave, upper(a), upper(b), upper(c));
 }
 
-uint64_t run_routine_once(Wave&, void*, const isa::Routine& routine, uint64_t a, uint64_t b, uint64_t c) {
+uint64_t run_routine_once(Wave&, void*, const cpu::HostRoutine& routine, uint64_t a, uint64_t b, uint64_t c) {
   return routine.one(a, b, c);
 }
 

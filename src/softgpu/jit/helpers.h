@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-#include "softgpu/isa/routines.h"
+#include "softgpu/cpu/routines.h"
 #include "softgpu/jit/abi.h"
 
 namespace coxa::jit {
@@ -14,27 +14,26 @@ uint64_t helper_address(Function* function) {
   return reinterpret_cast<uintptr_t>(function);
 }
 
-void read_register(isa::Wave& wave, uint32_t* out, uint64_t number);
-void write_register(isa::Wave& wave, void* out, uint64_t number, const uint32_t* row);
+void read_register(cpu::Wave& wave, uint32_t* out, uint64_t number);
+void write_register(cpu::Wave& wave, void* out, uint64_t number, const uint32_t* row);
 
 // The operations of the abstract machine.
-void gather_lanes(isa::Wave& wave, uint32_t* out, const uint32_t* values, const uint32_t* sources);
-void scatter_lanes(isa::Wave& wave, uint32_t* out, const uint32_t* values, const uint32_t* targets, uint64_t exec);
-void run_routine(isa::Wave& wave, uint32_t* out, const isa::Routine& routine, const uint32_t* a, const uint32_t* b,
+void gather_lanes(cpu::Wave& wave, uint32_t* out, const uint32_t* values, const uint32_t* sources);
+void scatter_lanes(cpu::Wave& wave, uint32_t* out, const uint32_t* values, const uint32_t* targets, uint64_t exec);
+void run_routine(cpu::Wave& wave, uint32_t* out, const cpu::HostRoutine& routine, const uint32_t* a, const uint32_t* b,
                  const uint32_t* c);
-uint64_t run_routine_once(isa::Wave& wave, void* out, const isa::Routine& routine, uint64_t a, uint64_t b, uint64_t c);
-void multiply_matrices(isa::Wave& wave, void* out, const isa::MatrixProduct& product);
+uint64_t run_routine_once(cpu::Wave& wave, void* out, const cpu::HostRoutine& routine, uint64_t a, uint64_t b,
+                          uint64_t c);
+void multiply_matrices(cpu::Wave& wave, void* out, const isa::MatrixProduct& product);
 void fence();
-uint64_t read_clock(isa::Wave& wave);
-void interrupt(isa::Wave& wave, void* out, uint64_t payload);
-uint64_t global_sync(isa::Wave& wave, void* out, uint64_t request, uint64_t ticket, uint64_t pc);
+uint64_t read_clock(cpu::Wave& wave);
+void interrupt(cpu::Wave& wave, void* out, uint64_t payload);
+uint64_t global_sync(cpu::Wave& wave, void* out, uint64_t request, uint64_t ticket, uint64_t pc);
 
 // Accesses. Loads fill `out` as the site's layout says; `data` and `second` hold whole words, item after item.
 
 // A regular access's pieces lie less than this far apart, or else it goes to its helper.
 constexpr uint64_t kFarthestPiece = uint64_t{1} << 48;
-
-bool takes_second_operand(isa::Atomic atomic);
 
 // The access for a Site.
 isa::Access on_spare_registers(isa::Access access);
@@ -48,7 +47,7 @@ uint64_t irregular_helper(const isa::Access& access, isa::Type index);
 // Likewise for a load or store of private memory. Its indices have 32 bits, and are null if the base is the address.
 uint64_t private_helper(const isa::Access& access);
 
-void access_buffer(isa::Wave& wave, void* out, const Site& site, uint64_t exec, const uint32_t* offsets,
+void access_buffer(cpu::Wave& wave, void* out, const Site& site, uint64_t exec, const uint32_t* offsets,
                    const uint32_t* data, const uint32_t* second, uint64_t scalar_offset, const uint32_t* indices,
                    uint64_t descriptor_low, uint64_t descriptor_high);
 

@@ -4,19 +4,19 @@
 #include <cstring>
 
 #include "base/bits.h"
-#include "softgpu/isa/access.h"
-#include "softgpu/isa/atomics.h"
-#include "softgpu/isa/lanes.h"
+#include "softgpu/cpu/access.h"
+#include "softgpu/cpu/atomics.h"
+#include "softgpu/cpu/lanes.h"
 #include "softgpu/jit/helpers.h"
 
 namespace coxa::jit {
 namespace {
 
+using cpu::for_each_lane;
+using cpu::Wave;
 using isa::Access;
-using isa::for_each_lane;
 using isa::kMaxLanes;
 using isa::Space;
-using isa::Wave;
 
 constexpr uint16_t kSpareData = isa::kFirstSpare;
 constexpr uint16_t kSpareSecond = kSpareData + 4;
@@ -25,7 +25,7 @@ constexpr uint16_t kSpareScalars = isa::kAddressableScalars;
 
 uint64_t low_lanes(uint32_t count) { return UINT64_MAX >> (kMaxLanes - count); }
 
-void access_through_registers(Wave& wave, void* out, const Site& site, uint64_t exec, const isa::Addresses& addresses,
+void access_through_registers(Wave& wave, void* out, const Site& site, uint64_t exec, const cpu::Addresses& addresses,
                               const uint32_t* data, const uint32_t* second) {
   const Access& access = site.access;
   const uint32_t words = access.registers();
@@ -62,19 +62,18 @@ template <class AddressOf>
 }
 
 bool is_in_lds(const Access& access, uint64_t address) {
-  return access.space == Space::shared ||
-         (access.space == Space::flat && address >> 32 == isa::Engine::kSharedAperture >> 32);
+  return access.space == Space::shared || (access.space == Space::flat && address >> 32 == isa::kSharedAperture >> 32);
 }
 
 // Where the host has these bytes; null unless they are all there, and together.
-[[gnu::always_inline]] inline std::byte* locate(isa::Group& group, const Site& site, uint64_t address, uint64_t bytes) {
+[[gnu::always_inline]] inline std::byte* locate(cpu::Group& group, const Site& site, uint64_t address, uint64_t bytes) {
   if (is_in_lds(site.access, address)) {
     const auto offset = static_cast<uint32_t>(address);
     return fits(offset, bytes, group.lds_bytes) ? reinterpret_cast<std::byte*>(group.lds) + offset : nullptr;
   }
-  if (site.access.space == Space::scratch || address >> 32 == isa::Engine::kPrivateAperture >> 32) return nullptr;
+  if (site.access.space == Space::scratch || address >> 32 == isa::kPrivateAperture >> 32) return nullptr;
   group.access = &site.access;
-  const isa::Region& region = group.regions.find(*group.memory, address, site.slot);
+  const cpu::Region& region = group.regions.find(*group.memory, address, site.slot);
   const bool allowed =
       fits(address - region.begin, bytes, region.end - region.begin) && (region.writable || !site.access.writes());
   return allowed ? pointer_to<std::byte>(address + region.host_offset) : nullptr;
@@ -118,7 +117,7 @@ void load_regular(Wave& wave, std::byte* out, const Site& site, uint64_t exec, u
 
 void load_scalars(Wave& wave, void* out, const Site& site, uint64_t, uint64_t address) {
   locate(*wave.group, site, address, site.access.bytes);  // so that the site finds its region next time
-  isa::load_scalars(wave, site.access, address);
+  cpu::load_scalars(wave, site.access, address);
   std::memcpy(out, &wave.sgpr[kSpareScalars], site.access.bytes);
 }
 
@@ -131,7 +130,7 @@ template <uint32_t kBytes>
     std::memcpy(host, items, 8 * kBytes);
   } else {
     using Narrow [[gnu::vector_size(8 * kBytes)]] = std::conditional_t<kBytes == 1, uint8_t, uint16_t>;
-    const Narrow narrow = __builtin_convertvector(isa::vector_at(items), Narrow);
+    const Narrow narrow = __builtin_convertvector(cpu::vector_at(items), Narrow);
     std::memcpy(host, &narrow, sizeof narrow);
   }
 }
@@ -239,8 +238,8 @@ void load_irregular(Wave& wave, uint32_t* out, const Site& site, uint64_t exec, 
   if (site.access.coherent || !lanes.find_host(wave, exec, harmless))
     return lanes.go_slowly(wave, out, exec, nullptr, nullptr);
   // Loading for a few inactive lanes too is quicker than picking them out.
-  const uint32_t reach = align_up(std::bit_width(exec), 8);
-  for_each_of_many(3 * std::popcount(exec) >= static_cast<int>(reach) ? low_lanes(reach) : exec, [&](size_t lane) {
+  const uint32_t covered = align_up(std::bit_width(exec), 8);
+  for_each_of_many(3 * std::popcount(exec) >= static_cast<int>(covered) ? low_lanes(covered) : exec, [&](size_t lane) {
     uint32_t item[kWords<kBytes>] = {};
     std::memcpy(item, lanes.host(lane), kBytes);
     std::memcpy(out + lane * kWords<kBytes>, item, sizeof item);
@@ -277,7 +276,7 @@ void update_irregular(Wave& wave, Bits* out, const Site& site, uint64_t exec, ui
     return for_each_of_many(exec, [&](size_t lane) { *reinterpret_cast<Bits*>(lanes.host(lane)) += data[lane]; });
   for_each_lane(exec, [&](uint32_t lane) {
     const Bits old =
-        update_atomically(access, lanes.host(lane), data[lane], second ? second[lane] : 0, !lanes.in_lds());
+        cpu::update_atomically(access, lanes.host(lane), data[lane], second ? second[lane] : 0, !lanes.in_lds());
     if (out) out[lane] = old;
   });
 }
@@ -301,15 +300,15 @@ void access_private(Wave& wave, uint32_t* out, const Site& site, uint64_t exec, 
   if (kBytes == 4 && !indices) {
     uint32_t* row = scratch + offset(0) / 4 * kMaxLanes;
     if (!kStores) return void(std::memcpy(out, row, kRowBytes));
-    for (uint32_t half = 0; half < wave.lanes; half += isa::kHalfWave)
-      isa::merge_half(row + half, data + half, exec >> half);
+    for (uint32_t half = 0; half < wave.lanes; half += cpu::kHalfWave)
+      cpu::merge_half(row + half, data + half, exec >> half);
     return;
   }
   for_each_lane(exec, [&](uint32_t lane) {
-    auto* place = reinterpret_cast<std::byte*>(scratch + offset(lane) / 4 * kMaxLanes + lane) + offset(lane) % 4;
-    for (uint32_t word = lane * kWords<kBytes>; word < (lane + 1) * kWords<kBytes>; ++word, place += kRowBytes) {
+    auto* host = reinterpret_cast<std::byte*>(scratch + offset(lane) / 4 * kMaxLanes + lane) + offset(lane) % 4;
+    for (uint32_t word = lane * kWords<kBytes>; word < (lane + 1) * kWords<kBytes>; ++word, host += kRowBytes) {
       if (!kStores) out[word] = 0;
-      kStores ? std::memcpy(place, data + word, kPart) : std::memcpy(out + word, place, kPart);
+      kStores ? std::memcpy(host, data + word, kPart) : std::memcpy(out + word, host, kPart);
     }
   });
 }
@@ -336,10 +335,6 @@ uint64_t irregular_helper_for(const Access& access) {
 }
 
 }  // namespace
-
-bool takes_second_operand(isa::Atomic atomic) {
-  return atomic == isa::Atomic::compare_swap || atomic == isa::Atomic::mask_or || atomic == isa::Atomic::wrap;
-}
 
 Access on_spare_registers(Access access) {
   access.result = access.kind == Access::Kind::scalar_load ? kSpareScalars : kSpareResult;

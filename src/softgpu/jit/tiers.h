@@ -8,6 +8,7 @@
 #include <mutex>
 #include <tuple>
 
+#include <hsa/hsa.h>
 #include "softgpu/jit/compile.h"
 
 namespace coxa::jit {
@@ -18,7 +19,7 @@ constexpr int64_t kHotInstructions = 2'000'000;
 // A place at which waves may enter compiled code. Any thread may call.
 class EntryPoint {
  public:
-  // Null until it is ready.
+  // Null until it is ready. The store of State::ready publishes the code.
   const CompiledUnit* code() const { return state_.load(std::memory_order_acquire) == State::ready ? &code_ : nullptr; }
   bool is_declined() const { return state_.load(std::memory_order_relaxed) == State::declined; }
 
@@ -41,7 +42,7 @@ class EntryPoint {
 class Tiers : public std::enable_shared_from_this<Tiers> {
  public:
   // If `eager`, every entry point is compiled when a wave first reaches it, and the wave waits.
-  Tiers(isa::Target target, const isa::Memory& memory, bool eager) : target_(target), memory_(memory), eager_(eager) {}
+  Tiers(Target target, const isa::Memory& memory, bool eager) : target_(target), memory_(memory), eager_(eager) {}
 
   // The start of a kernel, for workgroups of one size and one amount of LDS.
   EntryPoint& kernel_entry(const hsa_kernel_dispatch_packet_t& packet, std::array<uint32_t, 3> size);
@@ -64,7 +65,7 @@ class Tiers : public std::enable_shared_from_this<Tiers> {
  private:
   static void finish(EntryPoint& entry, isa::Location location, const Unit& unit);
 
-  const isa::Target target_;
+  const Target target_;
   const isa::Memory& memory_;
   const bool eager_;
   std::mutex mutex_;

@@ -13,7 +13,7 @@ constexpr size_t kRecentEntries = 256;
 
 }  // namespace
 
-void TieredWorkgroup::start(const isa::Launch& launch, uint64_t index) {
+void TieredWorkgroup::start(const cpu::Launch& launch, uint64_t index) {
   launch_ = &static_cast<const TieredLaunch&>(launch);
   is_first_ = index == 0;
   InterpretedWorkgroup::start(*launch_->interpreted, index);
@@ -22,7 +22,7 @@ void TieredWorkgroup::start(const isa::Launch& launch, uint64_t index) {
 KernelShape TieredWorkgroup::kernel_shape(uint32_t waves) const {
   KernelShape shape = {.lds_bytes = group_.lds_bytes};
   for (uint32_t index = 0; index < waves; ++index) {
-    const isa::Wave& wave = wave_at(index);
+    const cpu::Wave& wave = wave_at(index);
     shape.item_ids.insert(shape.item_ids.end(), wave.vgpr[0], wave.vgpr[0] + std::popcount(wave.exec()));
   }
   return shape;
@@ -90,7 +90,7 @@ TieredWorkgroup::Pause TieredWorkgroup::run_wave(uint32_t index, int64_t& budget
 
 TieredWorkgroup::Pause TieredWorkgroup::run_compiled(uint32_t index, int64_t& budget) {
   WaveState& state = waves_[index];
-  isa::Wave& wave = wave_at(index);
+  cpu::Wave& wave = wave_at(index);
   group_.running = &wave;
   context_.budget = budget;
   context_.parameters = state.unit->resources.parameters.data();

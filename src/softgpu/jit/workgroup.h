@@ -10,11 +10,11 @@
 
 namespace coxa::jit {
 
-struct TieredLaunch final : isa::Launch {
-  std::unique_ptr<isa::Launch> interpreted;
+struct TieredLaunch final : cpu::Launch {
+  std::unique_ptr<cpu::Launch> interpreted;
   std::shared_ptr<Tiers> tiers;  // null if it must be interpreted
   hsa_kernel_dispatch_packet_t packet;
-  uint64_t serial = 0;  // unique in its engine, and never 0
+  uint64_t serial = 0;  // unique in its executor, and never 0
 
   uint64_t workgroup_count() const override { return interpreted->workgroup_count(); }
   const char* engine() const override {
@@ -22,11 +22,11 @@ struct TieredLaunch final : isa::Launch {
   }
 };
 
-class TieredWorkgroup final : public isa::InterpretedWorkgroup {
+class TieredWorkgroup final : public interpreter::InterpretedWorkgroup {
  public:
   using InterpretedWorkgroup::InterpretedWorkgroup;
 
-  void start(const isa::Launch& launch, uint64_t index) override;
+  void start(const cpu::Launch& launch, uint64_t index) override;
 
  private:
   struct alignas(kRowAlignment) Line {

@@ -5,7 +5,7 @@
 
 #include <string>
 
-#include "softgpu/driver/gpu.h"
+#include "softgpu/device/gpu.h"
 
 namespace coxa::softgpu {
 

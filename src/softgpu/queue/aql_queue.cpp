@@ -9,6 +9,7 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "softgpu/check/checker.h"
 #include "softgpu/check/fault_source.h"
 #include "softgpu/queue/aql_packet.h"
 #include "softgpu/queue/kernel_code.h"
@@ -21,9 +22,6 @@ using kfd::QueueException;
 
 constexpr int kPacketsPerPoll = 64;
 constexpr size_t kOverlappingDispatches = 32;
-
-// A dispatch that ends within this runs wholly on the polling thread.
-constexpr uint64_t kFirstTurnNanoseconds = 30'000;
 
 // What the queue stores in its inactive signal to ask ROCR for scratch, and to hand it back.
 constexpr int64_t kNeedScratchWave64 = 0x001;
@@ -53,9 +51,8 @@ bool satisfies(int64_t value, uint32_t condition, int64_t wanted) {
 // at the oldest that is running, because its kernel may read the packet.
 class AqlQueue final : public Queue {
  public:
-  AqlQueue(Gpu& gpu, const kfd::CreateQueue& args, WorkerPool& workers)
+  AqlQueue(Gpu& gpu, const kfd::CreateQueue& args)
       : Queue(gpu),
-        workers_(workers),
         ring_address_(args.ring),
         ring_(pin<Packet>(args.ring, args.ring_size / sizeof(Packet)), args.ring_size / sizeof(Packet)),
         descriptor_address_(args.read_pointer - offsetof(amd_queue_t, read_dispatch_id)),
@@ -65,13 +62,13 @@ class AqlQueue final : public Queue {
   ~AqlQueue() override { cancel_dispatches(); }
 
  private:
-  enum class Scratch : uint8_t { settled, requested, in_single_use, returning };
+  enum class Scratch : uint8_t { idle, requested, in_single_use, returning };
 
   struct Running {
     uint64_t index;
     uint64_t start_time;
-    std::shared_ptr<Job> job;
-    uint64_t held_until = 0;  // in strict mode; zero once the workers have it
+    std::shared_ptr<isa::Execution> execution;  // null if the kernel is empty
+    uint64_t held_until = 0;                    // in strict mode; zero once it has started
   };
 
   Packet& slot(uint64_t index) const { return ring_[index & (ring_.size() - 1)]; }
@@ -104,7 +101,7 @@ class AqlQueue final : public Queue {
     if (running_.size() >= (packet.barrier_bit() ? 1 : kOverlappingDispatches)) return false;
 
     in_hand_ = next_;
-    if (gpu().dice) check_strictly(gpu(), packet);
+    if (gpu().strict_random) check_strictly(gpu(), packet);
     if (start_time_ == 0 && profiling()) start_time_ = gpu().clock();
     if (packet.type() == HSA_PACKET_TYPE_KERNEL_DISPATCH) return start_dispatch(packet);
     if (!process(packet)) return false;
@@ -185,23 +182,24 @@ class AqlQueue final : public Queue {
     const GpuModel& model = gpu().model;
     check_dispatch(model.target, packet);
     const auto kernel = gpu().memory.read<KernelDescriptor>(packet.kernel_object);
-    const bool wave32 = isa::wave_size(model.target, kernel) == 32;
-    if (packet.private_segment_size != 0 && !acquire_scratch(packet, wave32)) return false;
+    const uint32_t wave_size = isa::wave_size(model.target, kernel);
+    if (packet.private_segment_size != 0 && !acquire_scratch(packet, wave_size == 32)) return false;
     acquire(aql);
     const uint64_t packet_address = ring_address_ + (&slot(next_) - ring_.data()) * sizeof(Packet);
     const isa::Dispatch launch = {.packet = packet,
                                   .packet_address = packet_address,
                                   .queue_address = descriptor_address_,
                                   .id = next_,
+                                  .wave_size = wave_size,
                                   .resident_workgroups = resident_workgroups(
                                       {model.target, model.compute_units, scratch_waves()}, kernel, packet),
                                   .global_sync = global_sync()};
     const bool skipped = !check::is_checking() && ends_at_once(gpu(), kernel, packet.kernel_object);
-    auto job = skipped ? nullptr : std::make_shared<Job>(gpu(), launch, wave32);
-    if (settings().log_gpu) log_dispatch(launch, job.get());
+    std::shared_ptr<isa::Execution> execution = skipped ? nullptr : gpu().engine->take(launch);
+    if (settings().log_gpu) log_dispatch(launch, execution.get());
 
-    Running dispatch = {next_++, std::exchange(start_time_, 0), std::move(job)};
-    if (dispatch.job && still_runs_after_first_turn(dispatch)) {
+    Running dispatch = {next_++, std::exchange(start_time_, 0), std::move(execution)};
+    if (dispatch.execution && !ends_on_starting(dispatch)) {
       running_.push_back(std::move(dispatch));
     } else {
       finish_dispatch(dispatch);
@@ -209,46 +207,44 @@ class AqlQueue final : public Queue {
     return true;
   }
 
-  // In strict mode that turn comes late, so that later packets can overtake.
-  bool still_runs_after_first_turn(Running& dispatch) {
-    if (gpu().dice) {
-      dispatch.held_until = system_nanoseconds() + gpu().dice->delay();
-      return true;
+  // In strict mode it starts late, so that later packets can overtake.
+  bool ends_on_starting(Running& dispatch) {
+    if (gpu().strict_random) {
+      dispatch.held_until = cpu::system_nanoseconds() + gpu().strict_random->delay();
+      return false;
     }
-    dispatch.job->run(system_nanoseconds() + kFirstTurnNanoseconds);
-    if (dispatch.job->ended()) return false;
-    workers_.add(dispatch.job);
-    return true;
+    dispatch.execution->start();
+    return dispatch.execution->poll();
   }
 
   void release_held_dispatches() {
     for (Running& dispatch : running_) {
-      if (dispatch.held_until == 0 || system_nanoseconds() < dispatch.held_until) continue;
+      if (dispatch.held_until == 0 || cpu::system_nanoseconds() < dispatch.held_until) continue;
       dispatch.held_until = 0;
-      workers_.add(dispatch.job);
+      dispatch.execution->start();
     }
   }
 
-  void log_dispatch(const isa::Dispatch& dispatch, const Job* job) const {
+  void log_dispatch(const isa::Dispatch& dispatch, const isa::Execution* execution) const {
     const hsa_kernel_dispatch_packet_t& packet = dispatch.packet;
-    const std::string engine = job ? job->launch().engine() : gpu().engine->prepare(dispatch)->engine();
+    const std::string engine = execution ? execution->engine() : gpu().engine->take(dispatch)->engine();
     report("gpu={} queue={} kernel {} grid={}x{}x{} workgroup={}x{}x{} lds={} scratch={} engine={}{}",
            gpu().model.index, id(), describe_kernel(gpu(), packet.kernel_object), packet.grid_size_x,
            packet.grid_size_y, packet.grid_size_z, packet.workgroup_size_x, packet.workgroup_size_y,
            packet.workgroup_size_z, packet.group_segment_size, packet.private_segment_size, engine,
-           job ? "" : " (empty, so skipped)");
+           execution ? "" : " (empty, so skipped)");
   }
 
   // The engine has private memory of its own, but the queue asks ROCR as hardware does, so that scratch counts against
   // the GPU's memory and can run out. ROCR reads the packet at the read index, and clears the signal when it is done.
   bool acquire_scratch(const hsa_kernel_dispatch_packet_t& packet, bool wave32) {
     if (scratch_ == Scratch::in_single_use) return false;
-    if (scratch_ != Scratch::settled && value_of(descriptor_.queue_inactive_signal) != 0) return false;
+    if (scratch_ != Scratch::idle && value_of(descriptor_.queue_inactive_signal) != 0) return false;
     const bool single_use = properties() & AMD_QUEUE_PROPERTIES_USE_SCRATCH_ONCE;
     if (scratch_ == Scratch::returning && single_use) return false;
 
     if (packet.private_segment_size <= uint64_t{descriptor_.scratch_wave64_lane_byte_size} * (wave32 ? 2 : 1)) {
-      scratch_ = single_use ? Scratch::in_single_use : Scratch::settled;
+      scratch_ = single_use ? Scratch::in_single_use : Scratch::idle;
       scratch_user_ = next_;
       return true;
     }
@@ -270,7 +266,7 @@ class AqlQueue final : public Queue {
   bool retire_dispatches() {
     bool retired = false;
     for (size_t index = 0; index < running_.size() && !halted();) {
-      if (!running_[index].job->ended()) {
+      if (running_[index].held_until != 0 || !running_[index].execution->poll()) {
         ++index;
         continue;
       }
@@ -283,15 +279,14 @@ class AqlQueue final : public Queue {
   }
 
   void cancel_dispatches() {
-    for (const Running& dispatch : running_) dispatch.job->cancel();
+    for (const Running& dispatch : running_) dispatch.execution->cancel();
     running_.clear();
   }
 
   void finish_dispatch(const Running& dispatch) {
     in_hand_ = dispatch.index;
-    if (dispatch.job && dispatch.job->fault())
-      return report_fault(slot(dispatch.index).dispatch, *dispatch.job->fault());
-    if (dispatch.job && dispatch.job->check()) dispatch.job->check()->finish();
+    if (dispatch.execution && dispatch.execution->fault())
+      return report_fault(slot(dispatch.index).dispatch, *dispatch.execution->fault());
     if (scratch_ == Scratch::in_single_use && scratch_user_ == dispatch.index) {
       ask_rocr(kReleaseScratch, Scratch::returning);
     }
@@ -319,7 +314,7 @@ class AqlQueue final : public Queue {
   template <class Change>
   void signal(hsa_signal_t handle, Change change) {
     std::optional<uint32_t> event;
-    gpu().memory.with<amd_signal_t>(handle.handle, Access::write, [&](amd_signal_t& signal) {
+    gpu().memory.with<amd_signal_t>(handle.handle, AccessKind::write, [&](amd_signal_t& signal) {
       if (signal.event_mailbox_ptr != 0) event = signal.event_id;
       change(signal);
     });
@@ -327,12 +322,12 @@ class AqlQueue final : public Queue {
   }
 
   bool lacks_system_atomics(uint64_t address) const {
-    const isa::Region region = gpu().memory.translate(address).region;
-    return region.writable && !region.system_atomics;
+    const Translation entry = gpu().memory.translate(address);
+    return entry.writable && !entry.system_atomics;
   }
 
   void report_fault(const hsa_kernel_dispatch_packet_t& packet, const isa::Fault& fault) {
-    const std::string place =
+    const std::string culprit =
         coxa::format("kernel {}, block ({}, {}, {}), thread ({}, {}, {})", describe_kernel(gpu(), packet.kernel_object),
                      fault.workgroup[0], fault.workgroup[1], fault.workgroup[2], fault.work_item[0], fault.work_item[1],
                      fault.work_item[2]);
@@ -344,16 +339,16 @@ class AqlQueue final : public Queue {
               coxa::format(
                   "memory fault in {}: {} at {:#x}, which has system scope, but the GPU's link to the host has "
                   "no PCIe atomics{}",
-                  place, fault.detail, fault.address, source),
+                  culprit, fault.detail, fault.address, source),
               {.imprecise = 1, .address = fault.address});
-        return halt_at_memory_fault(place, fault.detail, {fault.address, fault.write ? Access::write : Access::read},
-                                    source);
+        return halt_at_memory_fault(culprit, fault.detail,
+                                    {fault.address, fault.write ? AccessKind::write : AccessKind::read}, source);
       case isa::Fault::Kind::illegal_instruction:
         return raise(QueueException::illegal_instruction,
-                     coxa::format("illegal instruction in {}: {} at {:#x}{}", place, fault.detail, fault.pc, source));
+                     coxa::format("illegal instruction in {}: {} at {:#x}{}", culprit, fault.detail, fault.pc, source));
       case isa::Fault::Kind::trap:
         return raise(QueueException::trap,
-                     coxa::format("trap {} in {}{}{}", fault.trap_id, place,
+                     coxa::format("trap {} in {}{}{}", fault.trap_id, culprit,
                                   fault.trap_id == 2 ? ": abort or a failed assertion" : "", source));
     }
   }
@@ -367,7 +362,6 @@ class AqlQueue final : public Queue {
     gpu().events.raise(save_area_.error_event);
   }
 
-  WorkerPool& workers_;
   const uint64_t ring_address_;
   const std::span<Packet> ring_;
   const uint64_t descriptor_address_;
@@ -380,14 +374,14 @@ class AqlQueue final : public Queue {
   uint64_t start_time_ = 0;  // this and the next belong to packet next_, which may be looked at many times
   size_t dependencies_met_ = 0;
   std::vector<Running> running_;
-  Scratch scratch_ = Scratch::settled;
+  Scratch scratch_ = Scratch::idle;
   uint64_t scratch_user_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Queue> make_aql_queue(Gpu& gpu, const kfd::CreateQueue& args, WorkerPool& workers) {
-  return std::make_unique<AqlQueue>(gpu, args, workers);
+std::unique_ptr<Queue> make_aql_queue(Gpu& gpu, const kfd::CreateQueue& args) {
+  return std::make_unique<AqlQueue>(gpu, args);
 }
 
 }  // namespace coxa::softgpu

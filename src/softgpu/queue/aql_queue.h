@@ -4,11 +4,10 @@
 #include <memory>
 
 #include "softgpu/queue/queue.h"
-#include "softgpu/queue/worker_pool.h"
 
 namespace coxa::softgpu {
 
 // Throws MemoryFault if the GPU cannot reach the ring or its indices.
-std::unique_ptr<Queue> make_aql_queue(Gpu& gpu, const kfd::CreateQueue& args, WorkerPool& workers);
+std::unique_ptr<Queue> make_aql_queue(Gpu& gpu, const kfd::CreateQueue& args);
 
 }  // namespace coxa::softgpu

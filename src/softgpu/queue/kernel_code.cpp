@@ -1,75 +1,76 @@
 #include "softgpu/queue/kernel_code.h"
 
-#include <elf.h>
+#include <gelf.h>
 
+#include <cstring>
+#include <memory>
 #include <optional>
+#include <vector>
 
 #include "softgpu/isa/family.h"
 
 namespace coxa::softgpu {
 namespace {
 
-constexpr size_t kLongestName = 4096;
+constexpr size_t kMostDynamicBytes = 4 * kKiB;
+
+using OpenElf = std::unique_ptr<Elf, decltype(&elf_end)>;
+
+OpenElf open_elf(std::span<std::byte> image) {
+  elf_version(EV_CURRENT);
+  return {elf_memory(reinterpret_cast<char*>(image.data()), image.size()), elf_end};
+}
 
 // The loader copies whole segments, so the ELF header and the dynamic symbols lie below the descriptor.
-class LoadedCodeObject {
- public:
-  static std::optional<LoadedCodeObject> around(const AddressMap& memory, uint64_t address) {
-    const uint64_t lowest = std::max(memory.translate(address).region.begin, kfd::kPageSize);
-    for (uint64_t page = align_down(address, kfd::kPageSize); page >= lowest; page -= kfd::kPageSize) {
-      const auto header = memory.read<Elf64_Ehdr>(page);
-      if (std::memcmp(header.e_ident, ELFMAG, SELFMAG) == 0 && header.e_machine == EM_AMDGPU) {
-        return LoadedCodeObject(memory, page);
-      }
-    }
-    return std::nullopt;
+std::optional<uint64_t> code_object_around(const AddressMap& memory, uint64_t address) {
+  const uint64_t lowest = std::max(memory.translate(address).begin, kfd::kPageSize);
+  for (uint64_t page = align_down(address, kfd::kPageSize); page >= lowest; page -= kfd::kPageSize) {
+    alignas(GElf_Ehdr) std::array<std::byte, sizeof(GElf_Ehdr)> bytes;
+    memory.read(page, bytes);
+    if (GElf_Ehdr header; gelf_getehdr(open_elf(bytes).get(), &header) && header.e_machine == EM_AMDGPU) return page;
   }
+  return std::nullopt;
+}
+
+// A loaded code object has no section headers, so its tables are found through its dynamic segment. This works on a
+// copy of all that lies below the descriptor, with that segment after it.
+std::string object_symbol_at(const AddressMap& memory, uint64_t base, uint64_t address) {
+  const size_t head = align_down(address - base, sizeof(GElf_Dyn));
+  std::vector<std::byte> image(head + kMostDynamicBytes);
+  memory.read(base, std::span(image).first(head));
+  const OpenElf elf = open_elf(image);
+  GElf_Phdr segment = {};
+  for (int index = 0; segment.p_type != PT_DYNAMIC; ++index)
+    if (!gelf_getphdr(elf.get(), index, &segment)) return {};
+  const size_t dynamic_bytes = std::min(segment.p_memsz, kMostDynamicBytes);
+  memory.read(base + segment.p_vaddr, std::span(image).subspan(head, dynamic_bytes));
+
+  uint64_t symbols = 0, strings = 0;
+  Elf_Data* dynamic = elf_getdata_rawchunk(elf.get(), head, dynamic_bytes, ELF_T_DYN);
+  GElf_Dyn entry;
+  for (int index = 0; gelf_getdyn(dynamic, index, &entry); ++index) {
+    if (entry.d_tag == DT_SYMTAB) symbols = entry.d_un.d_ptr;
+    if (entry.d_tag == DT_STRTAB) strings = entry.d_un.d_ptr;
+  }
+  if (symbols >= strings || strings >= head) return {};
 
   // Linkers put the strings after the symbols, with only hash tables between.
-  std::string symbol_at(uint64_t address) const {
-    const uint64_t strings = table(DT_STRTAB);
-    for (uint64_t entry = table(DT_SYMTAB); entry < strings; entry += sizeof(Elf64_Sym)) {
-      const auto symbol = memory_.read<Elf64_Sym>(entry);
-      if (base_ + symbol.st_value == address && ELF64_ST_TYPE(symbol.st_info) == STT_OBJECT) {
-        return string_at(strings + symbol.st_name);
-      }
-    }
-    return {};
+  Elf_Data* table =
+      elf_getdata_rawchunk(elf.get(), symbols, align_down(strings - symbols, sizeof(GElf_Sym)), ELF_T_SYM);
+  GElf_Sym symbol;
+  for (int index = 0; gelf_getsym(table, index, &symbol); ++index) {
+    const uint64_t name = strings + symbol.st_name;
+    if (base + symbol.st_value != address || GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || name >= head) continue;
+    const auto* text = reinterpret_cast<const char*>(&image[name]);
+    return {text, strnlen(text, head - name)};
   }
-
- private:
-  LoadedCodeObject(const AddressMap& memory, uint64_t base) : memory_(memory), base_(base) {}
-
-  uint64_t table(int64_t tag) const {
-    const auto header = memory_.read<Elf64_Ehdr>(base_);
-    for (uint64_t index = 0; index < header.e_phnum; ++index) {
-      const auto segment = memory_.read<Elf64_Phdr>(base_ + header.e_phoff + index * sizeof(Elf64_Phdr));
-      for (uint64_t offset = 0; segment.p_type == PT_DYNAMIC && offset < segment.p_memsz; offset += sizeof(Elf64_Dyn)) {
-        const auto entry = memory_.read<Elf64_Dyn>(base_ + segment.p_vaddr + offset);
-        if (entry.d_tag == tag) return base_ + entry.d_un.d_ptr;
-      }
-    }
-    return 0;
-  }
-
-  std::string string_at(uint64_t address) const {
-    std::string text;
-    while (text.size() < kLongestName) {
-      const char letter = memory_.read<char>(address + text.size());
-      if (letter == 0) break;
-      text += letter;
-    }
-    return text;
-  }
-
-  const AddressMap& memory_;
-  uint64_t base_;
-};
+  return {};
+}
 
 std::string descriptor_symbol(const AddressMap& memory, uint64_t descriptor) {
   try {
-    const std::optional<LoadedCodeObject> object = LoadedCodeObject::around(memory, descriptor);
-    return object ? object->symbol_at(descriptor) : std::string();
+    const std::optional<uint64_t> base = code_object_around(memory, descriptor);
+    return base ? object_symbol_at(memory, *base, descriptor) : std::string();
   } catch (const MemoryFault&) {
     return {};
   }

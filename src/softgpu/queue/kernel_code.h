@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/kernel_descriptor.h"
-#include "softgpu/driver/gpu.h"
+#include "softgpu/device/gpu.h"
 
 namespace coxa::softgpu {
 

@@ -12,9 +12,9 @@ void Queue::assign(uint32_t id) {
 
 // In strict mode each step of a queue may come late.
 bool Queue::held_back() {
-  if (!gpu_.dice) return false;
-  const uint64_t now = system_nanoseconds();
-  if (held_until_ == 0) held_until_ = now + gpu_.dice->delay();
+  if (!gpu_.strict_random) return false;
+  const uint64_t now = cpu::system_nanoseconds();
+  if (held_until_ == 0) held_until_ = now + gpu_.strict_random->delay();
   return now < held_until_;
 }
 
@@ -28,7 +28,7 @@ bool Queue::poll() {
     if (progress.moved) held_until_ = 0;
     return progress.moved;
   } catch (const MemoryFault& fault) {
-    halt_at_memory_fault(current_work(), fault.access == Access::write ? "write" : "read", fault);
+    halt_at_memory_fault(current_work(), fault.access == AccessKind::write ? "write" : "read", fault);
     return true;
   }
 }
@@ -47,9 +47,9 @@ void Queue::halt_with_memory_event(std::string_view explanation, const kfd::Memo
 
 void Queue::halt_at_memory_fault(std::string_view work, std::string_view access, const MemoryFault& fault,
                                  std::string_view source) {
-  const isa::Region region = gpu_.memory.translate(fault.address).region;
-  const bool mapped = region.begin != region.end;
-  const bool read_only = mapped && fault.access == Access::write && !region.writable;
+  const Translation entry = gpu_.memory.translate(fault.address);
+  const bool mapped = entry.is_mapped();
+  const bool read_only = mapped && fault.access == AccessKind::write && !entry.writable;
   const char* reason = read_only ? "is read-only"
                        : mapped  ? "the host has unmapped or protected"
                                  : "is not mapped for this GPU";

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "softgpu/driver/gpu.h"
+#include "softgpu/device/gpu.h"
 #include "softgpu/isa/global_sync.h"
 
 namespace coxa::softgpu {
@@ -51,7 +51,7 @@ class Queue {
                             std::string_view source = {});
 
   // How many steps one poll may take: `most`, or in strict mode a few.
-  uint64_t stride(uint64_t most) const { return gpu_.dice ? 1 + gpu_.dice->below(8) : most; }
+  uint64_t stride(uint64_t most) const { return gpu_.strict_random ? 1 + gpu_.strict_random->below(8) : most; }
 
   bool halted() const { return halted_; }
   const std::shared_ptr<isa::GlobalSync>& global_sync() const { return global_sync_; }
@@ -59,8 +59,8 @@ class Queue {
   // The host's address of `count` objects that the queue uses all its life.
   template <class T>
   T* pin(uint64_t address, size_t count = 1) const {
-    const std::span<std::byte> bytes = gpu_.memory.reach(address, count * sizeof(T), Access::write);
-    if (bytes.size() < count * sizeof(T)) throw MemoryFault{address + bytes.size(), Access::write};
+    const std::span<std::byte> bytes = gpu_.memory.host_bytes(address, count * sizeof(T), AccessKind::write);
+    if (bytes.size() < count * sizeof(T)) throw MemoryFault{address + bytes.size(), AccessKind::write};
     return reinterpret_cast<T*>(bytes.data());
   }
 

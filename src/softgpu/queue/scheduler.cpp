@@ -84,18 +84,18 @@ Result<Scheduler::Queues::iterator> Scheduler::find(uint32_t id) {
 
 Result<uint32_t> Scheduler::add(std::unique_ptr<Queue> queue) {
   const auto lock = lock_between_rounds();
-  polling_ = polling_ || start_device_thread("coxa-gpu-poll", [this] { poll_forever(); });
+  polling_ = polling_ || cpu::start_device_thread("coxa-gpu-poll", [this] { poll_forever(); });
   if (!polling_) return fail(ENOMEM, "cannot start a thread").loud();
 
   const uint32_t first = queue->gpu().model.index * Gpu::kDoorbells;
   uint32_t id = first;
-  auto place = std::ranges::lower_bound(queues_, id, {}, &Queue::id);
-  for (; place != queues_.end() && (*place)->id() == id; ++place) ++id;
+  auto position = std::ranges::lower_bound(queues_, id, {}, &Queue::id);
+  for (; position != queues_.end() && (*position)->id() == id; ++position) ++id;
   if (id - first >= Gpu::kDoorbells) return fail(ENOMEM, "a GPU has at most {} queues", Gpu::kDoorbells);
   queue->assign(id);
-  queues_.insert(place, std::move(queue));
+  queues_.insert(position, std::move(queue));
   ++queue_count_;
-  last_work_ = system_nanoseconds();
+  last_work_ = cpu::system_nanoseconds();
   wake();
   return id;
 }
@@ -115,20 +115,20 @@ Status Scheduler::remove(uint32_t id) {
   return {};
 }
 
-Job::Turn Scheduler::try_round() {
-  if (contenders_.load(std::memory_order_relaxed) != 0) return Job::Turn::idle;
+cpu::Turn Scheduler::try_round() {
+  if (contenders_.load(std::memory_order_relaxed) != 0) return cpu::Turn::idle;
   const std::unique_lock lock(round_mutex_, std::try_to_lock);
-  if (!lock) return Job::Turn::idle;
-  const GracePeriod::Section section(grace_, 0);
+  if (!lock) return cpu::Turn::idle;
+  const cpu::GracePeriod::Section section(grace_, 0);
 
   bool moved = false;
   for (const std::unique_ptr<Queue>& queue : queues_) {
     if (!queue->has_work()) continue;
-    if (host_faults_expected_ && queue->rung()) catch_host_faults();
+    if (host_faults_expected_ && queue->rung()) cpu::catch_host_faults();
     moved |= queue->poll();
   }
-  const Job::Turn turn = std::max(workers_.take_turn(), moved ? Job::Turn::worked : Job::Turn::idle);
-  if (turn != Job::Turn::idle) last_work_.store(system_nanoseconds(), std::memory_order_relaxed);
+  const cpu::Turn turn = std::max(workers_.take_turn(), moved ? cpu::Turn::worked : cpu::Turn::idle);
+  if (turn != cpu::Turn::idle) last_work_.store(cpu::system_nanoseconds(), std::memory_order_relaxed);
   return turn;
 }
 
@@ -149,16 +149,16 @@ void Scheduler::poll_forever() {
   ask_for_prompt_wakeups();
   uint64_t napping_until = 0;
   for (;;) {
-    if (try_round() == Job::Turn::worked) continue;
+    if (try_round() == cpu::Turn::worked) continue;
     const uint64_t last_work = last_work_.load(std::memory_order_relaxed);
-    const uint64_t now = system_nanoseconds();
+    const uint64_t now = cpu::system_nanoseconds();
     if (now - last_work >= kEagerPolling) {
       sleep(std::min((now - last_work) / kIdleTimePerSleep, kLongestSleep + queue_count_ * kLongerSleepPerQueue));
     } else if (now < napping_until) {
       sleep(kNap);
     } else {
       sched_yield();
-      if (system_nanoseconds() - now > kSlowYield) napping_until = now + kNappingSpell;
+      if (cpu::system_nanoseconds() - now > kSlowYield) napping_until = now + kNappingSpell;
     }
   }
 }
@@ -168,8 +168,8 @@ void Scheduler::assist() {
     std::fenv_t environment;
     std::fegetenv(&environment);
     std::fesetenv(FE_DFL_ENV);
-    const uint64_t deadline = system_nanoseconds() + kLongestAssist;
-    while (try_round() == Job::Turn::worked && system_nanoseconds() < deadline) continue;
+    const uint64_t deadline = cpu::system_nanoseconds() + kLongestAssist;
+    while (try_round() == cpu::Turn::worked && cpu::system_nanoseconds() < deadline) continue;
     std::fesetenv(&environment);
   }
   wake();

@@ -7,18 +7,16 @@
 #include <mutex>
 #include <vector>
 
+#include "softgpu/cpu/worker_pool.h"
 #include "softgpu/queue/queue.h"
-#include "softgpu/queue/worker_pool.h"
 
 namespace coxa::softgpu {
 
-// A round polls each queue, which runs short dispatches on the spot, and then gives one long dispatch a turn. Rounds
-// are run by a thread of its own, and by program threads that are about to sleep. Any thread may call.
+// A round polls each queue, and then lends its thread to the CPU's workers for one turn. Rounds are
+// run by a thread of its own, and by program threads that are about to sleep. Any thread may call.
 class Scheduler {
  public:
-  explicit Scheduler(GracePeriod& grace) : grace_(grace), workers_(grace, [this] { wake(); }) {}
-
-  WorkerPool& workers() { return workers_; }
+  Scheduler(cpu::GracePeriod& grace, cpu::WorkerPool& workers) : grace_(grace), workers_(workers) {}
 
   // Returns the queue's id.
   Result<uint32_t> add(std::unique_ptr<Queue> queue);
@@ -42,12 +40,12 @@ class Scheduler {
   Result<Queues::iterator> find(uint32_t id);
 
   // Idle if another thread is running a round.
-  Job::Turn try_round();
+  cpu::Turn try_round();
   void poll_forever();
   void sleep(uint64_t nanoseconds);
 
-  GracePeriod& grace_;
-  WorkerPool workers_;
+  cpu::GracePeriod& grace_;
+  cpu::WorkerPool& workers_;
   std::atomic<bool> host_faults_expected_ = false;
   std::atomic<uint64_t> last_work_ = 0;  // in system nanoseconds
   std::atomic<size_t> queue_count_ = 0;

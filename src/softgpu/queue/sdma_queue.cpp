@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "base/move_bytes.h"
-
 namespace coxa::softgpu {
 namespace {
 
@@ -102,7 +100,7 @@ class SdmaQueue final : public Queue {
         return 3;
       case kAtomic:
         if (field(word(0), 25, 7) != kAtomicAdd64) break;
-        memory.with<uint64_t>(two_words(1), Access::write,
+        memory.with<uint64_t>(two_words(1), AccessKind::write,
                               [&](uint64_t& target) { __atomic_fetch_add(&target, two_words(3), __ATOMIC_SEQ_CST); });
         return 8;
       case kCacheControl:
@@ -124,16 +122,7 @@ class SdmaQueue final : public Queue {
 
   void copy(uint64_t to, uint64_t from, uint64_t size) {
     spent_ += std::max(size, kBytesPerCommand);
-    for (uint64_t offset = 0; offset < size;) {
-      const std::span<std::byte> source = gpu().memory.reach(from + offset, size - offset, Access::read);
-      const std::span<std::byte> target = gpu().memory.reach(to + offset, source.size(), Access::write);
-      if (const auto fault = run_guarded([&] { move_bytes(target.data(), source.data(), target.size()); })) {
-        const uint64_t in_target = *fault - address_of(target.data());
-        if (in_target < target.size()) throw MemoryFault{to + offset + in_target, Access::write};
-        throw MemoryFault{from + offset + (*fault - address_of(source.data())), Access::read};
-      }
-      offset += target.size();
-    }
+    gpu().memory.copy(to, from, size);
   }
 
   bool copy_linear() {
@@ -170,20 +159,8 @@ class SdmaQueue final : public Queue {
     const bool words = field(word(0), 30, 2) == 2;
     const uint64_t address = words ? align_down(two_words(1), 4) : two_words(1);
     const uint64_t size = align_up(field(word(4), 0, 22) + 1, words ? 4 : 1);
-    const uint32_t value = word(3);
     spent_ += size;
-    for (uint64_t offset = 0; offset < size;) {
-      const std::span<std::byte> target = gpu().memory.reach(address + offset, size - offset, Access::write);
-      const auto fault = run_guarded([&] {
-        if (words) {
-          std::fill_n(reinterpret_cast<uint32_t*>(target.data()), target.size() / 4, value);
-        } else {
-          std::memset(target.data(), static_cast<int>(value), target.size());
-        }
-      });
-      if (fault) throw MemoryFault{address + offset + (*fault - address_of(target.data())), Access::write};
-      offset += target.size();
-    }
+    gpu().memory.fill(address, size, word(3), words);
   }
 
   const std::span<const uint32_t> ring_;

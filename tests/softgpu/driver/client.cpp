@@ -75,7 +75,7 @@ bool eventually(const std::function<bool()>& condition) {
   return true;
 }
 
-void settle() { usleep(30'000); }
+void give_gpu_time() { usleep(30'000); }
 
 int in_child(const std::function<int()>& body) {
   std::fflush(nullptr);

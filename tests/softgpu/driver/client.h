@@ -22,7 +22,7 @@ void must(hsa_status_t status, const char* file = __builtin_FILE(), int line = _
 bool eventually(const std::function<bool()>& condition);
 
 // Gives the GPU time to do what it should not.
-void settle();
+void give_gpu_time();
 
 // Runs `body` in a forked child, and returns its exit status or the negated signal that ended it. A throw gives 99.
 int in_child(const std::function<int()>& body);

@@ -10,11 +10,11 @@
 #include <set>
 
 #include "base/text.h"
-#include "softgpu/interpreter/lowering.h"
+#include "softgpu/interpreter/step_builder.h"
 #include "softgpu/isa/definitions.h"
 #include "softgpu/isa/translate.h"
 
-namespace coxa::isa {
+namespace coxa::interpreter {
 namespace {
 
 using Words = std::array<uint32_t, kLongestInstruction>;
@@ -44,7 +44,7 @@ std::string table_row(std::string_view title, const std::function<bool(const Opc
   std::array<int, std::size(kTargets)> counts{};
   for (const Opcode& opcode : all_opcodes()) counts[static_cast<int>(opcode.target)] += belongs(opcode);
   std::string row = coxa::format("| {} |", title);
-  for (const int count : counts) row += coxa::format(" {} |", count);
+  for (const Target target : kRunnableTargets) row += coxa::format(" {} |", counts[static_cast<int>(target)]);
   return row;
 }
 
@@ -126,7 +126,7 @@ TEST_CASE("instructions with random operands decode as LLVM decodes them") {
   constexpr uint32_t kAttempts = 40;
   std::set<std::string> problems;
   size_t agreed = 0;
-  for (const Target target : {Target::gfx90a, Target::gfx942, Target::gfx1100}) {
+  for (const Target target : kRunnableTargets) {
     const Disassembler llvm(target);
     for (const Format& format : family_of(target).formats) {
       for (uint32_t number = 0; number < kAttempts << format.opcode_bits && format.encoding != Encoding::mimg;
@@ -147,7 +147,7 @@ TEST_CASE("instructions with random operands decode as LLVM decodes them") {
 }
 
 // A wave with random registers, and with nothing but LDS and private memory to reach.
-class Bench : Memory, Services {
+class Bench : HostMemory, Services {
  public:
   Bench() {
     group_.memory = this;
@@ -170,7 +170,7 @@ class Bench : Memory, Services {
     wave.lanes = block.start.mode.lanes();
     std::ranges::generate(wave.sgpr, [] { return random_word() >> random_word() % 32; });
     if (wave.lanes == 32) wave.sgpr[kExec + 1] = 0;
-    const std::vector<Step> steps = lower(block);
+    const std::vector<Step> steps = make_steps(block);
     const FaultScope scope(group_);
     if (sigsetjmp(group_.on_fault, 0) != 0) return false;
     steps[0].run(frame_, steps.data());
@@ -179,6 +179,7 @@ class Bench : Memory, Services {
 
  private:
   Region find(uint64_t) const override { return {}; }
+  size_t read_some(uint64_t, std::span<std::byte>) const override { return 0; }
   void interrupt(uint32_t) override {}
   uint64_t clock() const override { return 0; }
 
@@ -238,11 +239,56 @@ TEST_CASE("a definition serves only the families that it was written for") {
   CHECK_FALSE(find_definition({.target = Target::gfx942, .name = "v_mfma_f32_16x16x32_f16"}));
 }
 
+TEST_CASE("a target that runs no code yet has no instruction of an older one") {
+  size_t tried = 0;
+  for (const TargetInfo& row : kTargets) {
+    if (row.runs_code) continue;
+    std::set<std::string> inherited;
+    for (Opcode opcode : all_opcodes()) {
+      opcode.target = *find_target(row.name);
+      if (find_definition(opcode)) inherited.insert(opcode.name);
+      ++tried;
+    }
+    CHECK(join({inherited.begin(), inherited.end()}, " ") == "");
+  }
+  CHECK(tried > 0);
+}
+
+// This is the step that adding a target takes: its family is given a whole file of definitions.
+TEST_CASE("a family that is given the conversions and products gets none for other 8-bit floats or layouts") {
+  const auto has = [](Target target, const char* name) {
+    DefinitionTable::Entries entries;
+    DefinitionTable table(entries, only(info(target).family));
+    define_convert(table);
+    define_matrix(table);
+    return entries.contains(name);
+  };
+  for (const char* name : {"v_cvt_f32_fp8", "v_cvt_pk_bf8_f32", "v_mfma_f32_16x16x32_fp8_fp8"}) {
+    CAPTURE(name);
+    CHECK(has(Target::gfx942, name));
+    CHECK_FALSE(has(Target::gfx950, name));
+    CHECK_FALSE(has(Target::gfx1201, name));
+  }
+  CHECK(has(Target::gfx1151, "v_wmma_f32_16x16x16_f16"));
+  CHECK_FALSE(has(Target::gfx1201, "v_wmma_f32_16x16x16_f16"));
+  CHECK(has(Target::gfx1201, "v_cvt_f32_i32"));
+}
+
 TEST_CASE("each target is found by its name") {
   CHECK(find_target("gfx90a") == Target::gfx90a);
   CHECK(find_target("gfx942") == Target::gfx942);
   CHECK(find_target("gfx1100") == Target::gfx1100);
+  CHECK(find_target("gfx950") == Target::gfx950);
+  CHECK(find_target("gfx1151") == Target::gfx1151);
+  CHECK(find_target("gfx1201") == Target::gfx1201);
   CHECK_FALSE(find_target("gfx94"));
+}
+
+// Definitions are chosen by family, so two rows of one family must not need different ones.
+TEST_CASE("the targets of a family agree on their 8-bit floats and matrix layouts") {
+  for (const TargetInfo& one : kTargets)
+    for (const TargetInfo& other : kTargets)
+      CHECK((one.family != other.family || (one.float8 == other.float8 && one.matrices == other.matrices)));
 }
 
 TEST_CASE("an instruction without semantics, or that the target lacks, is named") {
@@ -253,4 +299,4 @@ TEST_CASE("an instruction without semantics, or that the target lacks, is named"
 }
 
 }  // namespace
-}  // namespace coxa::isa
+}  // namespace coxa::interpreter

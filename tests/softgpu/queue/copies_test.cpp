@@ -80,7 +80,7 @@ TEST_CASE("a copy waits for its dependencies, and is timed") {
   const Signal done;
   must(hsa_amd_memory_async_copy(machine.gpu().allocate(kPage), machine.gpu().handle, machine.shared(),
                                  machine.host.handle, kPage, 1, &gate.handle, done));
-  settle();
+  give_gpu_time();
   CHECK(done.value() == 1);
   uint64_t opened = 0;
   must(hsa_system_get_info(HSA_SYSTEM_INFO_TIMESTAMP, &opened));

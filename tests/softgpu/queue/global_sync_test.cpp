@@ -40,7 +40,7 @@ void check_semaphore(const Machine& machine) {
       packet.header &= ~kBarrierBit;
       REQUIRE(queue.submit(packet).wait());
       CHECK(eventually([&] { return counts[0] == kWaves && counts[1] >= passed; }));
-      settle();
+      give_gpu_time();
       CHECK(counts[1] == passed);
     };
     queue.submit(kernels.packet("set_semaphore", {.n = 2}));

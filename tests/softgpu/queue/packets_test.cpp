@@ -18,7 +18,7 @@ uint64_t system_time() {
 }
 
 bool stays_pending(const Signal& signal) {
-  settle();
+  give_gpu_time();
   return signal.value() == 1;
 }
 
@@ -123,7 +123,7 @@ TEST_CASE("a dispatch's timestamps lie within the host's") {
   const Signal done = queue.submit(packet);
   REQUIRE(eventually([&] { return __atomic_load_n(&words[0], __ATOMIC_RELAXED) > 0; }));
   const uint64_t running = system_time();
-  settle();
+  give_gpu_time();
   words[1] = 1;
   REQUIRE(done.wait());
 
@@ -167,7 +167,7 @@ TEST_CASE("a kernel's interrupt wakes a thread that sleeps on the signal") {
   must(hsa_amd_signal_async_handler(doorbell, HSA_SIGNAL_CONDITION_EQ, 9, wake, &woken));
   const auto packet = Kernels(machine, machine.gpu())
                           .packet("interrupt", {reinterpret_cast<void*>(doorbell.handle.handle), nullptr, 9});
-  settle();
+  give_gpu_time();
   queue.push(&packet);
   CHECK(eventually([&] { return woken.load(); }));
 }
@@ -228,7 +228,7 @@ TEST_CASE("destroying a queue stops its kernel") {
   REQUIRE(eventually([&] { return words[0] > 100'000; }));
   must(hsa_queue_destroy(queue.handle));
   const int count = words[0];
-  settle();
+  give_gpu_time();
   CHECK(words[0] == count);
 }
 

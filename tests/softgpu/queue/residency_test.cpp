@@ -30,7 +30,7 @@ void check_resident(const Machine& machine, const Queue& queue, const Shape& sha
   packet.private_segment_size = shape.private_bytes;
   const Signal done = queue.submit(packet);
   CHECK(eventually([&] { return started > 0 && started >= expected(); }));
-  settle();
+  give_gpu_time();
   CHECK(int{started} == expected());
   __atomic_store_n(&words[1], 1, __ATOMIC_RELEASE);
   REQUIRE(done.wait());

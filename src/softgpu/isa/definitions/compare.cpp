@@ -55,8 +55,8 @@ void define_vector_comparisons(DefinitionTable& t, Element e) {
 }
 
 // The test sees denormals whatever the mode, so it reads bits.
-void define_class_test(DefinitionTable& t, Element e, const Routine& classify) {
-  vector_comparison(t, "class", e, [=, &classify](Context& c) {
+void define_class_test(DefinitionTable& t, Element e, Routine classify) {
+  vector_comparison(t, "class", e, [=](Context& c) {
     return (Builder::call(classify, c.source_bits(0, e)) & c.source(1, e == f16 ? u16 : u32)) != 0;
   });
 }
@@ -101,9 +101,9 @@ void define_compare(DefinitionTable& t) {
     define_extremes(t, e);
   }
   for (const Element e : {i32, u32, u64}) define_scalar_comparisons(t, e);
-  define_class_test(t, f16, routine::kHalfClass);
-  define_class_test(t, f32, routine::kClass.f32);
-  define_class_test(t, f64, routine::kClass.f64);
+  define_class_test(t, f16, Routine::half_class);
+  define_class_test(t, f32, Routine::class_f32);
+  define_class_test(t, f64, Routine::class_f64);
 }
 
 }  // namespace coxa::isa

@@ -1,7 +1,7 @@
 // Branches, calls, barriers, traps, messages, clocks and the hardware registers.
 #include "base/text.h"
 #include "softgpu/isa/definitions.h"
-#include "softgpu/isa/execution.h"
+#include "softgpu/isa/memory.h"
 
 namespace coxa::isa {
 namespace {
@@ -109,8 +109,7 @@ Value common_register(Builder& m, uint32_t id) {
     return m.scc().to(Type::u32) | (m.exec() == 0).to(Type::u32) << 9 |
            (m.scalar(kVcc, m.mask_type()) == 0).to(Type::u32) << 10;
   }
-  if (id == RegisterField::memory_bases)
-    return m.constant(Type::u32, Engine::kSharedAperture >> 32 | Engine::kPrivateAperture >> 48);
+  if (id == RegisterField::memory_bases) return m.constant(Type::u32, kSharedAperture >> 32 | kPrivateAperture >> 48);
   return m.constant(Type::u32, 0);
 }
 

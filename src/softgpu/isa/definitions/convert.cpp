@@ -101,9 +101,9 @@ void define_pairs(DefinitionTable& t) {
 }
 
 void define_float8(DefinitionTable& t, const char* name, uint32_t exponent_bits) {
-  const auto decode = [=](V byte) { return Builder::call(routine::kFromFloat8, byte, exponent_bits); };
+  const auto decode = [=](V byte) { return Builder::call(Routine::from_float8, byte, exponent_bits); };
   const auto encode = [=](Context& c, V a) {
-    return Builder::call(routine::kToFloat8, a, exponent_bits, c.m.mode().has(Mode::kSaturateHalves));
+    return Builder::call(Routine::to_float8, a, exponent_bits, c.m.mode().has(Mode::kSaturateHalves));
   };
   t.define(format("v_cvt_f32_{}", name), [=](Context& c) { c.result(decode(c.source(0, u32)), f32); });
   t.define(format("v_cvt_pk_f32_{}", name), [=](Context& c) {

@@ -96,10 +96,10 @@ void define_transcendentals(DefinitionTable& t, Element e) {
   t.compute(name("sqrt"), e, [](V a) { return unary<Op::sqrt>(unless_double(a)); });
   t.compute(name("rsq"), e, [](V a) { return 1 / unary<Op::sqrt>(unless_double(a)); });
   if (e == f64) return;
-  t.compute(name("exp"), e, [](V a) { return flush(Builder::call(routine::kExp2, a)); });
-  t.compute(name("log"), e, [](V a) { return Builder::call(routine::kLog2, flush(a)); });
-  t.compute(name("sin"), e, [](V a) { return Builder::call(routine::kSin, a); });
-  t.compute(name("cos"), e, [](V a) { return Builder::call(routine::kCos, a); });
+  t.compute(name("exp"), e, [](V a) { return flush(Builder::call(Routine::exp2, a)); });
+  t.compute(name("log"), e, [](V a) { return Builder::call(Routine::log2, flush(a)); });
+  t.compute(name("sin"), e, [](V a) { return Builder::call(Routine::sin, a); });
+  t.compute(name("cos"), e, [](V a) { return Builder::call(Routine::cos, a); });
 }
 
 // Division turns denormals on around these steps, but not around the scaling, which therefore never flushes.
@@ -147,7 +147,7 @@ void define_float(DefinitionTable& t) {
               [](V q, V d, V n) { return call(routine::kDivideFixup, q, d, n); });
   }
   t.compute("v_trig_preop_f64", {f64, f64, u32},
-            [](V a, V b) { return Builder::call(routine::kTwoOverPiSegment, a, b); });
+            [](V a, V b) { return Builder::call(Routine::two_over_pi_segment, a, b); });
   define_cube(t);
 }
 

@@ -120,7 +120,7 @@ void define_shifts(DefinitionTable& t) {
       c.result(low >> count | high << 1 << ~count, u32);
     });
   }
-  t.compute("v_perm_b32", u32, [](V a, V b, V c) { return Builder::call(routine::kPermuteBytes, a, b, c); });
+  t.compute("v_perm_b32", u32, [](V a, V b, V c) { return Builder::call(Routine::permute_bytes, a, b, c); });
 }
 
 void define_bit_fields(DefinitionTable& t) {
@@ -138,7 +138,7 @@ void define_bit_fields(DefinitionTable& t) {
 // The distances are worked out in 32 bits, also when the sum is to saturate.
 template <bool kMasked>
 Value byte_distance(Value a, Value b) {
-  return Builder::call(routine::kByteDistance, a.to(Type::u32), b.to(Type::u32), kMasked);
+  return Builder::call(Routine::byte_distance, a.to(Type::u32), b.to(Type::u32), kMasked);
 }
 
 Value distance(Value a, Value b) { return max(a, b) - min(a, b); }

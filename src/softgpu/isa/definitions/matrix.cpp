@@ -3,7 +3,6 @@
 
 #include "base/text.h"
 #include "softgpu/isa/definitions.h"
-#include "softgpu/isa/matrix_unit.h"
 
 namespace coxa::isa {
 namespace {

@@ -127,6 +127,6 @@ int main(int argc, char** argv) {
   LLVMInitializeAMDGPUTargetMC();
   LLVMInitializeAMDGPUDisassembler();
   bool ok = true;
-  for (size_t target = 0; target < std::size(kTargets); ++target) ok &= write_target(out, static_cast<Target>(target));
+  for (const Target target : kRunnableTargets) ok &= write_target(out, target);
   return std::fclose(out) == 0 && ok ? 0 : 1;
 }

@@ -14,6 +14,14 @@ LLVMTypeRef entry_type(LLVMContextRef context) {
   return LLVMFunctionType(word, parameters, std::size(parameters), false);
 }
 
+// Of a register in the graph's numbering; for a vector, of its lane 0.
+size_t offset_in_wave(uint64_t number) {
+  if (number == kPc) return offsetof(cpu::Wave, pc);
+  if (number == kScc) return offsetof(cpu::Wave, scc);
+  return number < kScc ? offsetof(cpu::Wave, sgpr) + 4 * number
+                       : offsetof(cpu::Wave, vgpr) + kRowBytes * (number - kVectors);
+}
+
 class Emitter {
  public:
   Emitter(const Plan& plan, LLVMModuleRef module, uint32_t vector_lanes)
@@ -45,7 +53,8 @@ class Emitter {
     const Node& node = g_[id];
     if (node.kind == Kind::load) return emit_load(id);
     if (node.kind == Kind::store) return call_regular_helper(id);
-    if (node.kind == Kind::write_state) return b_.store(uniform(node.args[0]), b_.at(values_.wave(), node.immediate));
+    if (node.kind == Kind::write_register)
+      return b_.store(uniform(node.args[0]), b_.at(values_.wave(), offset_in_wave(node.immediate)));
     const Value result = evaluate(id);
     if (!node.varying && node.type != Type::none) values_.set_uniform(id, result);
   }
@@ -65,8 +74,8 @@ class Emitter {
             type, b_.at(values_.buffer(node.args[0]), b_.binary(LLVMMul, b_.resize(uniform(node.args[1]), 64), 4)));
       case Kind::word:
         return b_.load(type, b_.at(values_.view(node.args[0]).address, 4 * node.immediate));
-      case Kind::read_state:
-        return b_.load(type, b_.at(values_.wave(), node.immediate));
+      case Kind::read_register:
+        return b_.load(type, b_.at(values_.wave(), offset_in_wave(node.immediate)));
       default:
         for (size_t i = 1; i < node.args.size(); ++i) operands.push_back(argument(node.args[i]));
         return b_.resize(call_helper(id, std::move(operands)), bit_width(node.type));
@@ -78,7 +87,7 @@ class Emitter {
   Value call_helper(Id id, std::vector<Value> args) {
     const Node& node = g_[id];
     const bool has_buffer = node.varying || node.kind == Kind::load;
-    args.insert(args.begin(), {values_.wave(), values_.address(has_buffer ? plan_.places[id] : Place())});
+    args.insert(args.begin(), {values_.wave(), values_.address(has_buffer ? plan_.storage[id] : Storage())});
     return b_.call(uniform(node.args[kHelper]), std::move(args));
   }
 
@@ -113,22 +122,22 @@ class Emitter {
   Value translate(const Node& node, const Site& site, Value& direct) {
     const Value regions = b_.load(b_.pointer(), values_.context_field(offsetof(Context, regions)));
     const auto field = [&](size_t offset) {
-      return b_.load(b_.integer(64), b_.at(regions, site.slot * sizeof(isa::Region) + offset));
+      return b_.load(b_.integer(64), b_.at(regions, site.slot * sizeof(cpu::Region) + offset));
     };
     const Value lowest = uniform(node.args[kLowest]);
-    const Value end = field(offsetof(isa::Region, end));
+    const Value end = field(offsetof(cpu::Region, end));
     const auto require = [&](LLVMIntPredicate test, Value a, Value b) {
       direct = b_.binary(LLVMAnd, b_.compare(test, a, b), direct);
     };
-    require(LLVMIntUGE, lowest, field(offsetof(isa::Region, begin)));
+    require(LLVMIntUGE, lowest, field(offsetof(cpu::Region, begin)));
     require(LLVMIntULE, b_.intrinsic("llvm.uadd.sat", {lowest, uniform(node.args[kExtent])}), end);
 
     // If the host's page has gone, this is how the fault is explained.
     static_assert(offsetof(Site, access) == 0);
-    const Value group = b_.load(b_.pointer(), b_.at(values_.wave(), offsetof(isa::Wave, group)));
-    b_.store(uniform(node.args[kSite]), b_.at(group, offsetof(isa::Group, access)));
+    const Value group = b_.load(b_.pointer(), b_.at(values_.wave(), offsetof(cpu::Wave, group)));
+    b_.store(uniform(node.args[kSite]), b_.at(group, offsetof(cpu::Group, access)));
     const Value base = uniform(node.args[kBase]);
-    return b_.cast(LLVMIntToPtr, b_.binary(LLVMAdd, base, field(offsetof(isa::Region, host_offset))), b_.pointer());
+    return b_.cast(LLVMIntToPtr, b_.binary(LLVMAdd, base, field(offsetof(cpu::Region, host_offset))), b_.pointer());
   }
 
   // A loop that strides over the whole grid takes steps too long for the host to foresee.
@@ -150,7 +159,7 @@ class Emitter {
   // The load's words are read from memory itself if possible, and otherwise from a buffer that the helper fills.
   void emit_load(Id id) {
     const Node& node = g_[id];
-    const Site& site = g_.resources.sites[node.immediate];
+    const Site& site = plan_.resources.sites[node.immediate];
     Value direct = uniform(node.args[kDirect]);
     View memory = {.piece_stride = uniform(node.args[kPieceStride]), .word_stride = b_.u64(4)};
     if (site.access.space == isa::Space::shared) {
@@ -213,7 +222,7 @@ class Emitter {
     std::vector<std::pair<Id, Value>> words;
     for (const Id phi : plan_.phis[to]) {
       const Id input = g_[phi].args[edge];
-      if (g_[input].kind == Kind::undefined || plan_.places[input] == plan_.places[phi]) continue;
+      if (g_[input].kind == Kind::undefined || plan_.storage[input] == plan_.storage[phi]) continue;
       g_[phi].varying ? void(rows.emplace_back(phi, input)) : void(words.emplace_back(phi, uniform(input)));
     }
     for (const auto& [phi, value] : words) b_.store(value, values_.buffer(phi));

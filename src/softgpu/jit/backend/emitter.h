@@ -3,7 +3,7 @@
 
 #include <llvm-c/Core.h>
 
-#include "softgpu/jit/compiler/plan.h"
+#include "softgpu/jit/plan.h"
 
 namespace coxa::jit {
 

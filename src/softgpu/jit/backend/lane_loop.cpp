@@ -54,8 +54,8 @@ void LaneLoop::compute(const std::vector<Id>& nodes) {
     if (g_[id].kind == Kind::ballot) ballots.push_back(id);
     wide_nodes += g_[id].varying && is_wide(g_[id].type);
     plan_.for_each_operand(id, [&](Id operand) {
-      const bool in_frame = g_[operand].varying && plan_.places[operand].area == Place::Area::frame;
-      if (in_frame && g_[operand].type != Type::none) inputs_in_frame.emplace(plan_.places[operand].offset, operand);
+      const bool in_frame = g_[operand].varying && plan_.storage[operand].area == Storage::Area::frame;
+      if (in_frame && g_[operand].type != Type::none) inputs_in_frame.emplace(plan_.storage[operand].offset, operand);
     });
   }
 
@@ -75,9 +75,9 @@ void LaneLoop::compute(const std::vector<Id>& nodes) {
             write_items(id);
           } else {
             const Value result = in_slice_[id] = evaluate(node);
-            if (plan_.places[id].area == Place::Area::none) continue;
+            if (plan_.storage[id].area == Storage::Area::none) continue;
             // What the buffer held may still be needed later in the loop.
-            for (auto [input, end] = inputs_in_frame.equal_range(plan_.places[id].offset); input != end; ++input)
+            for (auto [input, end] = inputs_in_frame.equal_range(plan_.storage[id].offset); input != end; ++input)
               value(input->second);
             write_buffer(id, result);
           }

@@ -3,8 +3,8 @@
 
 #include <vector>
 
+#include "softgpu/jit/abi.h"
 #include "softgpu/jit/backend/builder.h"
-#include "softgpu/jit/compiler/graph.h"
 
 namespace coxa::jit {
 

@@ -23,12 +23,12 @@ Value Values::uniform(Id id) {
 
 void Values::set_uniform(Id id, Value value) {
   in_block_[id] = value;
-  if (plan_.places[id].area != Place::Area::none) b_.store(value, buffer(id));
+  if (plan_.storage[id].area != Storage::Area::none) b_.store(value, buffer(id));
 }
 
-Value Values::address(Place place) {
-  if (place.area == Place::Area::none) return LLVMConstNull(b_.pointer());
-  return b_.at(place.area == Place::Area::frame ? LLVMGetParam(b_.function(), 1) : stack_, place.offset);
+Value Values::address(Storage storage) {
+  if (storage.area == Storage::Area::none) return LLVMConstNull(b_.pointer());
+  return b_.at(storage.area == Storage::Area::frame ? LLVMGetParam(b_.function(), 1) : stack_, storage.offset);
 }
 
 View Values::view(Id id) { return plan_.graph[id].kind == Kind::load ? views_.at(id) : view_of_buffer(id); }

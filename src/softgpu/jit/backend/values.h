@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "softgpu/jit/backend/builder.h"
-#include "softgpu/jit/compiler/plan.h"
+#include "softgpu/jit/plan.h"
 
 namespace coxa::jit {
 
@@ -28,8 +28,8 @@ class Values {
   Value uniform(Id id);
   void set_uniform(Id id, Value value);
 
-  Value address(Place place);
-  Value buffer(Id id) { return address(plan_.places[id]); }
+  Value address(Storage storage);
+  Value buffer(Id id) { return address(plan_.storage[id]); }
 
   // Room for a 64-bit address for each lane.
   Value spare_buffer() { return b_.at(stack_, plan_.stack_bytes); }

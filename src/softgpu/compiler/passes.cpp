@@ -1,0 +1,16 @@
+// The order of the front's passes.
+#include "softgpu/compiler/passes.h"
+
+namespace coxa::compiler {
+
+Graph make_graph(const Unit& unit) {
+  Graph graph = lift(unit);
+  pair_phis(graph, false);
+  resolve_masks(graph);
+  pair_phis(graph, true);
+  recognise_idioms(graph);
+  separate_uniform_parts(graph);
+  return graph;
+}
+
+}  // namespace coxa::compiler

@@ -1,0 +1,28 @@
+// The front of the compiler, which any engine may use: the passes that turn a unit into a graph and improve it. After
+// each, no live node names a replaced one.
+#pragma once
+
+#include "softgpu/compiler/graph.h"
+#include "softgpu/compiler/unit.h"
+
+namespace coxa::compiler {
+
+// Runs them all.
+Graph make_graph(const Unit& unit);
+
+Graph lift(const Unit& unit);
+
+// Drops the merges whose inactive lanes nothing reads, and makes selects of the rest.
+void resolve_masks(Graph& graph);
+
+// Makes one phi of two that carry the halves of a 64-bit value.
+void pair_phis(Graph& graph, bool varying);
+
+// Finds the values that are the same in all lanes, and splits each phi that changes by the same amount in all lanes
+// into a uniform phi and a varying part that does not change.
+void separate_uniform_parts(Graph& graph);
+
+// Replaces sequences of instructions that together do what one primitive does.
+void recognise_idioms(Graph& graph);
+
+}  // namespace coxa::compiler

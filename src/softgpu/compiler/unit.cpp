@@ -1,0 +1,126 @@
+// Follows branches from an entry, and cuts the code into blocks that do not overlap.
+#include "softgpu/compiler/unit.h"
+
+#include <map>
+#include <set>
+#include <utility>
+
+#include "softgpu/isa/translate.h"
+
+namespace coxa::compiler {
+namespace {
+
+using isa::Exit;
+using isa::Location;
+using isa::Op;
+
+constexpr uint32_t kMostInstructions = 100'000;
+
+// Shows memory at other addresses. Constants that differ when code is translated there depend on its address.
+class MovedMemory final : public isa::Memory {
+ public:
+  static constexpr uint64_t kDistance = 0x3'0005'0000;
+
+  explicit MovedMemory(const Memory& memory) : memory_(memory) {}
+
+  size_t read_some(uint64_t address, std::span<std::byte> bytes) const override {
+    return memory_.read_some(address - kDistance, bytes);
+  }
+
+ private:
+  const Memory& memory_;
+};
+
+const char* obstacle_in(const isa::Block& block, bool is_entry) {
+  if (block.exit.kind == Exit::Kind::unreadable) return "its code cannot be read";
+  // Compiled code leaves it to the interpreter to raise faults.
+  if (is_entry && block.exit.kind > Exit::Kind::end && block.exit.pc == block.start.pc) return "it only raises a fault";
+  for (const isa::Node& node : block.nodes) {
+    if (node.op == Op::set_rounding) return "it changes the direction of rounding";
+    const bool reads = node.op == Op::read_scalar || node.op == Op::read_vector;
+    const bool writes = node.op == Op::write_scalar || node.op == Op::write_vector;
+    if ((reads || writes) && node.args[writes] != isa::kNoNode) return "it indexes registers";
+  }
+  return nullptr;
+}
+
+bool goes_to_next(const Exit& exit) {
+  return !exit.call && exit.kind != Exit::Kind::indirect && exit.kind < Exit::Kind::end;
+}
+bool goes_to_taken(const Exit& exit) {
+  return !exit.call && (exit.kind == Exit::Kind::branch || exit.kind == Exit::Kind::wait);
+}
+
+class Discovery {
+ public:
+  Discovery(Target target, const isa::Memory& memory) : target_(target), memory_(memory) {}
+
+  // A block may run past a label that is found later, so the walk repeats until it finds none.
+  Unit run(Location entry) {
+    size_t known = 0;
+    do {
+      known = labels_.size();
+      walk(entry);
+    } while (labels_.size() != known);
+    for (UnitBlock& block : unit_.blocks) find_relocated(block);
+    return std::move(unit_);
+  }
+
+ private:
+  void walk(Location entry) {
+    unit_ = {};
+    numbers_.clear();
+    number_of(entry);
+    for (size_t index = 0; index < unit_.blocks.size(); ++index) {
+      const Exit exit = unit_.blocks[index].code.exit;
+      const uint32_t next = goes_to_next(exit) ? number_of(exit.next) : UnitBlock::kOutside;
+      const uint32_t taken = goes_to_taken(exit) ? number_of(exit.taken) : UnitBlock::kOutside;
+      unit_.blocks[index].next = next;
+      unit_.blocks[index].taken = taken;
+    }
+  }
+
+  uint64_t label_after(uint64_t pc) const {
+    const auto label = labels_.upper_bound(pc);
+    return label == labels_.end() ? UINT64_MAX - MovedMemory::kDistance : *label;
+  }
+
+  uint32_t number_of(Location location) {
+    const auto [entry, is_new] = numbers_.try_emplace({location.pc, location.mode.bits}, UnitBlock::kOutside);
+    if (!is_new || unit_.instructions >= kMostInstructions) return entry->second;
+    isa::Block code = isa::translate(target_, memory_, location, label_after(location.pc));
+    labels_.insert(location.pc);
+    if (const char* obstacle = obstacle_in(code, unit_.blocks.empty())) {
+      if (unit_.blocks.empty()) unit_.problem = obstacle;
+      return entry->second;
+    }
+    unit_.instructions += code.instructions;
+    unit_.blocks.push_back({std::move(code)});
+    return entry->second = unit_.blocks.size() - 1;
+  }
+
+  void find_relocated(UnitBlock& block) const {
+    const Location start = block.code.start;
+    const isa::Block moved =
+        isa::translate(target_, MovedMemory(memory_), {start.pc + MovedMemory::kDistance, start.mode},
+                       label_after(start.pc) + MovedMemory::kDistance);
+    const std::vector<isa::Node>& nodes = block.code.nodes;
+    block.relocated.resize(nodes.size());
+    for (size_t id = 0; id < nodes.size() && nodes.size() == moved.nodes.size(); ++id)
+      block.relocated[id] = nodes[id].op == Op::constant && nodes[id].immediate != moved.nodes[id].immediate;
+  }
+
+  Target target_;
+  const isa::Memory& memory_;
+  Unit unit_;
+  std::set<uint64_t> labels_;
+  std::map<std::pair<uint64_t, uint32_t>, uint32_t> numbers_;
+};
+
+}  // namespace
+
+Unit discover_unit(Target target, const isa::Memory& memory, Location entry) {
+  return Discovery(target, memory).run(entry);
+}
+
+}  // namespace coxa::compiler

@@ -1,0 +1,59 @@
+// Spreads the workgroups of long dispatches over the host's cores.
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "softgpu/cpu/grace_period.h"
+
+namespace coxa::cpu {
+
+class Job;
+
+// What came of lending a thread to some work.
+enum class Turn : uint8_t {
+  idle,    // there was nothing to run
+  waited,  // every workgroup that ran went to sleep
+  worked,
+};
+
+// Starts a thread that lives as long as the process and takes none of the program's signals. False if it cannot.
+bool start_device_thread(const char* name, std::function<void()> body);
+
+// Jobs take short turns, round robin, so none can starve another. Any thread may call.
+class WorkerPool {
+ public:
+  // The scheduler takes turns too, as the grace period's reader 0. Each other reader gets a thread when there is first
+  // work for it.
+  WorkerPool(GracePeriod& grace, std::function<void()> on_job_end)
+      : grace_(grace), on_job_end_(std::move(on_job_end)) {}
+
+  // It leaves the pool when it ends.
+  void add(std::shared_ptr<Job> job);
+
+  // Call it inside a grace period's section.
+  Turn take_turn();
+
+ private:
+  // These two need the lock.
+  std::shared_ptr<Job> next_job();
+  void recruit();
+
+  void work(size_t reader);
+
+  GracePeriod& grace_;
+  const std::function<void()> on_job_end_;
+  std::atomic<bool> empty_ = true;
+
+  std::mutex mutex_;
+  std::condition_variable work_arrived_;
+  std::vector<std::shared_ptr<Job>> jobs_;
+  size_t cursor_ = 0;
+  size_t threads_ = 0;
+  size_t sleeping_ = 0;
+};
+
+}  // namespace coxa::cpu

@@ -1,0 +1,235 @@
+// Gives each node a block, and then fuses each block's lane operations into as few loops as its effects allow.
+#include <utility>
+
+#include "softgpu/jit/plan.h"
+
+namespace coxa::jit {
+namespace {
+
+constexpr uint32_t kNever = UINT32_MAX;
+
+bool runs_in_loop(const Node& node) {
+  return node.kind == Kind::ballot || (node.varying && !node.is_pinned() && node.kind != Kind::call);
+}
+
+class Scheduler {
+ public:
+  explicit Scheduler(Plan& plan) : plan_(plan), g_(plan.graph) {}
+
+  void run() {
+    choose_buffers();
+    order_ = g_.live_nodes();
+    find_inlined();
+    assign_blocks();
+    timings_.resize(g_.size());
+    plan_.steps.resize(g_.blocks.size());
+    for (BlockId block = 0; block < g_.blocks.size(); ++block) arrange(block);
+  }
+
+ private:
+  // A stage is some operations on the whole wave, and then a lane loop.
+  struct Timing {
+    bool listed = false;
+    uint32_t stage = 0;
+    uint32_t deadline = kNever;  // after which memory that it is computed from may change
+    uint32_t latest = kNever;    // that its users allow
+  };
+
+  bool reads_in_place(const Node& node) const { return node.kind == Kind::word && g_[node.args[0]].kind == Kind::load; }
+
+  // The operations that it takes to compute a node from uniform values and buffers, if that is cheaper than keeping it.
+  uint32_t inline_cost(const Node& node, const std::vector<uint32_t>& costs) const {
+    constexpr uint32_t kMostCost = 4;
+    if (node.kind <= Kind::lds_bytes) return 0;
+    if (node.kind == Kind::word) return reads_in_place(node) ? kNever : kMostCost;
+    if (!node.varying || node.kind > Kind::lane_bit) return kNever;
+    uint64_t cost = node.kind == Kind::lane_bit ? 2 : 1;
+    for (const Id arg : node.args) cost += g_[arg].varying ? costs[arg] : 0;
+    return cost <= kMostCost ? cost : kNever;
+  }
+
+  void find_inlined() {
+    std::vector<uint32_t> costs(g_.size(), kNever);
+    plan_.inlined.assign(g_.size(), false);
+    for (const Id id : order_) {
+      costs[id] = inline_cost(g_[id], costs);
+      plan_.inlined[id] = costs[id] != kNever;
+    }
+  }
+
+  // Phis and read_lane need their varying operands in buffers, and a value that has a buffer anyway needs no copy.
+  void choose_buffers() {
+    order_ = g_.live_nodes();
+    find_inlined();
+    const auto has_buffer = [&](Id id) { return g_[id].varying && id < plan_.inlined.size() && !plan_.inlined[id]; };
+    const auto buffer = [&](Id value, uint64_t stays_at_home) {
+      const Type type = bits_type(g_[value].type);
+      return g_.make({.kind = Kind::items,
+                      .type = type,
+                      .layout = Layout::dense(bit_width(type) / 8),
+                      .immediate = stays_at_home,
+                      .args = {value}});
+    };
+    std::vector<std::pair<Id, Id>> replacements;
+    for (const Id id : order_) {
+      const Node& node = g_[id];
+      g_.current = node.home;
+      if (node.kind == Kind::items && node.type != Type::none && has_buffer(node.args[0]))
+        replacements.emplace_back(id, node.args[0]);
+      if (node.kind == Kind::read_lane && !has_buffer(node.args[0]))
+        replacements.emplace_back(id, g_.make(Kind::read_lane, node.type, {buffer(node.args[0], 0), node.args[1]}));
+      if (node.kind != Kind::phi || !node.varying) continue;
+      std::vector<Id> inputs = node.args;
+      for (size_t edge = 0; edge < inputs.size(); ++edge) {
+        g_.current = g_.blocks[node.home].predecessors[edge];
+        if (!has_buffer(inputs[edge]) && g_[inputs[edge]].kind != Kind::undefined)
+          inputs[edge] = buffer(inputs[edge], 1);
+      }
+      g_.set_inputs(id, std::move(inputs));
+    }
+    for (const auto& [id, by] : replacements) g_.replace(id, by);
+    g_.rewrite_until_stable();
+  }
+
+  // A value goes as far out of loops as it can. Within that, a uniform one goes down to its uses, but a varying one no
+  // further than its home, since that would keep its operands in buffers.
+  BlockId choose_block(const Node& node, BlockId uses) const {
+    if (node.is_pinned() || (node.kind == Kind::items && node.immediate != 0)) return node.home;
+    if (reads_in_place(node)) return node.earliest;
+    BlockId latest = uses;
+    if (runs_in_loop(node) || node.varying) latest = g_.common_dominator(uses, node.home);
+    if (!g_.dominates(node.earliest, latest)) latest = node.earliest;
+    BlockId best = latest;
+    for (BlockId block = latest; block != node.earliest && g_.blocks[best].loop_depth > 0;) {
+      block = g_.blocks[block].dominator;
+      if (g_.blocks[block].loop_depth < g_.blocks[best].loop_depth) best = block;
+    }
+    return best;
+  }
+
+  void assign_blocks() {
+    block_of_.assign(g_.size(), kNone);
+    std::vector<BlockId> uses(g_.size(), kNone);
+    const auto use = [&](Id id, BlockId block) {
+      uses[id] = uses[id] == kNone ? block : g_.common_dominator(uses[id], block);
+    };
+    for (BlockId block = 0; block < g_.blocks.size(); ++block)
+      if (g_.blocks[block].condition != kNone) use(g_.blocks[block].condition, block);
+    plan_.phis.resize(g_.blocks.size());
+    for (const Id id : order_) {
+      const Node& node = g_[id];
+      if (node.kind != Kind::phi) continue;
+      plan_.phis[node.home].push_back(id);
+      for (size_t edge = 0; edge < node.args.size(); ++edge)
+        use(node.args[edge], g_.blocks[node.home].predecessors[edge]);
+    }
+    for (auto id = order_.rbegin(); id != order_.rend(); ++id) {
+      const Node& node = g_[*id];
+      if (node.kind == Kind::phi || plan_.inlined[*id] || (uses[*id] == kNone && !node.is_pinned())) continue;
+      block_of_[*id] = choose_block(node, uses[*id]);
+      plan_.for_each_operand(*id, [&](Id operand) { use(operand, block_of_[*id]); });
+    }
+    members_.resize(g_.blocks.size());
+    for (const Id id : order_)
+      if (block_of_[id] != kNone) members_[block_of_[id]].push_back(id);
+  }
+
+  template <class Visit>
+  void for_each_local_operand(Id id, const Visit& visit) {
+    plan_.for_each_operand(id, [&](Id operand) {
+      if (block_of_[operand] != block_of_[id]) return;
+      const bool waits_for_loop = runs_in_loop(g_[operand]) && (!runs_in_loop(g_[id]) || !g_[operand].varying);
+      visit(operand, uint32_t{waits_for_loop});
+    });
+  }
+
+  // Lists the node after its operands, at the first stage that they allow.
+  void list(Id id, std::vector<Id>& listed) {
+    if (std::exchange(timings_[id].listed, true)) return;
+    for_each_local_operand(id, [&](Id operand, uint32_t delay) {
+      list(operand, listed);
+      timings_[id].stage = std::max(timings_[id].stage, timings_[operand].stage + delay);
+    });
+    listed.push_back(id);
+  }
+
+  uint32_t spaces_of(const Node& node) const {
+    if (node.kind != Kind::load && node.kind != Kind::store) return node.kind == Kind::effect ? node.immediate : 0;
+    const isa::Space space = plan_.resources.sites[node.immediate].access.space;
+    if (space == isa::Space::flat && node.kind == Kind::store) return kGlobal | kShared;
+    return space == isa::Space::shared ? kShared : kGlobal;
+  }
+
+  // Whatever may change memory waits for the loop that reads the loads before it.
+  std::vector<Id> list_early(BlockId block) {
+    std::vector<Id> listed;
+    std::vector<Id> open_loads;
+    uint32_t stage = 0;
+    for (const Id id : g_.blocks[block].effects) {
+      if (block_of_[id] == kNone) continue;
+      timings_[id].stage = stage;
+      list(id, listed);
+      stage = timings_[id].stage;
+      if (g_[id].kind == Kind::load) {
+        open_loads.push_back(id);
+        continue;
+      }
+      const auto closes = [&](Id load) { return (spaces_of(g_[load]) & spaces_of(g_[id])) != 0; };
+      for (const Id load : open_loads)
+        if (closes(load)) stage = std::max(stage, timings_[load].stage + 1);
+      for (const Id load : open_loads)
+        if (closes(load)) timings_[load].deadline = stage - 1;
+      std::erase_if(open_loads, closes);
+      timings_[id].stage = stage;
+    }
+    for (const Id id : members_[block]) list(id, listed);
+    return listed;
+  }
+
+  // Lane operations move to the loop of their first user, so that fewer values need buffers.
+  void delay_lane_operations(const std::vector<Id>& listed) {
+    uint32_t last_loop = 0;
+    for (const Id id : listed) {
+      if (!runs_in_loop(g_[id])) continue;
+      Timing& timing = timings_[id];
+      last_loop = std::max(last_loop, timing.stage);
+      for_each_local_operand(id, [&](Id operand, uint32_t) {
+        if (timings_[operand].deadline >= timing.stage)
+          timing.deadline = std::min(timing.deadline, timings_[operand].deadline);
+      });
+    }
+    for (auto id = listed.rbegin(); id != listed.rend(); ++id) {
+      Timing& timing = timings_[*id];
+      if (runs_in_loop(g_[*id])) timing.stage = std::min({timing.latest, timing.deadline, last_loop});
+      for_each_local_operand(*id, [&](Id operand, uint32_t delay) {
+        timings_[operand].latest = std::min(timings_[operand].latest, timing.stage - delay);
+      });
+    }
+  }
+
+  void arrange(BlockId block) {
+    std::vector<Id> listed = list_early(block);
+    delay_lane_operations(listed);
+    const auto position = [&](Id id) { return 2 * timings_[id].stage + runs_in_loop(g_[id]); };
+    std::ranges::stable_sort(listed, {}, position);
+    std::vector<Step>& steps = plan_.steps[block];
+    for (const Id id : listed) {
+      const bool in_loop = runs_in_loop(g_[id]);
+      if (!in_loop || steps.empty() || position(steps.back().nodes[0]) != position(id)) steps.push_back({in_loop});
+      steps.back().nodes.push_back(id);
+    }
+  }
+
+  Plan& plan_;
+  Graph& g_;
+  std::vector<Id> order_;
+  std::vector<BlockId> block_of_;  // kNone for phis, and for what is not scheduled
+  std::vector<std::vector<Id>> members_;
+  std::vector<Timing> timings_;
+};
+
+}  // namespace
+
+void schedule(Plan& plan) { Scheduler(plan).run(); }
+
+}  // namespace coxa::jit

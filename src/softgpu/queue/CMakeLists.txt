@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(coxa_queue STATIC ${sources})
+target_link_libraries(coxa_queue PUBLIC coxa_device PRIVATE coxa_check "${COXA_LIBELF}")
+target_include_directories(coxa_queue SYSTEM PRIVATE "${COXA_LIBDW_HEADERS}")
+coxa_precompile(coxa_queue LIKE coxa_isa)
