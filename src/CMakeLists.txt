@@ -1,3 +1,5 @@
+find_package(nlohmann_json REQUIRED)
+
 add_subdirectory(base)
 add_subdirectory(rtc)
 add_subdirectory(softgpu)
@@ -5,7 +7,7 @@ add_subdirectory(library)
 add_subdirectory(stream/kernels)
 
 # libamdhip64. Its entry points, exports and coverage page are generated from api/functions.tsv.
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS hsa/*.cpp memory/*.cpp stream/*.cpp graph/*.cpp api/*.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS hsa/*.cpp memory/*.cpp stream/*.cpp graph/*.cpp observe/*.cpp api/*.cpp)
 file(GLOB api_inputs CONFIGURE_DEPENDS api/*.cpp "${PROJECT_SOURCE_DIR}/include/hip/*.h"
   "${PROJECT_SOURCE_DIR}/include/hip/api/*.h")
 set(generated "${CMAKE_CURRENT_BINARY_DIR}/generated")
@@ -20,7 +22,8 @@ target_include_directories(amdhip64 PRIVATE "${generated}")
 # ROCR's headers, but not its library, which is chosen at run time.
 target_include_directories(amdhip64 SYSTEM PRIVATE
   "$<TARGET_PROPERTY:hsa-runtime64::hsa-runtime64,INTERFACE_INCLUDE_DIRECTORIES>")
-target_link_libraries(amdhip64 PUBLIC coxa_headers PRIVATE coxa_images coxa_kernels ${CMAKE_DL_LIBS})
+target_link_libraries(amdhip64 PUBLIC coxa_headers PRIVATE coxa_images coxa_kernels nlohmann_json::nlohmann_json
+  ${CMAKE_DL_LIBS})
 # Its threads and ROCR's outlive any dlclose, so it is never unloaded.
 target_link_options(amdhip64 PRIVATE "LINKER:--version-script=${generated}/api/exports.map,-z,nodelete,-z,defs")
 set_target_properties(amdhip64 PROPERTIES SOVERSION ${COXA_HIP_VERSION_MAJOR} LINK_DEPENDS "${generated}/api/exports.map")

@@ -10,13 +10,6 @@ namespace coxa::api {
 Result<Ref<Allocation>> allocation_around(const void* pointer, hipError_t otherwise = hipErrorInvalidValue);
 Result<Ref<Allocation>> allocation_at(const void* pointer, hipError_t otherwise = hipErrorInvalidValue);
 
-// Waits for the work of every device that can reach the memory.
-Status wait_for_users(const Allocation& allocation);
-// What hipFree does.
-Status free_now(Allocation& allocation);
-// The failure of the loser, when two threads free the same memory.
-Status check_freed(bool freed);
-
 // Fails with hipErrorInvalidValue for a location of another type, and with `otherwise` for an unknown ordinal.
 Result<const Device*> device_at(hipMemLocation location, hipError_t otherwise);
 Status check_access_flags(hipMemAccessFlags flags);

@@ -1,6 +1,7 @@
 // Arrays: making them, asking about them, and the copies that name one.
 #include "api/allocation.h"
 #include "api/transfers.h"
+#include "memory/heap.h"
 
 namespace coxa::api {
 namespace {
@@ -36,7 +37,7 @@ Status copy_run(Call call, hipArray_const_t handle, size_t x, size_t y, void* li
   const Ref<Array> array = TRY(array_of(handle));
   const size_t row = array->row_bytes();
   if (x >= row || y >= array->rows() || !fits(y * row + x, bytes, array->rows() * row)) {
-    return fail(hipErrorInvalidValue, "the bytes lie outside the array");
+    return invalid("the bytes lie outside the array");
   }
   std::vector<Copy> parts;
   for (size_t done = 0; done < bytes; x = 0) {
@@ -49,7 +50,7 @@ Status copy_run(Call call, hipArray_const_t handle, size_t x, size_t y, void* li
     done += box.width * box.height;
     y += box.height;
   }
-  for (const Copy& part : parts) TRY(run_now(call, part));
+  for (const Copy& part : parts) TRY(run_now(call, Result<Copy>(part)));
   return {};
 }
 
@@ -88,11 +89,9 @@ Status hipFreeArray(Call, hipArray_t array) {
   return check_freed(Array::destroy(array));
 }
 
-Status hipArrayDestroy(Call call, hipArray_t array) { return hipFreeArray(call, array); }
-
 Status hipArrayGetInfo(Call, hipChannelFormatDesc* format, hipExtent* extent, unsigned int* flags, hipArray_t array) {
   const Ref<Array> asked = TRY(array_of(array, hipErrorInvalidHandle));
-  if (!format && !extent && !flags) return fail(hipErrorInvalidValue, "all the outputs are null");
+  if (!format && !extent && !flags) return invalid("all the outputs are null");
   if (format) *format = asked->format;
   if (extent) *extent = asked->extent;
   if (flags) *flags = asked->flags;
@@ -126,61 +125,42 @@ Status hipMemcpyFromArray(Call call, void* dst, hipArray_const_t src, size_t x, 
   return copy_run(call, src, x, y, dst, bytes, false, kind);
 }
 
-Status hipMemcpy2DToArray(Call call, hipArray_t dst, size_t x, size_t y, const void* src, size_t srcPitch, size_t width,
-                          size_t height, hipMemcpyKind kind) {
-  return run_now(call, copy_to_array(dst, x, y, src, srcPitch, {width, height}, kind));
+Result<Copy> hipMemcpy2DToArray(Call, hipArray_t dst, size_t x, size_t y, const void* src, size_t srcPitch,
+                                size_t width, size_t height, hipMemcpyKind kind) {
+  return copy_to_array(dst, x, y, src, srcPitch, {width, height}, kind);
 }
 
-Status hipMemcpy2DToArrayAsync(Call call, hipArray_t dst, size_t x, size_t y, const void* src, size_t srcPitch,
-                               size_t width, size_t height, hipMemcpyKind kind, hipStream_t stream) {
-  return run_on(call, stream, copy_to_array(dst, x, y, src, srcPitch, {width, height}, kind));
+Result<Copy> hipMemcpy2DFromArray(Call, void* dst, size_t dstPitch, hipArray_const_t src, size_t x, size_t y,
+                                  size_t width, size_t height, hipMemcpyKind kind) {
+  return copy_from_array(dst, dstPitch, src, x, y, {width, height}, kind);
 }
 
-Status hipMemcpy2DFromArray(Call call, void* dst, size_t dstPitch, hipArray_const_t src, size_t x, size_t y,
-                            size_t width, size_t height, hipMemcpyKind kind) {
-  return run_now(call, copy_from_array(dst, dstPitch, src, x, y, {width, height}, kind));
-}
-
-Status hipMemcpy2DFromArrayAsync(Call call, void* dst, size_t dstPitch, hipArray_const_t src, size_t x, size_t y,
-                                 size_t width, size_t height, hipMemcpyKind kind, hipStream_t stream) {
-  return run_on(call, stream, copy_from_array(dst, dstPitch, src, x, y, {width, height}, kind));
-}
-
-Status hipMemcpy2DArrayToArray(Call call, hipArray_t dst, size_t dstX, size_t dstY, hipArray_const_t src, size_t srcX,
-                               size_t srcY, size_t width, size_t height, hipMemcpyKind kind) {
+Result<Copy> hipMemcpy2DArrayToArray(Call, hipArray_t dst, size_t dstX, size_t dstY, hipArray_const_t src, size_t srcX,
+                                     size_t srcY, size_t width, size_t height, hipMemcpyKind kind) {
   const Place to = TRY(place_at(dst, dstX, dstY, hipErrorInvalidHandle));
   const Place from = TRY(place_at(src, srcX, srcY, hipErrorInvalidHandle));
-  return run_now(call, checked(Copy{to, from, {width, height}, kind}));
+  return checked(Copy{to, from, {width, height}, kind});
 }
 
-Status hipMemcpyHtoA(Call call, hipArray_t dst, size_t dstOffset, const void* src, size_t bytes) {
-  return run_now(call, copy_to_row(dst, dstOffset, src, bytes, hipMemcpyHostToDevice));
+Result<Copy> hipMemcpyHtoA(Call, hipArray_t dst, size_t dstOffset, const void* src, size_t bytes) {
+  return copy_to_row(dst, dstOffset, src, bytes, hipMemcpyHostToDevice);
 }
 
-Status hipMemcpyHtoAAsync(Call call, hipArray_t dst, size_t dstOffset, const void* src, size_t bytes,
-                          hipStream_t stream) {
-  return run_on(call, stream, copy_to_row(dst, dstOffset, src, bytes, hipMemcpyHostToDevice));
+Result<Copy> hipMemcpyAtoH(Call, void* dst, hipArray_t src, size_t srcOffset, size_t bytes) {
+  return copy_from_row(dst, src, srcOffset, bytes, hipMemcpyDeviceToHost);
 }
 
-Status hipMemcpyAtoH(Call call, void* dst, hipArray_t src, size_t srcOffset, size_t bytes) {
-  return run_now(call, copy_from_row(dst, src, srcOffset, bytes, hipMemcpyDeviceToHost));
+Result<Copy> hipMemcpyDtoA(Call, hipArray_t dst, size_t dstOffset, hipDeviceptr_t src, size_t bytes) {
+  return copy_to_row(dst, dstOffset, src, bytes, hipMemcpyDeviceToDevice);
 }
 
-Status hipMemcpyAtoHAsync(Call call, void* dst, hipArray_t src, size_t srcOffset, size_t bytes, hipStream_t stream) {
-  return run_on(call, stream, copy_from_row(dst, src, srcOffset, bytes, hipMemcpyDeviceToHost));
+Result<Copy> hipMemcpyAtoD(Call, hipDeviceptr_t dst, hipArray_t src, size_t srcOffset, size_t bytes) {
+  return copy_from_row(dst, src, srcOffset, bytes, hipMemcpyDeviceToDevice);
 }
 
-Status hipMemcpyDtoA(Call call, hipArray_t dst, size_t dstOffset, hipDeviceptr_t src, size_t bytes) {
-  return run_now(call, copy_to_row(dst, dstOffset, src, bytes, hipMemcpyDeviceToDevice));
-}
-
-Status hipMemcpyAtoD(Call call, hipDeviceptr_t dst, hipArray_t src, size_t srcOffset, size_t bytes) {
-  return run_now(call, copy_from_row(dst, src, srcOffset, bytes, hipMemcpyDeviceToDevice));
-}
-
-Status hipMemcpyAtoA(Call call, hipArray_t dst, size_t dstOffset, hipArray_t src, size_t srcOffset, size_t bytes) {
+Result<Copy> hipMemcpyAtoA(Call, hipArray_t dst, size_t dstOffset, hipArray_t src, size_t srcOffset, size_t bytes) {
   const Place to = TRY(place_at(dst, dstOffset, 0)), from = TRY(place_at(src, srcOffset, 0));
-  return run_now(call, checked(Copy{to, from, {bytes}, hipMemcpyDeviceToDevice}));
+  return checked(Copy{to, from, {bytes}, hipMemcpyDeviceToDevice});
 }
 
 }  // namespace coxa::api

@@ -16,7 +16,7 @@ class Runs {
     const std::span all(firsts, runs);
     if (runs == 0 || runs > items || all.front() != 0 || all.back() >= items ||
         std::ranges::adjacent_find(all, std::greater_equal()) != all.end()) {
-      return fail(hipErrorInvalidValue, "the indices must rise from 0 and stay below the batch's size");
+      return invalid("the indices must rise from 0 and stay below the batch's size");
     }
     return Runs(all);
   }

@@ -1,5 +1,6 @@
 #include "api/call.h"
 
+#include "base/quirks.h"
 #include "library/registry.h"
 
 namespace coxa::api {
@@ -15,14 +16,14 @@ Result<Ref<Function>> look_up(const void* kernel, const Device& on) {
 Result<Ref<Stream>> Call::stream(hipStream_t handle) const {
   if (handle == hipStreamPerThread || (!handle && per_thread_default)) return Ref(&thread.own_stream(device()));
   if (!handle || handle == hipStreamLegacy) return Ref(&Stream::null(device()));
-  return resolve<Stream>(handle, "stream", hipErrorContextIsDestroyed);
+  return resolve<Stream>(handle, "stream", quirk::kDeadStream);
 }
 
 Result<Ref<Stream>> Call::stream_or_invalid(hipStream_t handle) const {
   Result<Ref<Stream>> found = stream(handle);
   if (found.ok() || kind_of(handle) == HandleKind::stream) [[likely]]
     return found;
-  return fail(hipErrorInvalidHandle, "{}", found.status().message());
+  return fail(quirk::kNeverAStream, "{}", found.status().message());
 }
 
 Result<Ref<Function>> Call::function(const void* kernel, const Device& on) const {
@@ -47,7 +48,7 @@ Result<const Device*> device_at(int ordinal) {
 }
 
 Status check_flags(uint64_t flags, uint64_t known) {
-  return flags & ~known ? fail(hipErrorInvalidValue, "unknown flags {:#x}", flags & ~known) : Status();
+  return flags & ~known ? invalid("unknown flags {:#x}", flags & ~known) : Status();
 }
 
 Status not_supported() { return fail(hipErrorNotSupported, "Coxa does not implement this function"); }

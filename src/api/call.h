@@ -5,10 +5,13 @@
 #include <hip/hip_runtime_api.h>
 
 #include "api/thread.h"
+#include "graph/work.h"
 #include "hsa/system.h"
 #include "stream/event.h"
 
 namespace coxa::api {
+
+using graph::WorkResult;
 
 struct Call {
   Thread& thread;
@@ -17,7 +20,7 @@ struct Call {
   const Device& device() const { return hsa::devices()[thread.device]; }
   // The null, legacy and per-thread aliases end here.
   Result<Ref<Stream>> stream(hipStream_t handle) const;
-  // For the calls that tell a value that never was a stream (hipErrorInvalidHandle) from a destroyed stream.
+  // For the calls that tell a value that never was a stream from a destroyed stream.
   Result<Ref<Stream>> stream_or_invalid(hipStream_t handle) const;
   // From a host stub, a hipKernel_t or a hipFunction_t.
   Result<Ref<Function>> function(const void* kernel, const Device& on) const;
@@ -35,12 +38,14 @@ Result<Ref<T>> resolve(const void* handle, const char* what, hipError_t otherwis
 
 inline Result<Ref<Event>> event_of(hipEvent_t handle) { return resolve<Event>(handle, "event"); }
 
+static_assert(hipErrorInvalidValue == 1, "as invalid() has it");
+
 // hipErrorInvalidValue unless every pointer is set.
 template <class... Pointers>
 Status require(Pointers... pointers) {
   if (((pointers != nullptr) && ...)) [[likely]]
     return {};
-  return fail(hipErrorInvalidValue, "a required pointer is null");
+  return invalid("a required pointer is null");
 }
 
 // Stores a result through the caller's pointer, which must not be null.
@@ -53,6 +58,15 @@ Status give(T* output, const Value& value) {
 
 Status check_flags(uint64_t flags, uint64_t known);
 Status not_supported();
+
+// `kernel` is a host stub, a hipKernel_t or a hipFunction_t. The launch is not yet validated, and borrows the
+// arguments.
+Result<Launch> describe_launch(Call call, const Device& device, const void* kernel, dim3 grid, dim3 block,
+                               size_t shared_bytes, void** arguments, void** extra = nullptr);
+
+// Checks the arguments of a call that looks a variable up by name. One output may be null.
+Status check_variable_query(void** address, size_t* bytes, const char* name);
+Status give_variable(void** address, size_t* bytes, const Variable& variable);
 
 }  // namespace coxa::api
 

@@ -2,6 +2,7 @@
 #include "graph/capture.h"
 
 #include "api/graph_nodes.h"
+#include "graph/capture_gate.h"
 
 namespace coxa::api {
 namespace {
@@ -11,7 +12,7 @@ using graph::CapturedStream;
 
 Status check_mode(hipStreamCaptureMode mode) {
   if (std::bit_cast<unsigned>(mode) <= hipStreamCaptureModeRelaxed) return {};
-  return fail(hipErrorInvalidValue, "unknown capture mode {}", std::bit_cast<int>(mode));
+  return invalid("unknown capture mode {}", std::bit_cast<int>(mode));
 }
 
 Status begin(Call call, hipStream_t stream, hipStreamCaptureMode mode, Ref<graph::Graph> graph,
@@ -23,21 +24,12 @@ Status begin(Call call, hipStream_t stream, hipStreamCaptureMode mode, Ref<graph
   return Capture::begin(*origin, mode, std::move(graph), dependencies);
 }
 
-// Unlike work on the null stream, a question about it spoils no capture.
-Status check_may_ask(const Stream& stream) {
-  if (stream.kind() != Stream::Kind::null || !Capture::any_in_progress()) return {};
-  for (const Ref<Capture>& capture : Capture::all_in_progress()) {
-    if (capture->holds_up(stream)) return Status(hipErrorStreamCaptureImplicit);
-  }
-  return {};
-}
-
-}  // namespace
-
 Result<Ref<CapturedStream>> captured(const Stream& stream) {
   if (Ref<CapturedStream> part = CapturedStream::of(stream)) return part;
   return fail(hipErrorIllegalState, "the stream is not being captured");
 }
+
+}  // namespace
 
 Status hipStreamBeginCapture(Call call, hipStream_t stream, hipStreamCaptureMode mode) {
   return begin(call, stream, mode, nullptr, {});
@@ -70,19 +62,11 @@ Status hipThreadExchangeStreamCaptureMode(Call call, hipStreamCaptureMode* mode)
   return {};
 }
 
-Status hipStreamIsCapturing(Call call, hipStream_t stream, hipStreamCaptureStatus* status) {
-  return hipStreamGetCaptureInfo(call, stream, status, nullptr);
-}
-
-Status hipStreamGetCaptureInfo(Call call, hipStream_t stream, hipStreamCaptureStatus* status, unsigned long long* id) {
-  return hipStreamGetCaptureInfo_v2(call, stream, status, id, nullptr, nullptr, nullptr);
-}
-
 Status hipStreamGetCaptureInfo_v2(Call call, hipStream_t stream, hipStreamCaptureStatus* status, unsigned long long* id,
                                   hipGraph_t* graph, const hipGraphNode_t** dependencies, size_t* dependencyCount) {
   TRY(require(status));
   const Ref<Stream> asked = TRY(call.stream(stream));
-  TRY(check_may_ask(*asked));
+  TRY(graph::check_may_ask(*asked));
   const Ref<CapturedStream> part = CapturedStream::of(*asked);
   *status = part ? part->capture->status() : hipStreamCaptureStatusNone;
   if (*status != hipStreamCaptureStatusActive) return {};

@@ -19,7 +19,7 @@ void follow_stack(Thread& thread) {
 hipCtx_t current_context(Call call) {
   const std::vector<hipCtx_t>& stack = call.thread.contexts;
   const Ref<Context> top = stack.empty() ? nullptr : Handles<Context>::find(stack.back());
-  return top && &top->device == &call.device() ? stack.back() : per_device<DeviceSettings>(call.device()).primary;
+  return top && &top->device == &call.device() ? stack.back() : state_of(call.device()).primary;
 }
 
 Status hipCtxCreate(Call call, hipCtx_t* context, unsigned int flags, hipDevice_t device) {
@@ -32,7 +32,7 @@ Status hipCtxCreate(Call call, hipCtx_t* context, unsigned int flags, hipDevice_
 
 Status hipCtxDestroy(Call call, hipCtx_t context) {
   TRY(require(context));
-  if (context != per_device<DeviceSettings>(TRY(context_of(context))->device).primary) Handles<Context>::erase(context);
+  if (context != state_of(TRY(context_of(context))->device).primary) Handles<Context>::erase(context);
   if (std::erase(call.thread.contexts, context) != 0) follow_stack(call.thread);
   return {};
 }
@@ -60,18 +60,6 @@ Status hipCtxSetCurrent(Call call, hipCtx_t context) {
 }
 
 Status hipCtxGetCurrent(Call call, hipCtx_t* context) { return give(context, current_context(call)); }
-Status hipCtxGetDevice(Call call, hipDevice_t* device) { return hipGetDevice(call, device); }
-Status hipCtxGetFlags(Call call, unsigned int* flags) { return hipGetDeviceFlags(call, flags); }
-Status hipCtxGetCacheConfig(Call call, hipFuncCache_t* config) { return hipDeviceGetCacheConfig(call, config); }
-Status hipCtxSetCacheConfig(Call call, hipFuncCache_t config) { return hipDeviceSetCacheConfig(call, config); }
-Status hipCtxGetSharedMemConfig(Call call, hipSharedMemConfig* config) {
-  return hipDeviceGetSharedMemConfig(call, config);
-}
-Status hipCtxSetSharedMemConfig(Call call, hipSharedMemConfig config) {
-  return hipDeviceSetSharedMemConfig(call, config);
-}
-Status hipCtxSynchronize(Call call) { return hipDeviceSynchronize(call); }
-
 Status hipCtxGetApiVersion(Call, hipCtx_t context, unsigned int* version) {
   if (context) TRY(context_of(context));
   return give(version, HIP_VERSION);
@@ -86,7 +74,7 @@ Status hipCtxDisablePeerAccess(Call call, hipCtx_t peer) {
 }
 
 Status hipDevicePrimaryCtxRetain(Call, hipCtx_t* context, hipDevice_t device) {
-  DeviceSettings& settings = per_device<DeviceSettings>(*TRY(device_at(device)));
+  ApiState& settings = state_of(*TRY(device_at(device)));
   TRY(give(context, settings.primary));
   ++settings.primary_users;
   return {};
@@ -94,16 +82,16 @@ Status hipDevicePrimaryCtxRetain(Call, hipCtx_t* context, hipDevice_t device) {
 
 // The runtime itself always uses the primary context, so the last release resets nothing.
 Status hipDevicePrimaryCtxRelease(Call, hipDevice_t device) {
-  std::atomic<int>& users = per_device<DeviceSettings>(*TRY(device_at(device))).primary_users;
+  std::atomic<int>& users = state_of(*TRY(device_at(device))).primary_users;
   for (int count = users; count > 0 && !users.compare_exchange_weak(count, count - 1);) {
   }
   return {};
 }
 
-Status hipDevicePrimaryCtxReset(Call, hipDevice_t device) { return reset_device(*TRY(device_at(device))); }
+Status hipDevicePrimaryCtxReset(Call, hipDevice_t device) { return TRY(device_at(device))->reset(); }
 
 Status hipDevicePrimaryCtxGetState(Call call, hipDevice_t device, unsigned int* flags, int* active) {
-  const DeviceSettings& settings = per_device<DeviceSettings>(*TRY(device_at(device)));
+  const ApiState& settings = state_of(*TRY(device_at(device)));
   if (flags) *flags = settings.flags;
   if (active) *active = settings.primary_users > 0 || (call.thread.device == device && call.thread.device_chosen);
   return {};

@@ -15,21 +15,34 @@ struct Context : RefCounted {
   const unsigned flags;
 };
 
-struct DeviceSettings {
-  explicit DeviceSettings(const Device& device) : primary(Handles<Context>::insert(make_ref<Context>(device, 0))) {}
+// A device's properties, and its attributes by hipDeviceAttribute_t.
+struct Description {
+  explicit Description(const Device& device);
 
-  const hipCtx_t primary;
+  const hipDeviceProp_t properties;
+  std::unordered_map<int, int> attributes;
+};
+
+struct ApiState final : DeviceState {
+  static constexpr Layer kLayer = Layer::api;
+
+  explicit ApiState(const Device& device) : DeviceState(device) {}
+  Status reset() override;
+
+  const Description description{device};
+  const hipCtx_t primary = Handles<Context>::insert(make_ref<Context>(device, 0));
   std::atomic<int> primary_users = 0;
   std::atomic<unsigned> flags = hipDeviceScheduleAuto;
   std::atomic<hipFuncCache_t> cache = hipFuncCachePreferNone;
   std::atomic<hipSharedMemConfig> banks = hipSharedMemBankSizeFourByte;
 };
 
+inline ApiState& state_of(const Device& device) { return device.state<ApiState>(); }
+
 // The top of the thread's stack if that is on its current device, and otherwise the device's primary context.
 hipCtx_t current_context(Call call);
 
 Status set_device_flags(const Device& device, unsigned flags);
-Status reset_device(const Device& device);
 
 Status check_cache_config(hipFuncCache_t config);
 Status check_bank_config(hipSharedMemConfig config);

@@ -1,6 +1,6 @@
 // Copies between pointers and to or from variables, in one, two and three dimensions.
-#include "api/capture_rules.h"
 #include "api/transfers.h"
+#include "library/registry.h"
 
 namespace coxa::api {
 namespace {
@@ -11,16 +11,15 @@ Result<Copy> peer_copy(void* to, int to_device, const void* from, int from_devic
   return make_copy(to, from, size, hipMemcpyDeviceToDevice);
 }
 
-// Makes the later work of one stream wait for the earlier work of another.
-Status order(Stream& first, Stream& second) {
-  if (&first == &second) return {};
-  Event passed(first.device(), hipEventDisableTiming);
-  TRY(passed.record(first));
-  return passed.make_wait(second);
-}
-
-Result<Copy> pitched_copy(void* to, size_t to_pitch, const void* from, size_t from_pitch, Box box, hipMemcpyKind kind) {
-  return make_copy({to, to_pitch, box.height}, {const_cast<void*>(from), from_pitch, box.height}, box, kind);
+// `wrong` is the direction that would make the variable the host's.
+Result<void*> symbol_side(Call call, const void* symbol, size_t offset, size_t size, hipMemcpyKind kind,
+                          hipMemcpyKind wrong) {
+  if (kind == wrong || kind == hipMemcpyHostToHost)
+    return fail(hipErrorInvalidMemcpyDirection, "the direction names a device variable as the host's");
+  TRY(check_kind(kind));
+  const Variable variable = TRY(Registry::get().variable(symbol, call.device()));
+  if (fits(offset, size, variable.size)) return static_cast<std::byte*>(variable.address) + offset;
+  return invalid("{} bytes from {} do not fit in a variable of {}", size, offset, variable.size);
 }
 
 template <class Params>
@@ -39,61 +38,33 @@ Result<Copy> described_copy(hipMemcpy3DPeerParms* params) {
 
 }  // namespace
 
-Status hipMemcpy(Call call, void* dst, const void* src, size_t bytes, hipMemcpyKind kind) {
-  return run_now(call, make_copy(dst, src, bytes, kind));
-}
-
-Status hipMemcpyAsync(Call call, void* dst, const void* src, size_t bytes, hipMemcpyKind kind, hipStream_t stream) {
-  return run_on(call, stream, make_copy(dst, src, bytes, kind));
+Result<Copy> hipMemcpy(Call, void* dst, const void* src, size_t bytes, hipMemcpyKind kind) {
+  return make_copy(dst, src, bytes, kind);
 }
 
 Status hipMemcpyWithStream(Call call, void* dst, const void* src, size_t bytes, hipMemcpyKind kind,
                            hipStream_t stream) {
   const Ref<Stream> target = TRY(call.stream(stream));
   const Copy copy = TRY(make_copy(dst, src, bytes, kind));
-  TRY(check_not_captured(*target));
-  TRY(target->submit(copy));
+  TRY(target->run(copy));
   return target->timeline().synchronize();
 }
 
-Status hipMemcpyHtoD(Call call, hipDeviceptr_t dst, const void* src, size_t bytes) {
+Result<Copy> hipMemcpyHtoD(Call call, hipDeviceptr_t dst, const void* src, size_t bytes) {
   return hipMemcpy(call, dst, src, bytes, hipMemcpyHostToDevice);
 }
 
-Status hipMemcpyHtoDAsync(Call call, hipDeviceptr_t dst, const void* src, size_t bytes, hipStream_t stream) {
-  return hipMemcpyAsync(call, dst, src, bytes, hipMemcpyHostToDevice, stream);
-}
-
-Status hipMemcpyDtoH(Call call, void* dst, hipDeviceptr_t src, size_t bytes) {
+Result<Copy> hipMemcpyDtoH(Call call, void* dst, hipDeviceptr_t src, size_t bytes) {
   return hipMemcpy(call, dst, src, bytes, hipMemcpyDeviceToHost);
 }
 
-Status hipMemcpyDtoHAsync(Call call, void* dst, hipDeviceptr_t src, size_t bytes, hipStream_t stream) {
-  return hipMemcpyAsync(call, dst, src, bytes, hipMemcpyDeviceToHost, stream);
-}
-
-Status hipMemcpyDtoD(Call call, hipDeviceptr_t dst, hipDeviceptr_t src, size_t bytes) {
+Result<Copy> hipMemcpyDtoD(Call call, hipDeviceptr_t dst, hipDeviceptr_t src, size_t bytes) {
   return hipMemcpy(call, dst, src, bytes, hipMemcpyDeviceToDevice);
 }
 
-Status hipMemcpyDtoDAsync(Call call, hipDeviceptr_t dst, hipDeviceptr_t src, size_t bytes, hipStream_t stream) {
-  return hipMemcpyAsync(call, dst, src, bytes, hipMemcpyDeviceToDevice, stream);
-}
-
-// It takes its turn on the null streams of the current device and of both that it names.
 Status hipMemcpyPeer(Call call, void* dst, int dstDevice, const void* src, int srcDevice, size_t bytes) {
   const Copy copy = TRY(peer_copy(dst, dstDevice, src, srcDevice, bytes));
-  Stream& own = Stream::null(call.device());
-  const std::array named = {&Stream::null(hsa::devices()[srcDevice]), &Stream::null(hsa::devices()[dstDevice])};
-  TRY(check_not_captured(own));
-  for (Stream* other : named) {
-    TRY(check_not_captured(*other));
-    TRY(order(*other, own));
-  }
-  TRY(own.submit(copy));
-  for (Stream* other : named) TRY(order(own, *other));
-  return must_wait_for(copy.to, dstDevice) || must_wait_for(copy.from, srcDevice) ? own.timeline().synchronize()
-                                                                                  : Status();
+  return copy_between_peers(call.device(), hsa::devices()[dstDevice], hsa::devices()[srcDevice], copy);
 }
 
 Status hipMemcpyPeerAsync(Call call, void* dst, int dstDevice, const void* src, int srcDevice, size_t bytes,
@@ -101,59 +72,27 @@ Status hipMemcpyPeerAsync(Call call, void* dst, int dstDevice, const void* src, 
   return run_on(call, stream, peer_copy(dst, dstDevice, src, srcDevice, bytes));
 }
 
-Status hipMemcpyToSymbol(Call call, const void* symbol, const void* src, size_t bytes, size_t offset,
-                         hipMemcpyKind kind) {
-  return run_now(call, make_copy_to_symbol(call.device(), symbol, src, bytes, offset, kind));
+Result<Copy> hipMemcpyToSymbol(Call call, const void* symbol, const void* src, size_t bytes, size_t offset,
+                               hipMemcpyKind kind) {
+  return make_copy(TRY(symbol_side(call, symbol, offset, bytes, kind, hipMemcpyDeviceToHost)), src, bytes, kind);
 }
 
-Status hipMemcpyToSymbolAsync(Call call, const void* symbol, const void* src, size_t bytes, size_t offset,
-                              hipMemcpyKind kind, hipStream_t stream) {
-  return run_on(call, stream, make_copy_to_symbol(call.device(), symbol, src, bytes, offset, kind));
+Result<Copy> hipMemcpyFromSymbol(Call call, void* dst, const void* symbol, size_t bytes, size_t offset,
+                                 hipMemcpyKind kind) {
+  return make_copy(dst, TRY(symbol_side(call, symbol, offset, bytes, kind, hipMemcpyHostToDevice)), bytes, kind);
 }
 
-Status hipMemcpyFromSymbol(Call call, void* dst, const void* symbol, size_t bytes, size_t offset, hipMemcpyKind kind) {
-  return run_now(call, make_copy_from_symbol(call.device(), dst, symbol, bytes, offset, kind));
+Result<Copy> hipMemcpy2D(Call, void* dst, size_t dstPitch, const void* src, size_t srcPitch, size_t width,
+                         size_t height, hipMemcpyKind kind) {
+  return make_copy({dst, dstPitch, height}, {const_cast<void*>(src), srcPitch, height}, {width, height}, kind);
 }
 
-Status hipMemcpyFromSymbolAsync(Call call, void* dst, const void* symbol, size_t bytes, size_t offset,
-                                hipMemcpyKind kind, hipStream_t stream) {
-  return run_on(call, stream, make_copy_from_symbol(call.device(), dst, symbol, bytes, offset, kind));
-}
+Result<Copy> hipMemcpyParam2D(Call, const hip_Memcpy2D* copy) { return described_copy(copy); }
 
-Status hipMemcpy2D(Call call, void* dst, size_t dstPitch, const void* src, size_t srcPitch, size_t width, size_t height,
-                   hipMemcpyKind kind) {
-  return run_now(call, pitched_copy(dst, dstPitch, src, srcPitch, {width, height}, kind));
-}
+Result<Copy> hipMemcpy3D(Call, const hipMemcpy3DParms* copy) { return described_copy(copy); }
 
-Status hipMemcpy2DAsync(Call call, void* dst, size_t dstPitch, const void* src, size_t srcPitch, size_t width,
-                        size_t height, hipMemcpyKind kind, hipStream_t stream) {
-  return run_on(call, stream, pitched_copy(dst, dstPitch, src, srcPitch, {width, height}, kind));
-}
+Result<Copy> hipMemcpy3DPeer(Call, hipMemcpy3DPeerParms* copy) { return described_copy(copy); }
 
-Status hipMemcpyParam2D(Call call, const hip_Memcpy2D* copy) { return run_now(call, described_copy(copy)); }
-
-Status hipMemcpyParam2DAsync(Call call, const hip_Memcpy2D* copy, hipStream_t stream) {
-  return run_on(call, stream, described_copy(copy));
-}
-
-Status hipDrvMemcpy2DUnaligned(Call call, const hip_Memcpy2D* copy) { return hipMemcpyParam2D(call, copy); }
-
-Status hipMemcpy3D(Call call, const hipMemcpy3DParms* copy) { return run_now(call, described_copy(copy)); }
-
-Status hipMemcpy3DAsync(Call call, const hipMemcpy3DParms* copy, hipStream_t stream) {
-  return run_on(call, stream, described_copy(copy));
-}
-
-Status hipMemcpy3DPeer(Call call, hipMemcpy3DPeerParms* copy) { return run_now(call, described_copy(copy)); }
-
-Status hipMemcpy3DPeerAsync(Call call, hipMemcpy3DPeerParms* copy, hipStream_t stream) {
-  return run_on(call, stream, described_copy(copy));
-}
-
-Status hipDrvMemcpy3D(Call call, const HIP_MEMCPY3D* copy) { return run_now(call, described_copy(copy)); }
-
-Status hipDrvMemcpy3DAsync(Call call, const HIP_MEMCPY3D* copy, hipStream_t stream) {
-  return run_on(call, stream, described_copy(copy));
-}
+Result<Copy> hipDrvMemcpy3D(Call, const HIP_MEMCPY3D* copy) { return described_copy(copy); }
 
 }  // namespace coxa::api

@@ -2,7 +2,6 @@
 #include <bit>
 
 #include "api/batch.h"
-#include "api/capture_rules.h"
 #include "api/transfers.h"
 #include "stream/operand.h"
 
@@ -22,7 +21,7 @@ class Batch {
     TRY(check_flags(flags, kHints | kOperations));
     if (flags & kOperations) return fail(hipErrorNotSupported, "swaps and indirect copies are not supported");
     if (order < hipMemcpySrcAccessOrderStream || order > hipMemcpySrcAccessOrderAny) {
-      return fail(hipErrorInvalidValue, "unknown source access order {}", static_cast<int>(order));
+      return invalid("unknown source access order {}", static_cast<int>(order));
     }
     if (copy.box.empty()) return {};
     const LocatedCopy located = TRY(LocatedCopy::locate(copy));
@@ -37,7 +36,7 @@ class Batch {
   Status add(Action action, void* address, uint64_t value, uint64_t mask = UINT64_MAX) {
     const MemoryWord word = {action, sizeof(uint64_t), address, value, mask};
     if (address_of(address) % word.bytes != 0 || TRY(Operand::locate({address}, {word.bytes})).pageable()) {
-      return fail(hipErrorInvalidValue, "{} is not an aligned word that a device can reach", address);
+      return invalid("{} is not an aligned word that a device can access", address);
     }
     operations_.emplace_back(word);
     return {};
@@ -65,20 +64,19 @@ class Batch {
       default:
         break;
     }
-    return fail(hipErrorInvalidValue, "comparison {} with {} is unknown or can never hold", wait.compareOp, wait.value);
+    return invalid("comparison {} with {} is unknown or can never hold", wait.compareOp, wait.value);
   }
 
   Status add(const hipExtMemcpySignal& signal) {
     if (signal.signalOp == hipExtMemcpySignalNone) return {};
-    if (signal.signalOp > hipExtMemcpySignalSub)
-      return fail(hipErrorInvalidValue, "unknown update {}", signal.signalOp);
+    if (signal.signalOp > hipExtMemcpySignalSub) return invalid("unknown update {}", signal.signalOp);
     constexpr std::array kActions = {Action::write, Action::add, Action::subtract};
     return add(kActions[signal.signalOp - hipExtMemcpySignalWrite], signal.addr, signal.data);
   }
 
   Status submit(Stream& stream) const {
-    if (must_finish_) TRY(check_not_captured(stream));
-    for (const Operation& operation : operations_) TRY(enqueue(stream, operation));
+    if (must_finish_) TRY(stream.pass_gate());
+    for (const Operation& operation : operations_) TRY(stream.submit(operation));
     return must_finish_ ? stream.timeline().synchronize() : Status();
   }
 
@@ -91,7 +89,7 @@ class Batch {
 template <class Add>
 Status run_batch(Call call, hipStream_t stream, size_t count, size_t* failed, Add add) {
   const Ref<Stream> target = TRY(call.stream(stream));
-  if (count == 0) return fail(hipErrorInvalidValue, "the batch is empty");
+  if (count == 0) return invalid("the batch is empty");
   Batch batch;
   for (size_t index = 0; index < count; ++index) {
     if (Status added = add(batch, index); !added.ok()) {
@@ -136,7 +134,7 @@ struct BatchSide {
 Result<size_t> element_bytes(const hipMemcpy3DOperand& side) {
   if (side.type == hipMemcpyOperandTypeArray) return TRY(array_of(side.op.array.array))->element_bytes();
   if (side.type == hipMemcpyOperandTypePointer) return 1;
-  return fail(hipErrorInvalidValue, "unknown operand type {}", static_cast<int>(side.type));
+  return invalid("unknown operand type {}", static_cast<int>(side.type));
 }
 
 BatchSide side_of(const hipMemcpy3DOperand& side, hipExtent extent, size_t element) {

@@ -2,7 +2,8 @@
 #include <algorithm>
 
 #include "api/call.h"
-#include "api/launch.h"
+#include "api/context.h"
+#include "base/quirks.h"
 #include "library/occupancy.h"
 
 namespace coxa::api {
@@ -22,7 +23,7 @@ void describe_compute(hipDeviceProp_t& p, const Device& device) {
   p.clockRate = p.clockInstructionRate = device.clock_mhz * 1000;
   p.maxThreadsPerBlock = threads;
   assign(p.maxThreadsDim, {threads, threads, threads});
-  std::ranges::copy(kMaxGrid, p.maxGridSize);
+  std::ranges::copy(quirk::kMaxGrid, p.maxGridSize);
   p.maxThreadsPerMultiProcessor = device.waves_per_unit * device.wave_size;
   p.maxBlocksPerMultiProcessor = device.waves_per_unit;
   p.regsPerBlock = p.regsPerMultiprocessor = registers_per_unit(device);
@@ -228,16 +229,8 @@ std::vector<Attribute> list_attributes(const hipDeviceProp_t& p, const Device& d
   };
 }
 
-struct Description {
-  explicit Description(const Device& device)
-      : properties(describe(device)), attributes(list_attributes(properties, device)) {}
-
-  const hipDeviceProp_t properties;
-  const std::vector<Attribute> attributes;
-};
-
 hipDeviceProp_tR0000 as_hip5(const Device& device) {
-  const hipDeviceProp_t& p = per_device<Description>(device).properties;
+  const hipDeviceProp_t& p = state_of(device).description.properties;
   hipDeviceProp_tR0000 old = {.gcnArch = static_cast<int>(100 * device.major + 10 * device.minor + device.stepping)};
 #define COXA_COPY(field) std::memcpy(&old.field, &p.field, sizeof(decltype(old.field)))
   COXA_COPY(name), COXA_COPY(totalGlobalMem), COXA_COPY(sharedMemPerBlock), COXA_COPY(regsPerBlock),
@@ -276,26 +269,24 @@ int wishes_met(const hipDeviceProp_t& has, const Properties& wanted) {
 template <class Properties>
 Status choose_device(int* chosen, const Properties* wanted) {
   TRY(require(chosen, wanted));
-  const auto score = [&](const Device& device) {
-    return wishes_met(per_device<Description>(device).properties, *wanted);
-  };
+  const auto score = [&](const Device& device) { return wishes_met(state_of(device).description.properties, *wanted); };
   return give(chosen, std::ranges::max_element(hsa::devices(), {}, score)->index);
 }
 
 }  // namespace
 
+Description::Description(const Device& device) : properties(describe(device)) {
+  for (const Attribute& each : list_attributes(properties, device)) attributes[each.name] = each.value;
+}
+
 Status hipGetDevicePropertiesR0600(Call, hipDeviceProp_tR0600* properties, int device) {
   TRY(require(properties));
-  return give(properties, per_device<Description>(*TRY(device_at(device))).properties);
+  return give(properties, state_of(*TRY(device_at(device))).description.properties);
 }
 
 Status hipGetDevicePropertiesR0000(Call, hipDeviceProp_tR0000* properties, int device) {
   TRY(require(properties));
   return give(properties, as_hip5(*TRY(device_at(device))));
-}
-
-Status hipGetDeviceProperties(Call call, hipDeviceProp_tR0000* properties, int device) {
-  return hipGetDevicePropertiesR0000(call, properties, device);
 }
 
 Status hipChooseDeviceR0600(Call, int* device, const hipDeviceProp_tR0600* wanted) {
@@ -304,23 +295,22 @@ Status hipChooseDeviceR0600(Call, int* device, const hipDeviceProp_tR0600* wante
 Status hipChooseDeviceR0000(Call, int* device, const hipDeviceProp_tR0000* wanted) {
   return choose_device(device, wanted);
 }
-Status hipChooseDevice(Call, int* device, const hipDeviceProp_tR0000* wanted) { return choose_device(device, wanted); }
 
 Status hipDeviceGetAttribute(Call, int* value, hipDeviceAttribute_t attribute, int device) {
   TRY(require(value));
-  const auto& [properties, attributes] = per_device<Description>(*TRY(device_at(device)));
+  const auto& [properties, attributes] = state_of(*TRY(device_at(device))).description;
   if (attribute == hipDeviceAttributeHdpMemFlushCntl)
     return give(reinterpret_cast<unsigned**>(value), properties.hdpMemFlushCntl);
   if (attribute == hipDeviceAttributeHdpRegFlushCntl)
     return give(reinterpret_cast<unsigned**>(value), properties.hdpRegFlushCntl);
-  const auto found = std::ranges::find(attributes, attribute, &Attribute::name);
-  if (found == attributes.end()) return fail(hipErrorInvalidValue, "unknown attribute {}", static_cast<int>(attribute));
-  return give(value, found->value);
+  const auto found = attributes.find(attribute);
+  if (found == attributes.end()) return invalid("unknown attribute {}", static_cast<int>(attribute));
+  return give(value, found->second);
 }
 
 Status hipDeviceGetTexture1DLinearMaxWidth(Call, size_t* elements, const hipChannelFormatDesc* format, int device) {
   TRY(require(elements, format));
-  return give(elements, per_device<Description>(*TRY(device_at(device))).properties.maxTexture1DLinear);
+  return give(elements, state_of(*TRY(device_at(device))).description.properties.maxTexture1DLinear);
 }
 
 }  // namespace coxa::api

@@ -1,27 +1,23 @@
 #include "api/entry.h"
 
-#include <unistd.h>
-
-#include "api/capture_rules.h"
 #include "base/log.h"
 #include "base/settings.h"
-#include "stream/traced_work.h"
+#include "base/trace.h"
+#include "graph/capture_gate.h"
+#include "observe/observe.h"
 
 namespace coxa::api {
 
 namespace {
 
 bool follow_calls(bool logged) {
-  tracing = logged || trace::active() ? Tracing::on : Tracing::off;
+  tracing = logged || observe::is_tracing() ? Tracing::on : Tracing::off;
   return logged;
 }
 
 // The first call comes before main(), and so must not fix settings() while the program may still change them.
 std::atomic<bool>& logs_calls() {
-  static std::atomic<bool> logs = [] {
-    trace::open_log();
-    return follow_calls(Settings::from_environment().log_api);
-  }();
+  static std::atomic<bool> logs = follow_calls(Settings::from_environment().log_api);
   return logs;
 }
 
@@ -39,24 +35,22 @@ struct Entry::TracedCall {
 };
 
 void Entry::trace(std::initializer_list<TracedArgument> arguments) {
-  if (!logs_calls() && !trace::active()) return;
+  if (!logs_calls() && !observe::is_tracing()) return;
   std::vector<std::string> printed;
   for (const auto& [name, value, print] : arguments) printed.push_back(coxa::format("{}={}", name, print(value)));
   if (logs_calls()) report("{}({})", exports()[index_].name, join(printed, ", "));
-  if (trace::active()) traced_ = new TracedCall{join(printed, ", ")};
+  if (observe::is_tracing()) traced_ = new TracedCall{join(printed, ", ")};
 }
 
 void Entry::finish_trace() {
   const std::unique_ptr<TracedCall> finished(traced_);
-  trace::write(coxa::format(R"("call":"{}","arguments":{},"result":"{}","thread":{},"start":{},"end":{})",
-                            exports()[index_].name, trace::json_string(finished->arguments),
-                            hipGetErrorName(call(), finished->result), gettid(), finished->start, trace::now()));
-  TracedWork::log_finished();
+  observe::trace_call(exports()[index_].name, finished->arguments, hipGetErrorName(call(), finished->result),
+                      finished->start);
 }
 
 bool Entry::admit_slowly() {
   if (!runtime_is_usable()) refusal_ = start_runtime();
-  if (refusal_.ok() && flags_ & kUnsafe) refusal_ = check_unsafe_call(thread_);
+  if (refusal_.ok() && flags_ & kUnsafe) refusal_ = graph::check_unsafe_call(thread_.capture_mode);
   return refusal_.ok();
 }
 

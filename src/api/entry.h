@@ -11,9 +11,13 @@ namespace coxa::api {
 struct Export {
   const char* name;
   void* address;
+  uint32_t number;  // in AMD's tracers; zero if it has none
 };
 // In the order of functions.tsv.
 std::span<const Export> exports();
+
+// One of libhiprtc's functions, which is loaded at the first use; or null, with a message. Any thread.
+void* find_in_hiprtc(const char* name);
 
 // Whether calls are logged or traced. Set by the first call, so that it needs no constructor.
 enum class Tracing : uint8_t { off, on, unknown };

@@ -50,7 +50,7 @@ constexpr Description kErrors[] = {
     COXA_ERROR(hipErrorECCNotCorrectable, "a memory error could not be corrected"),
     COXA_ERROR(hipErrorUnsupportedLimit, "the device has no such limit"),
     COXA_ERROR(hipErrorContextAlreadyInUse, "another thread has the device to itself"),
-    COXA_ERROR(hipErrorPeerAccessUnsupported, "these devices cannot reach each other's memory"),
+    COXA_ERROR(hipErrorPeerAccessUnsupported, "these devices cannot access each other's memory"),
     COXA_ERROR(hipErrorInvalidKernelFile, "invalid kernel file"),
     COXA_ERROR(hipErrorInvalidGraphicsContext, "invalid graphics context"),
     COXA_ERROR(hipErrorInvalidSource, "invalid kernel source"),
@@ -104,7 +104,7 @@ const Description& describe(hipError_t code) {
 }
 
 Status give_text(hipError_t code, const char* Description::* part, const char** output) {
-  if (describe(code).code != code) return fail(hipErrorInvalidValue, "{} is not an error code", static_cast<int>(code));
+  if (describe(code).code != code) return invalid("{} is not an error code", static_cast<int>(code));
   return give(output, describe(code).*part);
 }
 

@@ -1,5 +1,6 @@
 // Fills in one, two and three dimensions.
 #include "api/transfers.h"
+#include "stream/operand.h"
 
 namespace coxa::api {
 namespace {
@@ -18,80 +19,45 @@ Result<Fill> fill_of(const hipPitchedPtr& to, int value, hipExtent extent) {
 
 }  // namespace
 
-Status hipMemset(Call call, void* dst, int value, size_t bytes) {
-  return run_now(call, fill_of<uint8_t>(dst, value, bytes));
+Result<Fill> checked(const Fill& fill) {
+  if (fill.box.empty()) return fill;
+  TRY(check_shape(fill.to, fill.box));
+  if (TRY(Operand::locate(fill.to, fill.box)).pageable()) {
+    return invalid("{} is not memory that a device can access", fill.to.base);
+  }
+  return fill;
 }
 
-Status hipMemsetAsync(Call call, void* dst, int value, size_t bytes, hipStream_t stream) {
-  return run_on(call, stream, fill_of<uint8_t>(dst, value, bytes));
+Result<Fill> hipMemset(Call, void* dst, int value, size_t bytes) { return fill_of<uint8_t>(dst, value, bytes); }
+
+Result<Fill> hipMemset2D(Call, void* dst, size_t pitch, int value, size_t width, size_t height) {
+  return fill_of<uint8_t>(dst, value, width, height, pitch);
 }
 
-Status hipMemset2D(Call call, void* dst, size_t pitch, int value, size_t width, size_t height) {
-  return run_now(call, fill_of<uint8_t>(dst, value, width, height, pitch));
+Result<Fill> hipMemset3D(Call, hipPitchedPtr dst, int value, hipExtent extent) { return fill_of(dst, value, extent); }
+
+Result<Fill> hipMemsetD8(Call, hipDeviceptr_t dst, unsigned char value, size_t count) {
+  return fill_of(dst, value, count);
 }
 
-Status hipMemset2DAsync(Call call, void* dst, size_t pitch, int value, size_t width, size_t height,
-                        hipStream_t stream) {
-  return run_on(call, stream, fill_of<uint8_t>(dst, value, width, height, pitch));
+Result<Fill> hipMemsetD16(Call, hipDeviceptr_t dst, unsigned short value, size_t count) {
+  return fill_of(dst, value, count);
 }
 
-Status hipMemset3D(Call call, hipPitchedPtr dst, int value, hipExtent extent) {
-  return run_now(call, fill_of(dst, value, extent));
+Result<Fill> hipMemsetD32(Call, hipDeviceptr_t dst, int value, size_t count) {
+  return fill_of<uint32_t>(dst, value, count);
 }
 
-Status hipMemset3DAsync(Call call, hipPitchedPtr dst, int value, hipExtent extent, hipStream_t stream) {
-  return run_on(call, stream, fill_of(dst, value, extent));
+Result<Fill> hipMemsetD2D8(Call, hipDeviceptr_t dst, size_t pitch, unsigned char value, size_t width, size_t height) {
+  return fill_of(dst, value, width, height, pitch);
 }
 
-Status hipMemsetD8(Call call, hipDeviceptr_t dst, unsigned char value, size_t count) {
-  return run_now(call, fill_of(dst, value, count));
+Result<Fill> hipMemsetD2D16(Call, hipDeviceptr_t dst, size_t pitch, unsigned short value, size_t width, size_t height) {
+  return fill_of(dst, value, width, height, pitch);
 }
 
-Status hipMemsetD8Async(Call call, hipDeviceptr_t dst, unsigned char value, size_t count, hipStream_t stream) {
-  return run_on(call, stream, fill_of(dst, value, count));
-}
-
-Status hipMemsetD16(Call call, hipDeviceptr_t dst, unsigned short value, size_t count) {
-  return run_now(call, fill_of(dst, value, count));
-}
-
-Status hipMemsetD16Async(Call call, hipDeviceptr_t dst, unsigned short value, size_t count, hipStream_t stream) {
-  return run_on(call, stream, fill_of(dst, value, count));
-}
-
-Status hipMemsetD32(Call call, hipDeviceptr_t dst, int value, size_t count) {
-  return run_now(call, fill_of<uint32_t>(dst, value, count));
-}
-
-Status hipMemsetD32Async(Call call, hipDeviceptr_t dst, int value, size_t count, hipStream_t stream) {
-  return run_on(call, stream, fill_of<uint32_t>(dst, value, count));
-}
-
-Status hipMemsetD2D8(Call call, hipDeviceptr_t dst, size_t pitch, unsigned char value, size_t width, size_t height) {
-  return run_now(call, fill_of(dst, value, width, height, pitch));
-}
-
-Status hipMemsetD2D8Async(Call call, hipDeviceptr_t dst, size_t pitch, unsigned char value, size_t width, size_t height,
-                          hipStream_t stream) {
-  return run_on(call, stream, fill_of(dst, value, width, height, pitch));
-}
-
-Status hipMemsetD2D16(Call call, hipDeviceptr_t dst, size_t pitch, unsigned short value, size_t width, size_t height) {
-  return run_now(call, fill_of(dst, value, width, height, pitch));
-}
-
-Status hipMemsetD2D16Async(Call call, hipDeviceptr_t dst, size_t pitch, unsigned short value, size_t width,
-                           size_t height, hipStream_t stream) {
-  return run_on(call, stream, fill_of(dst, value, width, height, pitch));
-}
-
-Status hipMemsetD2D32(Call call, hipDeviceptr_t dst, size_t pitch, unsigned int value, size_t width, size_t height) {
-  return run_now(call, fill_of(dst, value, width, height, pitch));
-}
-
-Status hipMemsetD2D32Async(Call call, hipDeviceptr_t dst, size_t pitch, unsigned int value, size_t width, size_t height,
-                           hipStream_t stream) {
-  return run_on(call, stream, fill_of(dst, value, width, height, pitch));
+Result<Fill> hipMemsetD2D32(Call, hipDeviceptr_t dst, size_t pitch, unsigned int value, size_t width, size_t height) {
+  return fill_of(dst, value, width, height, pitch);
 }
 
 }  // namespace coxa::api

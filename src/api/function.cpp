@@ -28,7 +28,7 @@ Result<int> fixed_attribute(const Function& function, int attribute) {
     case HIP_FUNC_ATTRIBUTE_CACHE_MODE_CA:
       return 0;
     default:
-      return fail(hipErrorInvalidValue, "unknown attribute {}", attribute);
+      return invalid("unknown attribute {}", attribute);
   }
 }
 
@@ -38,13 +38,12 @@ Result<int> attribute_of(Function& function, int attribute) {
 }
 
 Status set(Function& function, int attribute, int value, std::atomic<int> Function::Setting::* level) {
-  if (!Function::is_setting(attribute)) return fail(hipErrorInvalidValue, "attribute {} cannot be set", attribute);
+  if (!Function::is_setting(attribute)) return invalid("attribute {} cannot be set", attribute);
   const auto [least, most] = attribute == hipFuncAttributeMaxDynamicSharedMemorySize
                                  ? std::pair(0, function.dynamic_shared_capacity())
                              : attribute == hipFuncAttributePreferredSharedMemoryCarveout ? std::pair(-1, 100)
                                                                                           : std::pair(0, INT32_MAX);
-  if (value < least || value > most)
-    return fail(hipErrorInvalidValue, "this attribute ranges from {} to {}", least, most);
+  if (value < least || value > most) return invalid("this attribute ranges from {} to {}", least, most);
   function.setting(attribute).*level = value;
   return {};
 }

@@ -2,14 +2,16 @@
 
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
 PER_THREAD = "_spt"
 DECLARATION = re.compile(r"HIP_PUBLIC_API\s+([^;(#]+?)\s*\b(\w+)\(([^;]*)\);")
 HIPRTC_DECLARATION = re.compile(r"^(hiprtcResult|const char\*) (hiprtc\w+)\(([^;]*)\);", re.MULTILINE)
-DEFINITION = re.compile(r"^(?:\[\[.*\]\] )?\w[\w ]*[ *]+(\w+)\(\s*Call\b", re.MULTILINE)
+DEFINITION = re.compile(r"^(?:\[\[.*\]\] )?(\w[\w <>]*[ *]+)(\w+)\(\s*Call\b", re.MULTILINE)
+TRANSFERS = ("Result<Copy> ", "Result<Fill> ")
+NODE = "WorkResult "
 
 
 @dataclass
@@ -17,19 +19,15 @@ class Function:
     area: str
     name: str
     version: str
-    flags: list[str]
+    number: int = 0
+    flags: tuple[str, ...] = ()
     result: str = ""
     parameters: tuple[str, ...] = ()
-    defined: bool = False
+    verb: str = ""  # the declaration of its own function in coxa::api, if it has one
+    call: str = ""  # what does the work; empty if nothing does
 
-    @property
-    def alias_of(self) -> str:
-        return next((flag.removeprefix("alias=") for flag in self.flags if flag.startswith("alias=")), "")
-
-    @property
-    def verb(self) -> str:
-        """The function in coxa::api that does the work."""
-        return self.alias_of or self.name.removesuffix(PER_THREAD)
+    def option(self, key: str) -> str:
+        return next((flag.partition("=")[2] for flag in self.flags if flag.startswith(key + "=")), "")
 
     @property
     def arguments(self) -> list[str]:
@@ -40,29 +38,55 @@ class Function:
         return self.result == "hipError_t"
 
 
+def bind(function: Function, functions: dict[str, Function], verbs: dict[str, str]) -> None:
+    """Finds the verb that does a function's work, and writes the statement that calls it."""
+    name = next(filter(None, map(function.option, ("same", "alias", "sets", "sets_linear"))), function.name)
+    is_queued = name not in verbs and verbs.get(name.removesuffix("Async")) in TRANSFERS
+    name = name.removesuffix("Async") if is_queued else name
+    if name not in verbs:
+        return
+    own = functions[name].parameters[4 if verbs[name] == NODE else 0 :]
+    if name == function.name:
+        function.verb = f"{verbs[name]}{name}({', '.join(['Call call', *own])})"
+    given, form = function.arguments, "{}"
+    if is_queued:
+        form = f"run_on(call, {given.pop()}, {{}})"
+    elif verbs[name] in TRANSFERS:
+        form = "run_now(call, {})"
+    elif verbs[name] == NODE:
+        action = "add" if name == function.name else "set" if function.option("sets") else "set_linear"
+        count = 4 if action == "add" else 2 if "Exec" in function.name else 1
+        target = f"api::{'NewNode' if action == 'add' else 'NodeTarget'}::at({', '.join(given[:count])})"
+        given, form = given[count:], f"[&]() -> coxa::Status {{{{ return TRY({target}).{action}({{}}); }}}}()"
+    function.call = form.format(f"api::{name}({', '.join(['call', *given] + ['{}'] * (len(own) - len(given)))})")
+
+
 def read_functions(root: Path) -> list[Function]:
     headers = "".join(path.read_text() for path in sorted((root / "include/hip").rglob("*.h")))
     headers = re.sub(r"//.*|\s*HIP_DEFAULT\([^()]*\)", "", headers)
     signatures = {name: (result, " ".join(listed.split())) for result, name, listed in DECLARATION.findall(headers)}
-    defined = {name for path in (root / "src/api").glob("*.cpp") for name in DEFINITION.findall(path.read_text())}
+    sources = "".join(path.read_text() for path in (root / "src/api").glob("*.cpp"))
+    verbs = {name: result for result, name in DEFINITION.findall(sources)}
 
-    functions = []
-    for row in (root / "src/api/functions.tsv").read_text().splitlines():
-        if row.startswith("#"):
-            continue
-        area, name, version, flags = row.split("\t")
-        function = Function(area, name, version, flags.split(","))
-        function.result, listed = signatures[function.alias_of or name]
+    functions = {}
+    for row in re.findall(r"^[^#].*", (root / "src/api/functions.tsv").read_text(), re.MULTILINE):
+        area, name, version, number, flags = row.split("\t")
+        function = functions[name] = Function(area, name, version, int(number), tuple(flags.strip("-").split(",")))
+        function.result, listed = signatures[function.option("alias") or name]
         function.parameters = () if listed in ("", "void") else tuple(part.strip() for part in listed.split(","))
-        function.defined = function.verb in defined
-        functions.append(function)
-    return functions
+    for function in functions.values():
+        bind(function, functions, verbs)
+    return list(functions.values()) + [
+        replace(each, area="spt", name=each.name + PER_THREAD, version=each.option("spt"), number=0, verb="")
+        for each in functions.values()
+        if each.option("spt")
+    ]
 
 
 def read_hiprtc_functions(root: Path) -> list[Function]:
     declared = HIPRTC_DECLARATION.findall((root / "include/hip/hiprtc.h").read_text())
     return [
-        Function("hiprtc", name, "hip_5.3" if "Bitcode" in name else "hip_4.2", [], result, tuple(listed.split(",")))
+        Function("hiprtc", name, "hip_5.3" if "Bitcode" in name else "hip_4.2", 0, (), result, tuple(listed.split(",")))
         for result, name, listed in declared
     ]
 
@@ -79,32 +103,29 @@ asm(".symver forward_{name}, {name}@{function.version}");
 """
 
 
-def verb_signature(function: Function) -> str:
-    result = "Status" if function.returns_code else function.result
-    return f"{result} {function.verb}({', '.join(['Call call', *function.parameters])})"
-
-
 def declarations(functions: list[Function]) -> str:
-    verbs = "".join(f"{verb_signature(function)};\n" for function in functions if function.name == function.verb)
+    verbs = "".join(f"{function.verb};\n" for function in functions if function.verb)
     return f"#pragma once\nnamespace coxa::api {{\n{verbs}}}\n"
 
 
-def entry_point(index: int, function: Function, flags: list[str]) -> str:
+def entry_point(index: int, function: Function) -> str:
     head = f"{function.result} {function.name}({', '.join(function.parameters)})"
-    if function.alias_of:
-        return f'HIP_PUBLIC_API {head} __attribute__((alias("{function.alias_of}")));\n'
-    bits = [f"Entry::k{flag.capitalize()}" for flag in flags if flag != "-"]
+    if function.option("alias"):
+        return f'HIP_PUBLIC_API {head} __attribute__((alias("{function.option("alias")}")));\n'
+    bits = [f"Entry::k{flag.capitalize()}" for flag in function.flags if flag.isalpha()]
     bits += ["Entry::kPerThread"] * function.name.endswith(PER_THREAD)
-    bits += ["Entry::kCold"] * (not function.defined or not function.returns_code)
-    call = f"api::{function.verb}({', '.join(['entry.call()', *function.arguments])})"
+    bits += ["Entry::kCold"] * (not function.call or not function.returns_code)
+    nothing = "" if function.result == "void" else "{}"
+    call = function.call or ("api::not_supported()" if function.returns_code else nothing)
     traced = ", ".join(f'{{"{argument}", {argument}}}' for argument in function.arguments)
     body = f"return entry.leave(entry.admit() ? {call} : entry.refusal());"
     caught = "return entry.leave_by_exception();"
     if not function.returns_code:
         body = f"return {call};"
-        caught = "(void)entry.leave_by_exception();" + ("" if function.result == "void" else " return {};")
+        caught = f"(void)entry.leave_by_exception(); return {nothing};"
     return f"""{head} {{
   Entry entry({index}, {" | ".join(bits) or "0"});
+  [[maybe_unused]] const api::Call call = entry.call();
   try {{
     if (entry.traced()) entry.trace({{{traced}}});
     {body}
@@ -115,23 +136,14 @@ def entry_point(index: int, function: Function, flags: list[str]) -> str:
 """
 
 
-def unsupported(function: Function) -> str:
-    body = "return not_supported();" if function.returns_code else "" if function.result == "void" else "return {};"
-    return f"{verb_signature(function)} {{ {body} }}\n"
-
-
 def entries(functions: list[Function], hiprtc: list[Function]) -> str:
-    flags = {function.name: function.flags for function in functions}
-    missing = "".join(unsupported(each) for each in functions if each.name == each.verb and not each.defined)
-    points = "".join(entry_point(index, each, flags[each.verb]) for index, each in enumerate(functions))
-    table = "".join(f'  {{"{each.name}", reinterpret_cast<void*>(&::{each.name})}},\n' for each in functions)
+    points = "".join(entry_point(index, each) for index, each in enumerate(functions))
+    table = "".join(f'  {{"{f.name}", reinterpret_cast<void*>(&::{f.name}), {f.number}}},\n' for f in functions)
     return f"""#include <hip/hip_gl_interop.h>
 #include <hip/hiprtc.h>
 #include "api/entry.h"
-#include "api/hiprtc_library.h"
-#pragma clang diagnostic ignored "-Wunused-parameter"
-namespace coxa::api {{
-{missing}}}
+#include "api/graph_nodes.h"
+#include "api/transfers.h"
 namespace api = coxa::api;
 using api::Entry;
 extern "C" {{
@@ -155,19 +167,19 @@ def coverage(functions: list[Function]) -> str:
     def names(members: list[Function]) -> str:
         return ", ".join(f"`{each.name}`" for each in members)
 
-    working = sum(each.defined for each in functions)
+    working = sum(bool(each.call) for each in functions)
     page = f"""# API coverage
 
 <!-- Generated by src/api/generate.py. Run `scripts/build coverage_page` to refresh it. -->
 
 `libamdhip64` exports {len(functions)} functions, and {working} of them work. The rest link, and return
-`hipErrorNotSupported` (or nothing, where there is no error code to return). `libhiprtc` is complete.
+`hipErrorNotSupported` (or nothing, where there is no error code to return). [HIPRTC](hiprtc.md) has its own page.
 """
     for area, group in groupby(functions, key=lambda each: each.area):
         members = list(group)
         page += f"\n## {area}\n"
         for label, defined in (("Working", True), ("Not supported", False)):
-            if chosen := [each for each in members if each.defined == defined]:
+            if chosen := [each for each in members if bool(each.call) == defined]:
                 page += f"\n{label}: {names(chosen)}\n"
     return page
 

@@ -1,5 +1,4 @@
 // Executable graphs: making, launching and updating them.
-#include "api/capture_rules.h"
 #include "api/graph_nodes.h"
 
 namespace coxa::api {
@@ -47,7 +46,7 @@ Status hipGraphInstantiate(Call, hipGraphExec_t* exec, hipGraph_t graph, hipGrap
 
 Status hipGraphInstantiateWithFlags(Call, hipGraphExec_t* exec, hipGraph_t graph, unsigned long long flags) {
   if (flags & hipGraphInstantiateFlagUpload)
-    return fail(hipErrorInvalidValue, "an upload needs hipGraphInstantiateWithParams, for its stream");
+    return invalid("an upload needs hipGraphInstantiateWithParams, for its stream");
   hipGraphNode_t culprit = nullptr;
   return instantiate(exec, graph, flags, culprit);
 }
@@ -60,7 +59,7 @@ Status hipGraphInstantiateWithParams(Call call, hipGraphExec_t* exec, hipGraph_t
   TRY(require(exec));
   TRY(graph_of(graph));
   if (params->flags & hipGraphInstantiateFlagUpload && !call.stream(params->uploadStream).ok())
-    return fail(hipErrorInvalidValue, "uploadStream is not a live stream");
+    return invalid("uploadStream is not a live stream");
   Status status = instantiate(exec, graph, params->flags, params->errNode_out);
   params->result_out = result_of(status, params->errNode_out);
   return status;
@@ -74,22 +73,20 @@ Status hipGraphExecGetId(Call, hipGraphExec_t exec, unsigned int* id) { return g
 
 Status hipGraphExecDestroy(Call, hipGraphExec_t exec) {
   const Ref<Executable> doomed = Handles<Executable>::erase(exec);
-  if (!doomed) return fail(hipErrorInvalidValue, "this is not a live executable graph");
+  if (!doomed) return invalid("this is not a live executable graph");
   doomed->close();
   return {};
 }
 
 Status hipGraphUpload(Call call, hipGraphExec_t exec, hipStream_t stream) {
   const Ref<Executable> executable = TRY(executable_of(exec));
-  TRY(call.stream(stream));
+  if (const Ref<Stream> target = TRY(call.stream(stream)); !target->recorder()) TRY(target->pass_gate());
   return executable->upload();
 }
 
 Status hipGraphLaunch(Call call, hipGraphExec_t exec, hipStream_t stream) {
   const Ref<Executable> executable = TRY(executable_of(exec));
-  const Ref<Stream> target = TRY(call.stream(stream));
-  TRY(check_not_captured(*target));
-  return executable->launch(*target);
+  return executable->launch(*TRY(call.stream(stream)));
 }
 
 Status hipGraphExecUpdate(Call, hipGraphExec_t exec, hipGraph_t graph, hipGraphNode_t* errorNode,

@@ -1,8 +1,8 @@
 // Kernel nodes.
 #include <cstring>
 
+#include "api/call.h"
 #include "api/graph_nodes.h"
-#include "api/launch.h"
 
 namespace coxa::api {
 namespace {
@@ -28,16 +28,16 @@ void** lend_arguments(const NodeTarget& target, const Launch& launch) {
 Status check_window(const hipAccessPolicyWindow& window) {
   const auto hit = std::bit_cast<unsigned>(window.hitProp), miss = std::bit_cast<unsigned>(window.missProp);
   if (hit > hipAccessPropertyPersisting || miss > hipAccessPropertyStreaming) {
-    return fail(hipErrorInvalidValue, "the window has an access property that it cannot have");
+    return invalid("the window has an access property that it cannot have");
   }
-  if (!(window.hitRatio >= 0 && window.hitRatio <= 1)) return fail(hipErrorInvalidValue, "a hit ratio is from 0 to 1");
+  if (!(window.hitRatio >= 0 && window.hitRatio <= 1)) return invalid("a hit ratio is from 0 to 1");
   // No AMD GPU can set part of its cache aside, so the largest window is an empty one.
-  if (window.num_bytes > 0) return fail(hipErrorInvalidValue, "the window is larger than the device allows");
+  if (window.num_bytes > 0) return invalid("the window is larger than the device allows");
   return {};
 }
 
 Status unknown_attribute(hipLaunchAttributeID attribute) {
-  return fail(hipErrorInvalidValue, "kernel nodes have no attribute {}", std::bit_cast<int>(attribute));
+  return invalid("kernel nodes have no attribute {}", std::bit_cast<int>(attribute));
 }
 
 Status change(KernelAttributes& attributes, hipLaunchAttributeID attribute, const hipLaunchAttributeValue& value) {
@@ -48,7 +48,7 @@ Status change(KernelAttributes& attributes, hipLaunchAttributeID attribute, cons
     case hipLaunchAttributeCooperative:
       return give(&attributes.cooperative, value.cooperative);
     case hipLaunchAttributePriority:
-      if (value.priority < -1 || value.priority > 1) return fail(hipErrorInvalidValue, "a priority is from -1 to 1");
+      if (value.priority < -1 || value.priority > 1) return invalid("a priority is from -1 to 1");
       return give(&attributes.priority, value.priority);
     case hipLaunchAttributeMemSyncDomain:
       return give(&attributes.domain, value.memSyncDomain);

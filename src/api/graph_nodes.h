@@ -8,7 +8,6 @@
 namespace coxa::api {
 
 using graph::Work;
-using graph::WorkResult;
 
 // In this area, HIP reports every bad handle as a bad value.
 inline Result<Ref<graph::Graph>> graph_of(hipGraph_t handle) {
@@ -18,11 +17,10 @@ inline Result<Ref<graph::Executable>> executable_of(hipGraphExec_t handle) {
   return resolve<graph::Executable>(handle, "executable graph", hipErrorInvalidValue);
 }
 Result<Ref<graph::Graph>> graph_holding(hipGraphNode_t node);
-Result<Ref<graph::CapturedStream>> captured(const Stream& stream);
 
 inline Result<graph::Nodes> node_list(const hipGraphNode_t* nodes, size_t count) {
   if (count > 0) TRY(require(nodes));
-  if (count > graph::Graph::kMaxNodes) return fail(hipErrorInvalidValue, "{} is too many nodes for one list", count);
+  if (count > graph::Graph::kMaxNodes) return invalid("{} is too many nodes for one list", count);
   return graph::Nodes(nodes, count);
 }
 
@@ -41,9 +39,10 @@ struct NewNode {
 
 // A live node, in its graph or in an executable, and its present work there.
 struct NodeTarget {
-  static Result<NodeTarget> at(hipGraphNode_t node, hipGraphNodeType type);
-  static Result<NodeTarget> at(hipGraphExec_t exec, hipGraphNode_t node, hipGraphNodeType type);
+  static Result<NodeTarget> at(hipGraphNode_t node, std::optional<hipGraphNodeType> type = {});
+  static Result<NodeTarget> at(hipGraphExec_t exec, hipGraphNode_t node, std::optional<hipGraphNodeType> type = {});
   Status set(WorkResult replacement) const;
+  Status set_linear(WorkResult replacement) const;  // to a copy in one dimension
 
   hipGraphNode_t node;
   Ref<graph::Graph> graph;
@@ -56,12 +55,7 @@ Result<Ref<const T>> work_of(hipGraphNode_t node) {
   return Ref(TRY(NodeTarget::at(node, T::kType)).work->template as<T>());
 }
 
-// The work of each kind of node, from HIP's parameters, which may be null. `old` is the node that it is for, if any.
+// `params` may be null. `old` is the node that it is for, if any.
 WorkResult kernel_work(Call call, const hipKernelNodeParams* params, const NodeTarget* old = nullptr);
-WorkResult copy_work(Call call, const hipMemcpy3DParms* params);
-WorkResult fill_work(Call call, const hipMemsetParams* params);
-
-// It borrows the access descriptors.
-Result<graph::AllocationRequest> allocation_request(const hipMemAllocNodeParams& params);
 
 }  // namespace coxa::api

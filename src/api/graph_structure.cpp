@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "api/graph_nodes.h"
+#include "base/quirks.h"
 #include "graph/dot.h"
 
 namespace coxa::api {
@@ -37,15 +38,15 @@ Status write_file(const char* path, const std::string& text) {
 }
 
 Status check_count(unsigned count) {
-  return count >= 1 && count <= INT_MAX ? Status()
-                                        : fail(hipErrorInvalidValue, "a count of references is 1 to INT_MAX");
+  return count >= 1 && count <= INT_MAX ? Status() : invalid("a count of references is 1 to INT_MAX");
 }
 
-// HIP lets a program go on counting references to an object that is gone, so that gives null and no error.
+// Null for one that is gone.
 Result<Ref<UserObject>> counted_object(hipUserObject_t handle, unsigned count) {
   TRY(check_count(count));
-  if (kind_of(handle) != HandleKind::user_object) return fail(hipErrorInvalidValue, "this is not a user object");
-  return Handles<UserObject>::find(handle);
+  if (quirk::kDeadUserObjectsCount && kind_of(handle) == HandleKind::user_object)
+    return Handles<UserObject>::find(handle);
+  return resolve<UserObject>(handle, "user object", hipErrorInvalidValue);
 }
 
 }  // namespace
@@ -68,7 +69,7 @@ Status hipGraphNodeFindInClone(Call, hipGraphNode_t* node, hipGraphNode_t origin
 
 Status hipGraphDestroy(Call, hipGraph_t graph) {
   const Ref<Graph> doomed = TRY(graph_of(graph));
-  if (doomed->is_nested()) return fail(hipErrorInvalidValue, "the graph belongs to a node, and goes with it");
+  if (doomed->is_nested()) return invalid("the graph belongs to a node, and goes with it");
   if (doomed->captures > 0) return fail(hipErrorIllegalState, "a capture is still adding to the graph");
   doomed->close();
   return {};
@@ -101,7 +102,7 @@ Status hipGraphGetRootNodes(Call, hipGraph_t graph, hipGraphNode_t* nodes, size_
 
 Status hipGraphGetEdges(Call, hipGraph_t graph, hipGraphNode_t* from, hipGraphNode_t* to, size_t* count) {
   TRY(require(count));
-  if (!from != !to) return fail(hipErrorInvalidValue, "give both arrays or neither");
+  if (!from != !to) return invalid("give both arrays or neither");
   const auto [sources, targets] = TRY(graph_of(graph))->edges();
   size_t capacity = *count;
   TRY(give_nodes(sources, from, &capacity));
@@ -128,9 +129,9 @@ Status hipGraphNodeGetToolsId(Call, hipGraphNode_t node, unsigned long long* id)
 }
 
 Status hipDeviceGetGraphMemAttribute(Call, int device, hipGraphMemAttributeType attribute, void* value) {
-  const graph::MemoryUsage usage = graph::memory_usage(*TRY(device_at(device)));
+  const graph::MemoryUsage usage = graph::MemoryBooks::get().usage(*TRY(device_at(device)));
   const auto index = std::bit_cast<unsigned>(attribute);
-  if (index >= usage.size()) return fail(hipErrorInvalidValue, "unknown attribute {}", index);
+  if (index >= usage.size()) return invalid("unknown attribute {}", index);
   return give(static_cast<uint64_t*>(value), usage[index]);
 }
 
@@ -139,14 +140,14 @@ Status hipDeviceSetGraphMemAttribute(Call, int device, hipGraphMemAttributeType 
   TRY(require(value));
   const bool is_mark = attribute == hipGraphMemAttrUsedMemHigh || attribute == hipGraphMemAttrReservedMemHigh;
   if (!is_mark || *static_cast<uint64_t*>(value) != 0) {
-    return fail(hipErrorInvalidValue, "only a high-water mark can be set, and only to zero");
+    return invalid("only a high-water mark can be set, and only to zero");
   }
-  graph::restart_high_mark(changed, attribute);
+  graph::MemoryBooks::get().usage(changed, attribute);
   return {};
 }
 
 Status hipDeviceGraphMemTrim(Call, int device) {
-  graph::trim_memory(*TRY(device_at(device)));
+  graph::MemoryBooks::get().trim(*TRY(device_at(device)));
   return {};
 }
 
@@ -154,8 +155,7 @@ Status hipUserObjectCreate(Call, hipUserObject_t* object, void* userData, hipHos
                            unsigned int flags) {
   TRY(require(object, destroy));
   TRY(check_count(references));
-  if (flags != hipUserObjectNoDestructorSync)
-    return fail(hipErrorInvalidValue, "the flags must be hipUserObjectNoDestructorSync");
+  if (flags != hipUserObjectNoDestructorSync) return invalid("the flags must be hipUserObjectNoDestructorSync");
   return give(object, UserObject::create({destroy, userData}, references));
 }
 

@@ -2,6 +2,7 @@
 #include "api/context.h"
 #include "api/graph_nodes.h"
 #include "api/transfers.h"
+#include "base/quirks.h"
 #include "memory/address_map.h"
 
 namespace coxa::api {
@@ -10,47 +11,11 @@ namespace {
 using graph::CopyWork;
 using graph::FillWork;
 
-WorkResult work_for(Call call, Result<Copy> copy) { return CopyWork::make(call.device(), TRY(std::move(copy))); }
-
-WorkResult driver_copy_work(Call call, const HIP_MEMCPY3D* params) {
-  TRY(require(params));
-  return work_for(call, make_copy(*params));
-}
-
-Result<Copy> linear_copy(void* to, const void* from, size_t size, hipMemcpyKind kind) {
-  TRY(require(to, from));
-  return make_copy(to, from, size, kind);
-}
-
 // A symbol's node takes the direction at its word, so memory that is said to be a device's must be.
-Result<Copy> symbol_copy(Result<Copy> made, const void* other_side) {
-  const Copy copy = TRY(std::move(made));
+WorkResult symbol_work(Call call, const Copy& copy, const void* other_side) {
   TRY(require(other_side));
-  if (copy.kind != hipMemcpyDeviceToDevice || AddressMap::find(other_side)) return copy;
-  return fail(hipErrorInvalidValue, "{} is not device memory", other_side);
-}
-
-Result<Copy> to_symbol(Call call, const void* symbol, const void* from, size_t size, size_t offset,
-                       hipMemcpyKind kind) {
-  return symbol_copy(make_copy_to_symbol(call.device(), symbol, from, size, offset, kind), from);
-}
-
-Result<Copy> from_symbol(Call call, void* to, const void* symbol, size_t size, size_t offset, hipMemcpyKind kind) {
-  return symbol_copy(make_copy_from_symbol(call.device(), to, symbol, size, offset, kind), to);
-}
-
-// HIP's setters of linear copies are stricter than the calls that add them.
-Status set_linear(Call call, Result<NodeTarget> found, Result<Copy> made) {
-  const NodeTarget target = TRY(std::move(found));
-  if (target.executable && made.status().code() == hipErrorInvalidMemcpyDirection) {
-    return fail(hipErrorInvalidValue, "an executable's copy cannot change its direction");
-  }
-  const Copy copy = TRY(std::move(made));
-  if (copy.box.empty()) return fail(hipErrorInvalidValue, "a copy node cannot be set to copy nothing");
-  const uint64_t to = copy.to.start(), from = copy.from.start();
-  if (std::max(to, from) - std::min(to, from) < copy.box.width)
-    return fail(hipErrorInvalidValue, "the two ranges overlap");
-  return target.set(work_for(call, copy));
+  if (copy.kind != hipMemcpyDeviceToDevice || AddressMap::find(other_side)) return CopyWork::make(call.device(), copy);
+  return invalid("{} is not device memory", other_side);
 }
 
 // A null context means the current one.
@@ -61,21 +26,19 @@ Status check_context(hipCtx_t context) {
 
 }  // namespace
 
-WorkResult copy_work(Call call, const hipMemcpy3DParms* params) {
+Status NodeTarget::set_linear(WorkResult replacement) const {
+  if (executable && replacement.status().code() == hipErrorInvalidMemcpyDirection)
+    return invalid("an executable's copy cannot change its direction");
+  const Copy copy = TRY(replacement)->as<CopyWork>()->copy;
+  const uint64_t distance = std::max(copy.to.start(), copy.from.start()) - std::min(copy.to.start(), copy.from.start());
+  if (quirk::kLinearSettersAreStricter && (copy.box.empty() || distance < copy.box.width))
+    return invalid("a copy node cannot be set to an empty or overlapping copy");
+  return set(std::move(replacement));
+}
+
+WorkResult hipGraphAddMemcpyNode(Call call, const hipMemcpy3DParms* params) {
   TRY(require(params));
   return CopyWork::make(call.device(), TRY(make_copy(*params)), *params);
-}
-
-WorkResult fill_work(Call call, const hipMemsetParams* params) {
-  TRY(require(params));
-  TRY(require(params->dst));
-  if (params->height == 0) return fail(hipErrorInvalidValue, "a fill node has at least one row");
-  return FillWork::make(call.device(), TRY(make_fill(*params)));
-}
-
-Status hipGraphAddMemcpyNode(Call call, hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* dependencies,
-                             size_t dependencyCount, const hipMemcpy3DParms* params) {
-  return TRY(NewNode::at(node, graph, dependencies, dependencyCount)).add(copy_work(call, params));
 }
 
 Status hipGraphMemcpyNodeGetParams(Call, hipGraphNode_t node, hipMemcpy3DParms* params) {
@@ -83,114 +46,50 @@ Status hipGraphMemcpyNodeGetParams(Call, hipGraphNode_t node, hipMemcpy3DParms* 
   return give(params, work->as_given ? *work->as_given : to_3d_params(work->copy));
 }
 
-Status hipGraphMemcpyNodeSetParams(Call call, hipGraphNode_t node, const hipMemcpy3DParms* params) {
-  return TRY(NodeTarget::at(node, CopyWork::kType)).set(copy_work(call, params));
+WorkResult hipGraphAddMemcpyNode1D(Call call, void* dst, const void* src, size_t bytes, hipMemcpyKind kind) {
+  TRY(require(dst, src));
+  return CopyWork::make(call.device(), TRY(make_copy(dst, src, bytes, kind)));
 }
 
-Status hipGraphExecMemcpyNodeSetParams(Call call, hipGraphExec_t exec, hipGraphNode_t node, hipMemcpy3DParms* params) {
-  return TRY(NodeTarget::at(exec, node, CopyWork::kType)).set(copy_work(call, params));
+WorkResult hipGraphAddMemcpyNodeToSymbol(Call call, const void* symbol, const void* src, size_t bytes, size_t offset,
+                                         hipMemcpyKind kind) {
+  return symbol_work(call, TRY(hipMemcpyToSymbol(call, symbol, src, bytes, offset, kind)), src);
 }
 
-Status hipGraphAddMemcpyNode1D(Call call, hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* dependencies,
-                               size_t dependencyCount, void* dst, const void* src, size_t bytes, hipMemcpyKind kind) {
-  return TRY(NewNode::at(node, graph, dependencies, dependencyCount))
-      .add(work_for(call, linear_copy(dst, src, bytes, kind)));
+WorkResult hipGraphAddMemcpyNodeFromSymbol(Call call, void* dst, const void* symbol, size_t bytes, size_t offset,
+                                           hipMemcpyKind kind) {
+  return symbol_work(call, TRY(hipMemcpyFromSymbol(call, dst, symbol, bytes, offset, kind)), dst);
 }
 
-Status hipGraphMemcpyNodeSetParams1D(Call call, hipGraphNode_t node, void* dst, const void* src, size_t bytes,
-                                     hipMemcpyKind kind) {
-  return set_linear(call, NodeTarget::at(node, CopyWork::kType), linear_copy(dst, src, bytes, kind));
-}
-
-Status hipGraphExecMemcpyNodeSetParams1D(Call call, hipGraphExec_t exec, hipGraphNode_t node, void* dst,
-                                         const void* src, size_t bytes, hipMemcpyKind kind) {
-  return set_linear(call, NodeTarget::at(exec, node, CopyWork::kType), linear_copy(dst, src, bytes, kind));
-}
-
-Status hipGraphAddMemcpyNodeToSymbol(Call call, hipGraphNode_t* node, hipGraph_t graph,
-                                     const hipGraphNode_t* dependencies, size_t dependencyCount, const void* symbol,
-                                     const void* src, size_t bytes, size_t offset, hipMemcpyKind kind) {
-  return TRY(NewNode::at(node, graph, dependencies, dependencyCount))
-      .add(work_for(call, to_symbol(call, symbol, src, bytes, offset, kind)));
-}
-
-Status hipGraphMemcpyNodeSetParamsToSymbol(Call call, hipGraphNode_t node, const void* symbol, const void* src,
-                                           size_t bytes, size_t offset, hipMemcpyKind kind) {
-  return set_linear(call, NodeTarget::at(node, CopyWork::kType), to_symbol(call, symbol, src, bytes, offset, kind));
-}
-
-Status hipGraphExecMemcpyNodeSetParamsToSymbol(Call call, hipGraphExec_t exec, hipGraphNode_t node, const void* symbol,
-                                               const void* src, size_t bytes, size_t offset, hipMemcpyKind kind) {
-  return set_linear(call, NodeTarget::at(exec, node, CopyWork::kType),
-                    to_symbol(call, symbol, src, bytes, offset, kind));
-}
-
-Status hipGraphAddMemcpyNodeFromSymbol(Call call, hipGraphNode_t* node, hipGraph_t graph,
-                                       const hipGraphNode_t* dependencies, size_t dependencyCount, void* dst,
-                                       const void* symbol, size_t bytes, size_t offset, hipMemcpyKind kind) {
-  return TRY(NewNode::at(node, graph, dependencies, dependencyCount))
-      .add(work_for(call, from_symbol(call, dst, symbol, bytes, offset, kind)));
-}
-
-Status hipGraphMemcpyNodeSetParamsFromSymbol(Call call, hipGraphNode_t node, void* dst, const void* symbol,
-                                             size_t bytes, size_t offset, hipMemcpyKind kind) {
-  return set_linear(call, NodeTarget::at(node, CopyWork::kType), from_symbol(call, dst, symbol, bytes, offset, kind));
-}
-
-Status hipGraphExecMemcpyNodeSetParamsFromSymbol(Call call, hipGraphExec_t exec, hipGraphNode_t node, void* dst,
-                                                 const void* symbol, size_t bytes, size_t offset, hipMemcpyKind kind) {
-  return set_linear(call, NodeTarget::at(exec, node, CopyWork::kType),
-                    from_symbol(call, dst, symbol, bytes, offset, kind));
-}
-
-Status hipDrvGraphAddMemcpyNode(Call call, hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* dependencies,
-                                size_t dependencyCount, const HIP_MEMCPY3D* params, hipCtx_t context) {
+WorkResult hipDrvGraphAddMemcpyNode(Call call, const HIP_MEMCPY3D* params, hipCtx_t context) {
   TRY(check_context(context));
-  return TRY(NewNode::at(node, graph, dependencies, dependencyCount)).add(driver_copy_work(call, params));
+  return CopyWork::make(call.device(), TRY(hipDrvMemcpy3D(call, params)));
 }
 
 Status hipDrvGraphMemcpyNodeGetParams(Call, hipGraphNode_t node, HIP_MEMCPY3D* params) {
   return give(params, to_driver_params(TRY(work_of<CopyWork>(node))->copy));
 }
 
-Status hipDrvGraphMemcpyNodeSetParams(Call call, hipGraphNode_t node, const HIP_MEMCPY3D* params) {
-  return TRY(NodeTarget::at(node, CopyWork::kType)).set(driver_copy_work(call, params));
-}
-
-Status hipDrvGraphExecMemcpyNodeSetParams(Call call, hipGraphExec_t exec, hipGraphNode_t node,
-                                          const HIP_MEMCPY3D* params, hipCtx_t context) {
-  TRY(check_context(context));
-  return TRY(NodeTarget::at(exec, node, CopyWork::kType)).set(driver_copy_work(call, params));
-}
-
-Status hipGraphAddMemsetNode(Call call, hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* dependencies,
-                             size_t dependencyCount, const hipMemsetParams* params) {
-  return TRY(NewNode::at(node, graph, dependencies, dependencyCount)).add(fill_work(call, params));
+WorkResult hipGraphAddMemsetNode(Call call, const hipMemsetParams* params) {
+  TRY(require(params));
+  TRY(require(params->dst));
+  const auto [to, element, height, pitch, value, elements] = *params;
+  if (height == 0) return invalid("a fill node has at least one row");
+  if (element != 1 && element != 2 && element != 4) return invalid("an element has 1, 2 or 4 bytes, not {}", element);
+  const size_t width = checked_product(elements, element).value_or(SIZE_MAX);
+  const Place place = {to, height == 1 ? std::max(pitch, width) : pitch, height};
+  return FillWork::make(call.device(), TRY(checked(Fill{place, {width, height}, value, element})));
 }
 
 Status hipGraphMemsetNodeGetParams(Call, hipGraphNode_t node, hipMemsetParams* params) {
-  return give(params, to_memset_params(TRY(work_of<FillWork>(node))->fill));
+  const auto [to, box, value, element] = TRY(work_of<FillWork>(node))->fill;
+  return give(params,
+              hipMemsetParams{pointer_to(to.start()), element, box.height, to.pitch, value, box.width / element});
 }
 
-Status hipGraphMemsetNodeSetParams(Call call, hipGraphNode_t node, const hipMemsetParams* params) {
-  return TRY(NodeTarget::at(node, FillWork::kType)).set(fill_work(call, params));
-}
-
-Status hipGraphExecMemsetNodeSetParams(Call call, hipGraphExec_t exec, hipGraphNode_t node,
-                                       const hipMemsetParams* params) {
-  return TRY(NodeTarget::at(exec, node, FillWork::kType)).set(fill_work(call, params));
-}
-
-Status hipDrvGraphAddMemsetNode(Call call, hipGraphNode_t* node, hipGraph_t graph, const hipGraphNode_t* dependencies,
-                                size_t dependencyCount, const hipMemsetParams* params, hipCtx_t context) {
+WorkResult hipDrvGraphAddMemsetNode(Call call, const hipMemsetParams* params, hipCtx_t context) {
   TRY(check_context(context));
-  return hipGraphAddMemsetNode(call, node, graph, dependencies, dependencyCount, params);
-}
-
-Status hipDrvGraphExecMemsetNodeSetParams(Call call, hipGraphExec_t exec, hipGraphNode_t node,
-                                          const hipMemsetParams* params, hipCtx_t context) {
-  TRY(check_context(context));
-  return hipGraphExecMemsetNodeSetParams(call, exec, node, params);
+  return hipGraphAddMemsetNode(call, params);
 }
 
 }  // namespace coxa::api

@@ -21,8 +21,7 @@ Status hipGetProcAddress(Call call, const char* symbol, void** function, int ver
                          hipDriverProcAddressQueryResult* status) {
   constexpr int kNewPropertiesVersion = 600;
   TRY(require(symbol, function));
-  if (flags > HIP_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
-    return fail(hipErrorInvalidValue, "unknown flags {:#x}", flags);
+  if (flags > HIP_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) return invalid("unknown flags {:#x}", flags);
   const bool per_thread = flags == HIP_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM ||
                           (flags == HIP_GET_PROC_ADDRESS_DEFAULT && call.per_thread_default);
   const std::string name = symbol;
@@ -30,7 +29,7 @@ Status hipGetProcAddress(Call call, const char* symbol, void** function, int ver
   if (!*function && per_thread) *function = find_export(name + "_spt");
   if (!*function) *function = find_export(name);
   if (status) *status = *function ? HIP_GET_PROC_ADDRESS_SUCCESS : HIP_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
-  return *function ? Status() : fail(hipErrorInvalidValue, "there is no function {}", in_quotes(name));
+  return *function ? Status() : invalid("there is no function {}", in_quotes(name));
 }
 
 Status hipGetDriverEntryPoint(Call call, const char* symbol, void** function, unsigned long long flags,

@@ -13,8 +13,7 @@ namespace coxa::api {
 Status hipIpcGetMemHandle(Call, hipIpcMemHandle_t* handle, void* pointer) {
   TRY(require(handle));
   const Ref<Allocation> allocation = TRY(allocation_around(pointer));
-  if (allocation->kind != MemoryKind::device)
-    return fail(hipErrorInvalidValue, "{} did not come from hipMalloc", pointer);
+  if (allocation->kind != MemoryKind::device) return invalid("{} did not come from hipMalloc", pointer);
   return give(handle, std::bit_cast<hipIpcMemHandle_t>(TRY(export_memory(*allocation))));
 }
 
@@ -29,7 +28,7 @@ Status hipIpcOpenMemHandle(Call call, void** pointer, hipIpcMemHandle_t handle, 
 Status hipIpcCloseMemHandle(Call, void* pointer) {
   const Ref<Allocation> allocation = TRY(allocation_at(pointer));
   if (allocation->kind != MemoryKind::imported) {
-    return fail(hipErrorInvalidValue, "{} did not come from hipIpcOpenMemHandle", pointer);
+    return invalid("{} did not come from hipIpcOpenMemHandle", pointer);
   }
   TRY(wait_for_users(*allocation));
   return check_freed(close_memory(*allocation));

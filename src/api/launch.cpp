@@ -1,8 +1,9 @@
-#include "api/launch.h"
-
+// The calls that launch a kernel. Each builds one Launch.
 #include <algorithm>
 
-#include "api/capture_rules.h"
+#include "api/call.h"
+#include "base/quirks.h"
+#include "graph/capture_gate.h"
 
 namespace coxa::api {
 namespace {
@@ -15,7 +16,7 @@ Result<std::span<const std::byte>> read_extra(void** extra) {
     if (*extra == HIP_LAUNCH_PARAM_BUFFER_SIZE) size = static_cast<size_t*>(extra[1]);
   }
   if (*extra != HIP_LAUNCH_PARAM_END || !size || (!buffer && *size != 0)) {
-    return fail(hipErrorInvalidValue, "`extra` must give a buffer and its size, and then HIP_LAUNCH_PARAM_END");
+    return invalid("`extra` must give a buffer and its size, and then HIP_LAUNCH_PARAM_END");
   }
   return std::span(buffer, *size);
 }
@@ -52,9 +53,9 @@ Status enqueue_between_events(Stream& stream, const Operation& launch, const Req
     return resolve<Event>(event, "event", hipErrorInvalidValue);
   };
   const Ref<Event> start = TRY(find(request.start)), stop = TRY(find(request.stop));
-  if (start) TRY(record_event(*start, stream, hipEventRecordDefault));
-  TRY(enqueue(stream, launch));
-  return stop ? record_event(*stop, stream, hipEventRecordDefault) : Status();
+  if (start) TRY(graph::record_event(*start, stream));
+  TRY(stream.submit(launch));
+  return stop ? graph::record_event(*stop, stream) : Status();
 }
 
 Status launch(Call call, const Request& request) {
@@ -68,7 +69,7 @@ Status launch(Call call, const Request& request) {
   TRY(launch.validate());
   if (request.start || request.stop) [[unlikely]]
     return enqueue_between_events(*stream, operation, request);
-  return enqueue(*stream, operation);
+  return stream->submit(operation);
 }
 
 // For the calls that take a hipFunction_t, where anything else is a bad handle rather than a bad host stub.
@@ -89,8 +90,7 @@ Result<bool> read_attributes(const hipLaunchAttribute* attributes, unsigned coun
     if (attribute.id == hipLaunchAttributeClusterDimension && std::max({x, y, z}) > 1) {
       return fail(hipErrorInvalidClusterSize, "this device has no clusters of several blocks");
     }
-    if (static_cast<unsigned>(attribute.id) >= hipLaunchAttributeMax)
-      return fail(hipErrorInvalidValue, "unknown launch attribute");
+    if (static_cast<unsigned>(attribute.id) >= hipLaunchAttributeMax) return invalid("unknown launch attribute");
   }
   return cooperative;
 }
@@ -110,7 +110,7 @@ Result<Launch> describe_launch(Call call, const Device& device, const void* kern
                 device.index);
   }
   if (extra) [[unlikely]] {
-    if (arguments) return fail(hipErrorInvalidValue, "the arguments are given both one by one and in `extra`");
+    if (arguments) return invalid("the arguments are given both one by one and in `extra`");
     launch.packed_arguments = TRY(read_extra(extra));
   }
   return launch;
@@ -137,7 +137,7 @@ Status hipExtLaunchKernel(Call call, const void* kernel, dim3 grid, dim3 block, 
 
 Status hipLaunchCooperativeKernel(Call call, const void* kernel, dim3 grid, dim3 block, void** args,
                                   unsigned int sharedBytes, hipStream_t stream) {
-  if (!call.stream(stream).ok()) return fail(hipErrorInvalidHandle, "this is not a live stream");
+  if (!call.stream(stream).ok()) return fail(quirk::kBadCooperativeStream, "this is not a live stream");
   Request request = {kernel, grid, block, sharedBytes, stream, args};
   request.cooperative = true;
   return launch(call, request);
@@ -146,8 +146,8 @@ Status hipLaunchCooperativeKernel(Call call, const void* kernel, dim3 grid, dim3
 Status hipModuleLaunchKernel(Call call, hipFunction_t function, unsigned int gridX, unsigned int gridY,
                              unsigned int gridZ, unsigned int blockX, unsigned int blockY, unsigned int blockZ,
                              unsigned int sharedBytes, hipStream_t stream, void** args, void** extra) {
-  if (gridX > kMaxGrid[0] || gridY > kMaxGrid[1] || gridZ > kMaxGrid[2]) [[unlikely]]
-    return fail(hipErrorInvalidValue, "a grid of {}x{}x{} blocks is larger than maxGridSize", gridX, gridY, gridZ);
+  if (gridX > quirk::kMaxGrid[0] || gridY > quirk::kMaxGrid[1] || gridZ > quirk::kMaxGrid[2]) [[unlikely]]
+    return invalid("a grid of {}x{}x{} blocks is larger than maxGridSize", gridX, gridY, gridZ);
   return launch_handle(call,
                        {function, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, stream, args, extra});
 }
@@ -186,23 +186,10 @@ Status hipExtModuleLaunchKernel(Call call, hipFunction_t function, uint32_t thre
   return launch_handle(call, request);
 }
 
-Status hipHccModuleLaunchKernel(Call call, hipFunction_t function, uint32_t threadsX, uint32_t threadsY,
-                                uint32_t threadsZ, uint32_t blockX, uint32_t blockY, uint32_t blockZ,
-                                size_t sharedBytes, hipStream_t stream, void** args, void** extra, hipEvent_t start,
-                                hipEvent_t stop) {
-  return hipExtModuleLaunchKernel(call, function, threadsX, threadsY, threadsZ, blockX, blockY, blockZ, sharedBytes,
-                                  stream, args, extra, start, stop, 0);
-}
-
-Status hipConfigureCall(Call call, dim3 grid, dim3 block, size_t sharedBytes, hipStream_t stream) {
-  return __hipPushCallConfiguration(call, grid, block, sharedBytes, stream);
-}
-
 Status hipSetupArgument(Call call, const void* argument, size_t bytes, size_t offset) {
   if (call.thread.pending_launches.empty()) return hipErrorMissingConfiguration;
   if (bytes != 0) TRY(require(argument));
-  if (!fits(offset, bytes, KernelInfo::kMaxArgumentBytes))
-    return fail(hipErrorInvalidValue, "the arguments are too large");
+  if (!fits(offset, bytes, KernelInfo::kMaxArgumentBytes)) return invalid("the arguments are too large");
   std::vector<std::byte>& packed = call.thread.pending_launches.back().arguments;
   packed.resize(std::max(packed.size(), offset + bytes));
   std::copy_n(static_cast<const std::byte*>(argument), bytes, packed.data() + offset);

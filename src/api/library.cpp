@@ -1,7 +1,7 @@
 // Libraries and their kernels: device code that belongs to no one device.
 #include "library/library.h"
 
-#include "api/variables.h"
+#include "api/call.h"
 
 namespace coxa::api {
 namespace {
@@ -16,7 +16,7 @@ Result<Ref<Kernel>> kernel_of(hipKernel_t handle) {
 
 // A bad image is kept as its failure, which the first query reports.
 Status load(hipLibrary_t* handle, const Result<Image>& image, unsigned jit_options) {
-  if (jit_options != 0) return fail(hipErrorInvalidValue, "an image is already machine code, and takes no JIT options");
+  if (jit_options != 0) return invalid("an image is already machine code, and takes no JIT options");
   const auto library = make_ref<Library>(Library::Origin::library_call, [image] { return image; });
   *handle = library->handle = Handles<Library>::insert(library);
   return {};
@@ -39,7 +39,7 @@ Status hipLibraryLoadFromFile(Call, hipLibrary_t* library, const char* path, hip
                               unsigned int jitOptionCount, hipLibraryOption*, void**, unsigned int) {
   TRY(require(library, path));
   const Result<Image> image = Image::read_file(path);
-  if (image.status().code() == hipErrorFileNotFound) return fail(hipErrorInvalidValue, "{}", image.status().message());
+  if (image.status().code() == hipErrorFileNotFound) return invalid("{}", image.status().message());
   return load(library, image, jitOptionCount);
 }
 
@@ -109,7 +109,7 @@ Status hipKernelGetParamInfo(Call call, hipKernel_t kernel, size_t index, size_t
   TRY(require(offset));
   const Ref<Function> function = TRY(TRY(kernel_of(kernel))->function(call.device()));
   const std::vector<KernelInfo::Parameter>& parameters = function->info.parameters;
-  if (index >= parameters.size()) return fail(hipErrorInvalidValue, "the kernel has {} parameters", parameters.size());
+  if (index >= parameters.size()) return invalid("the kernel has {} parameters", parameters.size());
   if (bytes) *bytes = parameters[index].size;
   return give(offset, parameters[index].offset);
 }

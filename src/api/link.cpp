@@ -1,8 +1,10 @@
 // Linking device code at run time. libhiprtc does the work, and is loaded at the first use.
+#include <dlfcn.h>
 #include <hip/hiprtc.h>
 
-#include "api/call.h"
-#include "api/hiprtc_library.h"
+#include "api/entry.h"
+#include "base/log.h"
+#include "base/sibling.h"
 
 namespace coxa::api {
 namespace {
@@ -48,6 +50,15 @@ Result<Ref<Link>> link_of(hipLinkState_t handle) {
 }
 
 }  // namespace
+
+void* find_in_hiprtc(const char* name) {
+  // If the program has its own copy, its handles belong to that one.
+  if (void* linked = dlsym(RTLD_NEXT, name)) return linked;
+  static void* const library = open_sibling_library(coxa::format("libhiprtc.so.{}", HIP_VERSION_MAJOR));
+  void* function = library ? dlsym(library, name) : nullptr;
+  if (!function) report("{} needs libhiprtc, which could not be loaded", name);
+  return function;
+}
 
 Status hipLinkCreate(Call, unsigned int optionCount, hipJitOption* options, void** optionValues, hipLinkState_t* link) {
   TRY(require(link));

@@ -10,17 +10,17 @@
 namespace coxa::api {
 namespace {
 
-// Advice applies to managed memory, and to all host pages on a device that reaches them unasked.
+// Advice applies to managed memory, and to all host pages on a device that accesses them unasked.
 Result<ManagedRange> managed_range(const Device& device, const void* pointer, size_t bytes) {
   TRY(require(pointer));
-  if (bytes == 0) return fail(hipErrorInvalidValue, "the range is empty");
+  if (bytes == 0) return invalid("the range is empty");
   ManagedRange range = {{const_cast<void*>(pointer), bytes}, AddressMap::find(pointer)};
   const Allocation* allocation = range.allocation.get();
   if (allocation ? allocation->managed && fits(address_of(pointer) - allocation->address, bytes, allocation->size)
                  : device.pageable_access && is_mapped(pointer, bytes)) {
     return range;
   }
-  return fail(hipErrorInvalidValue, "the {} bytes at {} are not within one managed allocation", bytes, pointer);
+  return invalid("the {} bytes at {} are not within one managed allocation", bytes, pointer);
 }
 
 hipMemLocation location_of(int device) {
@@ -32,7 +32,7 @@ Result<uint64_t> agent_at(Call call, hipMemLocation location) {
     return call.device().host_agent;
   }
   if (location.type != hipMemLocationTypeHostNuma) return TRY(device_at(location, hipErrorInvalidDevice))->agent;
-  if (location.id < 0) return fail(hipErrorInvalidValue, "there is no NUMA node {}", location.id);
+  if (location.id < 0) return invalid("there is no NUMA node {}", location.id);
   // A node with no GPU near it gets the pages when the host first touches them.
   const auto near = std::ranges::find(hsa::devices(), static_cast<uint32_t>(location.id), &Device::host_node);
   return (near != hsa::devices().end() ? *near : call.device()).host_agent;
@@ -65,14 +65,14 @@ Status list_accessors(const ManagedRange& range, std::span<int32_t> ordinals) {
 
 Status check_attach_flag(unsigned flags, unsigned known) {
   if (std::has_single_bit(flags) && flags & known) return {};
-  return fail(hipErrorInvalidValue, "{:#x} is not an attach flag that applies here", flags);
+  return invalid("{:#x} is not an attach flag that applies here", flags);
 }
 
 Result<std::vector<ManagedRange>> batch_of(const Device& device, void** pointers, const size_t* sizes, size_t count,
                                            unsigned long long flags) {
   TRY(require(pointers, sizes));
   TRY(check_flags(flags, 0));
-  if (count == 0) return fail(hipErrorInvalidValue, "the batch is empty");
+  if (count == 0) return invalid("the batch is empty");
   std::vector<ManagedRange> ranges;
   for (size_t index = 0; index < count; ++index)
     ranges.push_back(TRY(managed_range(device, pointers[index], sizes[index])));
@@ -97,7 +97,7 @@ Status prefetch_batch(Call call, hipStream_t stream, const std::vector<ManagedRa
 
 Status hipMallocManaged(Call call, void** pointer, size_t bytes, unsigned int flags) {
   TRY(check_attach_flag(flags, hipMemAttachGlobal | hipMemAttachHost));
-  if (bytes == 0) return fail(hipErrorInvalidValue, "managed memory cannot be empty");
+  if (bytes == 0) return invalid("managed memory cannot be empty");
   return give_memory(pointer, bytes, [&] { return allocate_managed(call.device(), bytes, flags); });
 }
 
@@ -106,11 +106,12 @@ Status hipStreamAttachMemAsync(Call call, hipStream_t stream, void* pointer, siz
   const Ref<Stream> target = TRY(call.stream(stream));
   TRY(check_attach_flag(flags, hipMemAttachGlobal | hipMemAttachHost | hipMemAttachSingle));
   if (flags == hipMemAttachSingle && target->kind() == Stream::Kind::null) {
-    return fail(hipErrorInvalidValue, "memory cannot be attached to the null stream alone");
+    return invalid("memory cannot be attached to the null stream alone");
   }
   const ManagedRange range = TRY(managed_range(target->device(), pointer, std::max<size_t>(bytes, 1)));
-  if (range.allocation ? bytes == 0 || bytes == range.allocation->size : bytes != 0) return {};
-  return fail(hipErrorInvalidValue, "the length must be that of a whole allocation");
+  if (range.allocation ? bytes == 0 || bytes == range.allocation->size : bytes != 0)
+    return target->recorder() ? Status() : target->pass_gate();
+  return invalid("the length must be that of a whole allocation");
 }
 
 Status hipMemAdvise(Call call, const void* pointer, size_t bytes, hipMemoryAdvise advice, int device) {
@@ -137,7 +138,7 @@ Status hipMemAdvise_v2(Call call, const void* pointer, size_t bytes, hipMemoryAd
     case hipMemAdviseUnsetCoarseGrain:
       return range.migrates() ? range.pages.set_coarse(code == hipMemAdviseSetCoarseGrain) : Status();
     default:
-      return fail(hipErrorInvalidValue, "unknown advice {}", code);
+      return invalid("unknown advice {}", code);
   }
 }
 
@@ -148,7 +149,7 @@ Status hipMemRangeGetAttribute(Call call, void* value, size_t valueBytes, hipMem
   const int code = std::bit_cast<int>(attribute);
   const size_t values = valueBytes / sizeof(int32_t);
   if (valueBytes % sizeof(int32_t) != 0 || (code == hipMemRangeAttributeAccessedBy ? values == 0 : values != 1)) {
-    return fail(hipErrorInvalidValue, "attribute {} does not take {} bytes", code, valueBytes);
+    return invalid("attribute {} does not take {} bytes", code, valueBytes);
   }
   if (code == hipMemRangeAttributeCoherencyMode) return give(output, TRY(coherency_of(call.device(), pointer, bytes)));
   const ManagedRange range = TRY(managed_range(call.device(), pointer, bytes));
@@ -162,14 +163,14 @@ Status hipMemRangeGetAttribute(Call call, void* value, size_t valueBytes, hipMem
     case hipMemRangeAttributeAccessedBy:
       return list_accessors(range, {output, values});
     default:
-      return fail(hipErrorInvalidValue, "unknown range attribute {}", code);
+      return invalid("unknown range attribute {}", code);
   }
 }
 
 Status hipMemRangeGetAttributes(Call call, void** values, size_t* valueSizes, hipMemRangeAttribute* attributes,
                                 size_t count, const void* pointer, size_t bytes) {
   TRY(require(values, valueSizes, attributes));
-  if (count == 0) return fail(hipErrorInvalidValue, "no attribute is asked for");
+  if (count == 0) return invalid("no attribute is asked for");
   for (size_t each = 0; each < count; ++each) {
     TRY(hipMemRangeGetAttribute(call, values[each], valueSizes[each], attributes[each], pointer, bytes));
   }
@@ -206,18 +207,6 @@ Status hipMemDiscardAndPrefetchBatchAsync(Call call, void** pointers, size_t* si
                                           unsigned long long flags, hipStream_t stream) {
   const std::vector<ManagedRange> ranges = TRY(batch_of(call.device(), pointers, sizes, count, flags));
   return prefetch_batch(call, stream, ranges, locations, firstRanges, locationCount, true);
-}
-
-Status hipDrvMemDiscardBatchAsync(Call call, hipDeviceptr_t* pointers, size_t* sizes, size_t count,
-                                  unsigned long long flags, hipStream_t stream) {
-  return hipMemDiscardBatchAsync(call, pointers, sizes, count, flags, stream);
-}
-
-Status hipDrvMemDiscardAndPrefetchBatchAsync(Call call, hipDeviceptr_t* pointers, size_t* sizes, size_t count,
-                                             hipMemLocation* locations, size_t* firstRanges, size_t locationCount,
-                                             unsigned long long flags, hipStream_t stream) {
-  return hipMemDiscardAndPrefetchBatchAsync(call, pointers, sizes, count, locations, firstRanges, locationCount, flags,
-                                            stream);
 }
 
 }  // namespace coxa::api

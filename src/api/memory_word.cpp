@@ -1,18 +1,19 @@
-#include "api/memory_word.h"
-
-#include "api/capture_rules.h"
+// Waiting for and writing words of memory, in streams and in graph nodes.
+#include "api/context.h"
+#include "api/graph_nodes.h"
+#include "base/quirks.h"
 #include "memory/address_map.h"
 
 namespace coxa::api {
 namespace {
 
 using Action = MemoryWord::Action;
+using graph::WordsWork;
 
 template <class Word>
 Result<MemoryWord> word_at(void* address, Action action, Word value, Word mask) {
-  if (address_of(address) % sizeof(Word) != 0) return fail(hipErrorInvalidValue, "the word is not aligned");
-  if (!AddressMap::find(address))
-    return fail(hipErrorInvalidValue, "{} is not memory that a device can reach", address);
+  if (address_of(address) % sizeof(Word) != 0) return invalid("the word is not aligned");
+  if (!AddressMap::find(address)) return invalid("{} is not memory that a device can access", address);
   return MemoryWord{action, sizeof(Word), address, value, mask};
 }
 
@@ -20,16 +21,16 @@ template <class Word>
 Result<MemoryWord> wait(void* address, Word value, unsigned flags, Word mask = ~Word{}) {
   static_assert(Action(hipStreamWaitValueGte) == Action::wait_at_least &&
                 Action(hipStreamWaitValueNor) == Action::wait_nor);
-  if (flags > hipStreamWaitValueNor) return fail(hipErrorInvalidValue, "unknown condition {:#x}", flags);
+  if (flags > hipStreamWaitValueNor) return invalid("unknown condition {:#x}", flags);
   return word_at(address, Action(flags), value, mask);
 }
 
-// HIP ignores the flags that it does not know here.
 template <class Word>
 Result<MemoryWord> write(void* address, Word value, unsigned flags) {
   const Action action = flags == hipExtStreamWriteValueIncrement   ? Action::add
                         : flags == hipExtStreamWriteValueDecrement ? Action::subtract
                                                                    : Action::write;
+  if (!quirk::kUnknownWriteFlagsPass && action == Action::write) TRY(check_flags(flags, 0));
   return word_at<Word>(address, action, value, ~Word{});
 }
 
@@ -44,23 +45,22 @@ Result<MemoryWord> word_of(const hipStreamBatchMemOpParams& each) {
     case hipStreamMemOpWriteValue64:
       return write(each.writeValue.address, each.writeValue.value64, each.writeValue.flags);
     default:
-      return fail(hipErrorInvalidValue, "unknown memory operation {}", static_cast<int>(each.operation));
+      return invalid("unknown memory operation {}", static_cast<int>(each.operation));
   }
 }
 
 Status enqueue_word(Call call, hipStream_t stream, Result<MemoryWord> word) {
   const Ref<Stream> target = TRY(call.stream(stream));
-  return enqueue(*target, TRY(std::move(word)));
+  return target->submit(TRY(std::move(word)));
 }
 
-}  // namespace
-
+// All or nothing. Barriers and flushes yield no word, since each word is ordered and visible system-wide anyway.
 Result<std::vector<MemoryWord>> memory_words(const hipStreamBatchMemOpParams* operations, unsigned count,
                                              unsigned flags) {
   constexpr unsigned kMaxBatch = 256;
   TRY(require(operations));
   TRY(check_flags(flags, 0));
-  if (count == 0 || count > kMaxBatch) return fail(hipErrorInvalidValue, "a batch has 1 to {} operations", kMaxBatch);
+  if (count == 0 || count > kMaxBatch) return invalid("a batch has 1 to {} operations", kMaxBatch);
   std::vector<MemoryWord> words;
   for (const hipStreamBatchMemOpParams& each : std::span(operations, count)) {
     if (each.operation != hipStreamMemOpBarrier && each.operation != hipStreamMemOpFlushRemoteWrites) {
@@ -69,6 +69,26 @@ Result<std::vector<MemoryWord>> memory_words(const hipStreamBatchMemOpParams* op
   }
   return words;
 }
+
+// What a program would have given for a word that it had captured.
+WordsWork::Given describe_captured(const Device& device, const MemoryWord& word) {
+  hipStreamBatchMemOpParams operation = {};
+  if (word.waits()) {
+    operation.waitValue.operation = word.bytes == 4 ? hipStreamMemOpWaitValue32 : hipStreamMemOpWaitValue64;
+    operation.waitValue.address = word.address;
+    operation.waitValue.value64 = word.value;
+    operation.waitValue.flags = static_cast<unsigned>(word.action);
+  } else {
+    operation.writeValue.operation = word.bytes == 4 ? hipStreamMemOpWriteValue32 : hipStreamMemOpWriteValue64;
+    operation.writeValue.address = word.address;
+    operation.writeValue.value64 = word.value;
+    if (word.action == Action::add) operation.writeValue.flags = hipExtStreamWriteValueIncrement;
+    if (word.action == Action::subtract) operation.writeValue.flags = hipExtStreamWriteValueDecrement;
+  }
+  return {state_of(device).primary, {operation}};
+}
+
+}  // namespace
 
 Status hipStreamWaitValue32(Call call, hipStream_t stream, void* address, uint32_t value, unsigned int flags,
                             uint32_t mask) {
@@ -91,7 +111,28 @@ Status hipStreamWriteValue64(Call call, hipStream_t stream, void* address, uint6
 Status hipStreamBatchMemOp(Call call, hipStream_t stream, unsigned int count, hipStreamBatchMemOpParams* operations,
                            unsigned int flags) {
   const Ref<Stream> target = TRY(call.stream(stream));
-  for (const MemoryWord& word : TRY(memory_words(operations, count, flags))) TRY(enqueue(*target, word));
+  for (const MemoryWord& word : TRY(memory_words(operations, count, flags))) TRY(target->submit(word));
+  return {};
+}
+
+WorkResult hipGraphAddBatchMemOpNode(Call, const hipBatchMemOpNodeParams* params) {
+  TRY(require(params));
+  const auto [context, count, operations, flags] = *params;
+  const Device& device = TRY(resolve<Context>(context, "context", hipErrorInvalidValue))->device;
+  std::vector words = TRY(memory_words(operations, count, flags));
+  return WordsWork::make(device, std::move(words), {context, {operations, operations + count}});
+}
+
+Status hipGraphBatchMemOpNodeGetParams(Call, hipGraphNode_t node, hipBatchMemOpNodeParams* params) {
+  TRY(require(params));
+  const NodeTarget target = TRY(NodeTarget::at(node, WordsWork::kType));
+  const WordsWork& work = *target.work->as<WordsWork>();
+  const auto [context, operations] =
+      work.given.context ? work.given : describe_captured(*work.device, work.words.front());
+  auto* lent = reinterpret_cast<hipStreamBatchMemOpParams*>(
+      target.graph->getter_space(node, std::span(operations).size_bytes()));
+  std::ranges::copy(operations, lent);
+  *params = {.ctx = context, .count = static_cast<unsigned>(operations.size()), .paramArray = lent};
   return {};
 }
 

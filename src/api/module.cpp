@@ -1,5 +1,5 @@
 // Modules: device code loaded on one device.
-#include "api/variables.h"
+#include "api/call.h"
 #include "library/library.h"
 
 namespace coxa::api {
@@ -19,7 +19,7 @@ Status load(Call call, hipModule_t* handle, const Image& image) {
 
 Status hipModuleLoad(Call call, hipModule_t* module, const char* path) {
   TRY(require(module, path));
-  if (!*path) return fail(hipErrorInvalidValue, "the path is empty");
+  if (!*path) return invalid("the path is empty");
   return load(call, module, TRY(Image::read_file(path)));
 }
 
@@ -30,10 +30,6 @@ Status hipModuleLoadData(Call call, hipModule_t* module, const void* image) {
 
 // The options are for CUDA's compiler of PTX. An image here is already machine code.
 Status hipModuleLoadDataEx(Call call, hipModule_t* module, const void* image, unsigned int, hipJitOption*, void**) {
-  return hipModuleLoadData(call, module, image);
-}
-
-Status hipModuleLoadFatBinary(Call call, hipModule_t* module, const void* image) {
   return hipModuleLoadData(call, module, image);
 }
 

@@ -12,13 +12,13 @@ Result<Ref<Function>> function_of(Call call, const void* kernel, unsigned flags 
 }
 
 Status check_positive(int value, const char* what) {
-  return value > 0 ? Status() : fail(hipErrorInvalidValue, "{} must be positive, not {}", what, value);
+  return value > 0 ? Status() : invalid("{} must be positive, not {}", what, value);
 }
 
 Status give_best_size(Call call, int* grid, int* block, const void* kernel, size_t shared, int limit, unsigned flags) {
   TRY(require(grid, block));
   const Ref<Function> function = TRY(function_of(call, kernel, flags));
-  if (limit < 0) return fail(hipErrorInvalidValue, "the limit on the block's size is negative");
+  if (limit < 0) return invalid("the limit on the block's size is negative");
   const Device& device = function->device;
   *block = best_block_size(device, function->info, shared, limit == 0 ? device.max_block_threads : limit);
   *grid = *block == 0 ? 0 : device.compute_units * resident_blocks(device, function->info, *block, shared);
@@ -35,21 +35,11 @@ Status hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(Call call, int* blo
   return give(blocks, resident_blocks(function->device, function->info, blockSize, sharedBytes));
 }
 
-Status hipOccupancyMaxActiveBlocksPerMultiprocessor(Call call, int* blocks, const void* kernel, int blockSize,
-                                                    size_t sharedBytes) {
-  return hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(call, blocks, kernel, blockSize, sharedBytes, 0);
-}
-
 Status hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(Call call, int* blocks, hipFunction_t function,
                                                                    int blockSize, size_t sharedBytes,
                                                                    unsigned int flags) {
   TRY(require(function));
   return hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(call, blocks, function, blockSize, sharedBytes, flags);
-}
-
-Status hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(Call call, int* blocks, hipFunction_t function, int blockSize,
-                                                          size_t sharedBytes) {
-  return hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(call, blocks, function, blockSize, sharedBytes, 0);
 }
 
 Status hipOccupancyMaxPotentialBlockSize(Call call, int* gridSize, int* blockSize, const void* kernel,
@@ -64,12 +54,6 @@ Status hipModuleOccupancyMaxPotentialBlockSizeWithFlags(Call call, int* gridSize
   return give_best_size(call, gridSize, blockSize, function, sharedBytes, blockSizeLimit, flags);
 }
 
-Status hipModuleOccupancyMaxPotentialBlockSize(Call call, int* gridSize, int* blockSize, hipFunction_t function,
-                                               size_t sharedBytes, int blockSizeLimit) {
-  return hipModuleOccupancyMaxPotentialBlockSizeWithFlags(call, gridSize, blockSize, function, sharedBytes,
-                                                          blockSizeLimit, 0);
-}
-
 Status hipOccupancyAvailableDynamicSMemPerBlock(Call call, size_t* sharedBytes, const void* kernel, int blocks,
                                                 int blockSize) {
   TRY(require(sharedBytes));
@@ -77,7 +61,7 @@ Status hipOccupancyAvailableDynamicSMemPerBlock(Call call, size_t* sharedBytes, 
   TRY(check_positive(blocks, "the number of blocks"));
   TRY(check_positive(blockSize, "the block's size"));
   if (resident_blocks(function->device, function->info, blockSize, 0) < static_cast<uint32_t>(blocks)) {
-    return fail(hipErrorInvalidValue, "{} such blocks are never resident together", blocks);
+    return invalid("{} such blocks are never resident together", blocks);
   }
   return give(sharedBytes, spare_shared_memory(function->device, function->info, blocks));
 }
@@ -95,8 +79,7 @@ Status hipOccupancyMaxActiveClusters(Call call, int* clusters, const void* kerne
   TRY(require(clusters, config));
   const auto [x, y, z] = config->blockDim;
   const uint64_t threads = checked_product(uint64_t{x} * y, z).value_or(UINT64_MAX);
-  TRY(hipOccupancyMaxActiveBlocksPerMultiprocessor(call, clusters, kernel, std::min<uint64_t>(threads, INT32_MAX),
-                                                   config->dynamicSmemBytes));
+  TRY(hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(call, clusters, kernel, std::min<uint64_t>(threads, INT32_MAX), config->dynamicSmemBytes, 0));
   *clusters *= call.device().compute_units;
   return {};
 }

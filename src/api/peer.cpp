@@ -19,7 +19,7 @@ Result<hsa::Link> link_of(int device, int peer, hipError_t if_same) {
 Status hipDeviceCanAccessPeer(Call, int* canAccess, int device, int peer) {
   TRY(give(canAccess, 0));
   const Device &from = *TRY(device_at(device)), &owner = *TRY(device_at(peer));
-  return give(canAccess, device != peer && can_reach(from, owner));
+  return give(canAccess, device != peer && can_access(from, owner));
 }
 
 Status hipDeviceEnablePeerAccess(Call call, int peer, unsigned int flags) {
@@ -43,13 +43,13 @@ Status hipDeviceGetP2PAttribute(Call, int* value, hipDeviceP2PAttr attribute, in
     case hipDevP2PAttrNativeAtomicSupported:
       return give(value, link.atomics);
     default:
-      return fail(hipErrorInvalidValue, "unknown peer attribute {}", std::bit_cast<int>(attribute));
+      return invalid("unknown peer attribute {}", std::bit_cast<int>(attribute));
   }
 }
 
 Status hipExtGetLinkTypeAndHopCount(Call, int device, int peer, uint32_t* linkType, uint32_t* hopCount) {
   TRY(require(linkType, hopCount));
-  if (device < 0 || peer < 0) return fail(hipErrorInvalidValue, "a device's number cannot be negative");
+  if (device < 0 || peer < 0) return invalid("a device's number cannot be negative");
   const hsa::Link link = TRY(link_of(device, peer, hipErrorInvalidValue));
   *linkType = link.type;
   *hopCount = link.hops;

@@ -2,9 +2,9 @@
 #include <bit>
 
 #include "api/allocation.h"
+#include "base/quirks.h"
 #include "memory/address_map.h"
 #include "memory/array.h"
-#include "memory/plain_memory.h"
 #include "memory/pool.h"
 
 namespace coxa::api {
@@ -47,14 +47,13 @@ Status put(void* output, T value) {
   return {};
 }
 
-// HIP's programs give these 32 bits and CUDA's 64, so the upper half is written only where it is needed.
 Status put_count(void* output, uint64_t value) {
-  return value <= UINT32_MAX ? put<uint32_t>(output, value) : put(output, value);
+  return quirk::kPointerCountsMayBeNarrow && value <= UINT32_MAX ? put<uint32_t>(output, value) : put(output, value);
 }
 
 hipMemAccessFlags access_of(const Allocation& allocation, const Device& device) {
-  if (allocation.kind == MemoryKind::pooled) return Pool::of(allocation).access(device);
-  if (!(allocation.backing->reached_by() & only(device))) return hipMemAccessFlagsProtNone;
+  if (allocation.kind == MemoryKind::pooled) return allocation.pool->access(device);
+  if (!(allocation.backing->accessible_to() & only(device))) return hipMemAccessFlagsProtNone;
   return allocation.backing->is_read_only_for(device) ? hipMemAccessFlagsProtRead : hipMemAccessFlagsProtReadWrite;
 }
 
@@ -87,7 +86,7 @@ Status read_attribute(const Device& device, void* value, hipPointer_attribute at
     case HIP_POINTER_ATTRIBUTE_ACCESS_FLAGS:
       return put(value, allocation ? access_of(*allocation, device) : hipMemAccessFlagsProtNone);
     case HIP_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
-      if (allocation && allocation->kind == MemoryKind::pooled) return put(value, Pool::of(*allocation).handle);
+      if (allocation && allocation->kind == MemoryKind::pooled) return put(value, allocation->pool->handle);
       [[fallthrough]];
     case HIP_POINTER_ATTRIBUTE_CONTEXT:
     case HIP_POINTER_ATTRIBUTE_P2P_TOKENS:
@@ -96,7 +95,7 @@ Status read_attribute(const Device& device, void* value, hipPointer_attribute at
     case HIP_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
       return fail(hipErrorNotSupported, "HIP does not define pointer attribute {} here", std::bit_cast<int>(attribute));
     default:
-      return fail(hipErrorInvalidValue, "unknown pointer attribute {}", std::bit_cast<int>(attribute));
+      return invalid("unknown pointer attribute {}", std::bit_cast<int>(attribute));
   }
 }
 
@@ -114,9 +113,9 @@ Status hipPointerGetAttribute(Call call, void* value, hipPointer_attribute attri
   TRY(require(pointer));
   const Subject subject = Subject::of(pointer);
   TRY(read_attribute(call.device(), value, attribute, subject));
-  if (!subject.allocation) return fail(hipErrorInvalidValue, "{} is in no live allocation", pointer);
+  if (!subject.allocation) return invalid("{} is in no live allocation", pointer);
   if (attribute == HIP_POINTER_ATTRIBUTE_HOST_POINTER && !subject.attributes.hostPointer) {
-    return fail(hipErrorInvalidValue, "the host has no address for {}", pointer);
+    return invalid("the host has no address for {}", pointer);
   }
   return {};
 }
@@ -124,7 +123,7 @@ Status hipPointerGetAttribute(Call call, void* value, hipPointer_attribute attri
 Status hipDrvPointerGetAttributes(Call call, unsigned int count, hipPointer_attribute* attributes, void** values,
                                   hipDeviceptr_t pointer) {
   TRY(require(attributes, values, pointer));
-  if (count == 0) return fail(hipErrorInvalidValue, "no attribute is asked for");
+  if (count == 0) return invalid("no attribute is asked for");
   const Subject subject = Subject::of(pointer);
   for (unsigned each = 0; each < count; ++each)
     TRY(read_attribute(call.device(), values[each], attributes[each], subject));
@@ -134,7 +133,7 @@ Status hipDrvPointerGetAttributes(Call call, unsigned int count, hipPointer_attr
 Status hipPointerSetAttribute(Call, const void* value, hipPointer_attribute attribute, hipDeviceptr_t pointer) {
   TRY(require(value, pointer));
   if (std::bit_cast<int>(attribute) != HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS) {
-    return fail(hipErrorInvalidValue, "only HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS can be set");
+    return invalid("only HIP_POINTER_ATTRIBUTE_SYNC_MEMOPS can be set");
   }
   // The first byte serves a bool and an int alike.
   TRY(allocation_around(pointer, hipErrorInvalidDevicePointer))->always_waits = *static_cast<const char*>(value) != 0;

@@ -2,8 +2,7 @@
 #include <bit>
 
 #include "api/allocation.h"
-#include "api/capture_rules.h"
-#include "graph/memory.h"
+#include "graph/any_memory.h"
 #include "memory/ipc.h"
 #include "stream/pooled_memory.h"
 
@@ -16,7 +15,7 @@ Result<Ref<Pool>> pool_of(hipMemPool_t handle) { return resolve<Pool>(handle, "m
 Result<const Device*> home_of(Call call, const hipMemLocation* location, hipMemAllocationType type) {
   TRY(require(location));
   if (type != hipMemAllocationTypePinned && type != hipMemAllocationTypeManaged) {
-    return fail(hipErrorInvalidValue, "a pool's memory is pinned or managed");
+    return invalid("a pool's memory is pinned or managed");
   }
   if (location->type == hipMemLocationTypeHostNuma && location->id >= 0) {
     const auto near = std::ranges::find(hsa::devices(), static_cast<uint32_t>(location->id), &Device::host_node);
@@ -37,15 +36,13 @@ std::atomic<bool>* policy_of(Pool& pool, int attribute) {
 }
 
 Status allocate(void** pointer, size_t bytes, Pool& pool, Stream& stream) {
-  return give_memory(pointer, bytes, [&] {
-    return is_captured(stream) ? capture_allocation(stream, pool, bytes) : allocate_in_order(pool, stream, bytes);
-  });
+  return give_memory(pointer, bytes, [&] { return graph::allocate_on(stream, pool, bytes); });
 }
 
 Status check_sharing(hipMemAllocationHandleType type, unsigned flags) {
   TRY(check_flags(flags, 0));
   if (type == hipMemHandleTypePosixFileDescriptor) return {};
-  return fail(hipErrorInvalidValue, "a pool is shared by a file descriptor");
+  return invalid("a pool is shared by a file descriptor");
 }
 
 }  // namespace
@@ -64,17 +61,7 @@ Status hipMallocFromPoolAsync(Call call, void** pointer, size_t bytes, hipMemPoo
 
 Status hipFreeAsync(Call call, void* pointer, hipStream_t stream) {
   const Ref<Stream> target = TRY(call.stream_or_invalid(stream));
-  if (!pointer) return {};
-  const Ref<Allocation> allocation = TRY(allocation_at(pointer));
-  if (is_captured(*target)) [[unlikely]]
-    return capture_free(*target, pointer);
-  if (allocation->kind == MemoryKind::graph) [[unlikely]]
-    return graph::free_allocation(*allocation, target.get());
-  if (Pool* pool = Pool::to_take_back(*allocation)) [[likely]]
-    return check_freed(TRY(free_in_order(*pool, *allocation, *target)));
-  TRY(check_not_captured(*target));
-  TRY(target->synchronize());
-  return free_now(*allocation);
+  return pointer ? graph::free_on(*target, *TRY(allocation_at(pointer))) : Status();
 }
 
 Status hipMemPoolCreate(Call call, hipMemPool_t* pool, const hipMemPoolProps* properties) {
@@ -82,15 +69,14 @@ Status hipMemPoolCreate(Call call, hipMemPool_t* pool, const hipMemPoolProps* pr
   const Device& home = *TRY(home_of(call, &properties->location, properties->allocType));
   if (properties->handleTypes != hipMemHandleTypeNone &&
       (properties->handleTypes != hipMemHandleTypePosixFileDescriptor || !Pool::is_on_device(*properties))) {
-    return fail(hipErrorInvalidValue, "only a device's own pool can be shared, and only by a file descriptor");
+    return invalid("only a device's own pool can be shared, and only by a file descriptor");
   }
   return give(pool, Pool::create(home, *properties, Pool::Origin::created)->handle);
 }
 
 Status hipMemPoolDestroy(Call, hipMemPool_t pool) {
   const Ref<Pool> destroyed = TRY(pool_of(pool));
-  if (destroyed->origin == Pool::Origin::built_in)
-    return fail(hipErrorInvalidValue, "a default pool cannot be destroyed");
+  if (destroyed->origin == Pool::Origin::built_in) return invalid("a default pool cannot be destroyed");
   destroyed->destroy();
   trim_pool(*destroyed, 0);
   return {};
@@ -118,7 +104,7 @@ Status hipMemPoolGetAttribute(Call, hipMemPool_t pool, hipMemPoolAttr attribute,
     case hipMemPoolAttrUsedMemHigh:
       return give(bytes, usage.used_high);
     default:
-      return fail(hipErrorInvalidValue, "unknown pool attribute {}", code);
+      return invalid("unknown pool attribute {}", code);
   }
 }
 
@@ -131,13 +117,13 @@ Status hipMemPoolSetAttribute(Call, hipMemPool_t pool, hipMemPoolAttr attribute,
     *policy = *static_cast<const int*>(value) != 0;
   } else if (code == hipMemPoolAttrReleaseThreshold) {
     changed->release_threshold = *bytes;
-    Pool::set_needs_settling(true);
+    Pool::set_needs_shrinking(true);
   } else if (code == hipMemPoolAttrReservedMemHigh && *bytes == 0) {
     changed->restart_reserved_high();
   } else if (code == hipMemPoolAttrUsedMemHigh && *bytes == 0) {
     changed->restart_used_high();
   } else {
-    return fail(hipErrorInvalidValue, "pool attribute {} cannot be set to that", code);
+    return invalid("pool attribute {} cannot be set to that", code);
   }
   return {};
 }
@@ -180,7 +166,7 @@ Status hipMemSetMemPool(Call call, hipMemLocation* location, hipMemAllocationTyp
   const bool on_device = location->type == hipMemLocationTypeDevice;
   if (chosen->origin == Pool::Origin::imported || its.allocType != type ||
       (its.location.type == hipMemLocationTypeDevice) != on_device || (on_device && &chosen->device() != &home)) {
-    return fail(hipErrorInvalidValue, "the pool does not allocate that type of memory at that location");
+    return invalid("the pool does not allocate that type of memory at that location");
   }
   chosen->make_current(home);
   return {};
@@ -219,8 +205,8 @@ Status hipMemPoolImportFromShareableHandle(Call call, hipMemPool_t* pool, void* 
 Status hipMemPoolExportPointer(Call, hipMemPoolPtrExportData* exported, void* pointer) {
   TRY(require(exported));
   const Ref<Allocation> allocation = TRY(allocation_at(pointer));
-  if (allocation->kind != MemoryKind::pooled || Pool::of(*allocation).properties.handleTypes == hipMemHandleTypeNone) {
-    return fail(hipErrorInvalidValue, "{} is not from a pool that can be shared", pointer);
+  if (allocation->kind != MemoryKind::pooled || allocation->pool->properties.handleTypes == hipMemHandleTypeNone) {
+    return invalid("{} is not from a pool that can be shared", pointer);
   }
   return give(exported, std::bit_cast<hipMemPoolPtrExportData>(TRY(export_memory(*allocation))));
 }
@@ -228,10 +214,10 @@ Status hipMemPoolExportPointer(Call, hipMemPoolPtrExportData* exported, void* po
 Status hipMemPoolImportPointer(Call, void** pointer, hipMemPool_t pool, hipMemPoolPtrExportData* exported) {
   TRY(require(pointer, exported));
   const Ref<Pool> source = TRY(pool_of(pool));
-  if (source->origin != Pool::Origin::imported) return fail(hipErrorInvalidValue, "the pool was not imported");
+  if (source->origin != Pool::Origin::imported) return invalid("the pool was not imported");
   return give(
       pointer,
-      pointer_to(TRY(open_memory(source->device(), std::bit_cast<ExportedMemory>(*exported), nullptr, source))));
+      pointer_to(TRY(open_memory(source->device(), std::bit_cast<ExportedMemory>(*exported), nullptr, source.get()))));
 }
 
 }  // namespace coxa::api

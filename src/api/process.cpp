@@ -2,9 +2,14 @@
 
 #include <pthread.h>
 
+#include "api/context.h"
 #include "base/log.h"
+#include "graph/state.h"
 #include "hsa/system.h"
 #include "library/registry.h"
+#include "memory/state.h"
+#include "observe/observe.h"
+#include "stream/state.h"
 #include "stream/stream.h"
 
 namespace coxa::api {
@@ -18,6 +23,11 @@ Status start() {
     running = false;
   });
   TRY(hsa::start());
+  observe::start();
+  for (const Device& device : hsa::devices()) {
+    device.states = {new ApiState(device), new graph::GraphState(device), new StreamState(device),
+                     new LibraryState(device), new MemoryState(device)};
+  }
   Module::run_kernel = run_module_kernel;
   TRY(Registry::get().publish_managed());
   running = true;

@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "api/call.h"
-#include "api/capture_rules.h"
+#include "base/quirks.h"
 #include "hsa/fault.h"
 #include "stream/pooled_memory.h"
 
@@ -30,12 +30,11 @@ std::vector<uint32_t> usable_units(const Device& device, std::span<const uint32_
 }
 
 Status unknown_attribute(hipLaunchAttributeID attribute) {
-  return fail(hipErrorInvalidValue, "attribute {} does not apply to a stream", static_cast<int>(attribute));
+  return invalid("attribute {} does not apply to a stream", static_cast<int>(attribute));
 }
 
 }  // namespace
 
-Status hipStreamCreate(Call call, hipStream_t* stream) { return create_stream(call, stream, hipStreamDefault, {}); }
 Status hipStreamCreateWithFlags(Call call, hipStream_t* stream, unsigned int flags) {
   return create_stream(call, stream, flags, {});
 }
@@ -46,7 +45,7 @@ Status hipStreamCreateWithPriority(Call call, hipStream_t* stream, unsigned int 
 
 Status hipExtStreamCreateWithCUMask(Call call, hipStream_t* stream, uint32_t maskWords, const uint32_t* mask) {
   TRY(require(mask));
-  if (maskWords == 0) return fail(hipErrorInvalidValue, "the mask is empty");
+  if (maskWords == 0) return invalid("the mask is empty");
   return create_stream(call, stream, hipStreamDefault, {.cu_mask = usable_units(call.device(), {mask, maskWords})});
 }
 
@@ -61,13 +60,14 @@ Status hipStreamDestroy(Call, hipStream_t stream) {
     return fail(hipErrorInvalidHandle, "a default stream cannot be destroyed");
   }
   const Ref<Stream> destroyed = Handles<Stream>::erase(stream);
-  if (!destroyed) return fail(hipErrorContextIsDestroyed, "this is not a live stream");
-  close_stream(*destroyed);
+  if (!destroyed) return fail(quirk::kDeadStream, "this is not a live stream");
+  destroyed->close();
   return {};
 }
 
 Status hipStreamGetFlags(Call call, hipStream_t stream, unsigned int* flags) {
-  if (!stream && !call.per_thread_default) return fail(hipErrorInvalidValue, "the null stream has no flags");
+  if (quirk::kNullStreamHasNoFlags && !stream && !call.per_thread_default)
+    return invalid("the null stream has no flags");
   return give(flags,
               TRY(call.stream(stream))->kind() == Stream::Kind::non_blocking ? hipStreamNonBlocking : hipStreamDefault);
 }
@@ -88,7 +88,7 @@ Status hipExtStreamGetCUMask(Call call, hipStream_t stream, uint32_t maskWords, 
   TRY(require(mask));
   const Ref<Stream> asked = TRY(call.stream(stream));
   const std::vector<uint32_t> units = usable_units(asked->device(), asked->timeline().options().cu_mask);
-  if (maskWords < units.size()) return fail(hipErrorInvalidValue, "the mask needs {} words", units.size());
+  if (maskWords < units.size()) return invalid("the mask needs {} words", units.size());
   std::fill(std::ranges::copy(units, mask).out, mask + maskWords, 0);
   return {};
 }
@@ -105,10 +105,10 @@ Status hipStreamSetAttribute(Call call, hipStream_t stream, hipLaunchAttributeID
                              const hipLaunchAttributeValue* value) {
   TRY(require(value));
   const Ref<Stream> changed = TRY(call.stream(stream));
-  TRY(check_not_captured(*changed));
+  TRY(changed->pass_gate());
   if (attribute != hipLaunchAttributeSynchronizationPolicy) return unknown_attribute(attribute);
   if (value->syncPolicy < hipSyncPolicyAuto || value->syncPolicy > hipSyncPolicyBlockingSync) {
-    return fail(hipErrorInvalidValue, "unknown synchronization policy");
+    return invalid("unknown synchronization policy");
   }
   static_assert(hsa::Waiting(hipSyncPolicyBlockingSync - hipSyncPolicyAuto) == hsa::Waiting::sleep);
   changed->waiting = hsa::Waiting(value->syncPolicy - hipSyncPolicyAuto);
@@ -122,19 +122,19 @@ Status hipStreamCopyAttributes(Call call, hipStream_t dst, hipStream_t src) {
 
 Status hipStreamQuery(Call call, hipStream_t stream) {
   const Ref<Stream> asked = TRY(call.stream(stream));
-  TRY(check_not_captured(*asked));
+  TRY(asked->pass_gate());
   return TRY(asked->query()) ? hipSuccess : hipErrorNotReady;
 }
 
 Status hipStreamSynchronize(Call call, hipStream_t stream) {
   const Ref<Stream> awaited = TRY(call.stream(stream));
-  TRY(check_not_captured(*awaited));
-  return settling_pools(awaited->synchronize());
+  TRY(awaited->pass_gate());
+  return shrinking_pools(awaited->synchronize());
 }
 
 Status hipLaunchHostFunc(Call call, hipStream_t stream, hipHostFn_t function, void* userData) {
   TRY(require(function));
-  return enqueue(*TRY(call.stream(stream)), HostCall{function, userData});
+  return TRY(call.stream(stream))->submit(HostCall{function, userData});
 }
 
 Status hipStreamAddCallback(Call call, hipStream_t stream, hipStreamCallback_t callback, void* userData,
@@ -142,13 +142,8 @@ Status hipStreamAddCallback(Call call, hipStream_t stream, hipStreamCallback_t c
   TRY(require(callback));
   TRY(check_flags(flags, 0));
   const Ref<Stream> target = TRY(call.stream(stream));
-  TRY(check_not_captured(*target));
-  return target->as_work([&] {
-    return target->call_on_host([=] {
-      checked::before_host_function();
-      callback(stream, static_cast<hipError_t>(hsa::health().code()), userData);
-    });
-  });
+  const auto run = [=](const Status& health) { callback(stream, static_cast<hipError_t>(health.code()), userData); };
+  return target->as_work([&] { return target->call_program(run); });
 }
 
 }  // namespace coxa::api

@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 
-#include "api/capture_rules.h"
 #include "api/process.h"
 
 namespace coxa::api {
@@ -23,19 +22,13 @@ Thread& Thread::create() {
 }
 
 Thread::~Thread() {
-  for (const auto& [index, stream] : own_streams_) close_stream(*stream);
+  for (const auto& [index, stream] : own_streams_) stream->close();
 }
 
 Stream& Thread::own_stream(const Device& on) {
   Ref<Stream>& stream = own_streams_[on.index];
   if (!stream) stream = make_ref<Stream>(on, Stream::Kind::blocking);
   return *stream;
-}
-
-void close_stream(Stream& stream) {
-  abandon_capture(stream);
-  const Ref timeline(&stream.timeline());
-  if (!timeline->idle()) (void)stream.after_work([timeline] { timeline->retire(); });
 }
 
 }  // namespace coxa::api

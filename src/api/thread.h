@@ -47,7 +47,4 @@ struct Thread {
   std::map<int, Ref<Stream>> own_streams_;
 };
 
-// Drops what the stream's work retained once that is done, for a stream that nobody will wait on again.
-void close_stream(Stream& stream);
-
 }  // namespace coxa::api

@@ -3,7 +3,10 @@
 
 namespace coxa::api {
 
-const char* hipApiName(Call, uint32_t id) { return id - 1 < exports().size() ? exports()[id - 1].name : "unknown"; }
+const char* hipApiName(Call, uint32_t id) {
+  const auto found = std::ranges::find(exports(), id, &Export::number);
+  return id != 0 && found != exports().end() ? found->name : "unknown";
+}
 
 const char* hipKernelNameRef(Call, hipFunction_t function) {
   const Ref<Function> found = Handles<Function>::find(function);

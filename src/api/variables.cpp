@@ -1,16 +1,12 @@
-#include "api/variables.h"
-
+// Finding device variables by their host symbols.
+#include "api/call.h"
 #include "library/registry.h"
 
 namespace coxa::api {
 
-Result<Variable> symbol_on(const Device& device, const void* symbol) {
-  return Registry::get().variable(symbol, device);
-}
-
 Status check_variable_query(void** address, size_t* bytes, const char* name) {
-  if (!address && !bytes) return fail(hipErrorInvalidValue, "both outputs are null");
-  return name && *name ? Status() : fail(hipErrorInvalidValue, "the variable's name is null or empty");
+  if (!address && !bytes) return invalid("both outputs are null");
+  return name && *name ? Status() : invalid("the variable's name is null or empty");
 }
 
 Status give_variable(void** address, size_t* bytes, const Variable& variable) {
@@ -21,12 +17,12 @@ Status give_variable(void** address, size_t* bytes, const Variable& variable) {
 
 Status hipGetSymbolAddress(Call call, void** address, const void* symbol) {
   TRY(require(address));
-  return give(address, TRY(symbol_on(call.device(), symbol)).address);
+  return give(address, TRY(Registry::get().variable(symbol, call.device())).address);
 }
 
 Status hipGetSymbolSize(Call call, size_t* bytes, const void* symbol) {
   TRY(require(bytes));
-  return give(bytes, TRY(symbol_on(call.device(), symbol)).size);
+  return give(bytes, TRY(Registry::get().variable(symbol, call.device())).size);
 }
 
 }  // namespace coxa::api

@@ -21,7 +21,7 @@ Result<Ref<PhysicalMemory>> memory_of(hipMemGenericAllocationHandle_t handle) {
 Result<const Device*> owner_of(const hipMemAllocationProp* properties) {
   TRY(require(properties));
   if (properties->type != hipMemAllocationTypePinned && properties->type != hipMemAllocationTypeUncached) {
-    return fail(hipErrorInvalidValue, "physical memory is pinned or uncached");
+    return invalid("physical memory is pinned or uncached");
   }
   return device_at(properties->location, hipErrorInvalidValue);
 }
@@ -34,12 +34,12 @@ Status check_pages(uint64_t address, size_t bytes, hipError_t otherwise = hipErr
 Result<Ref<Allocation>> mapping_around(const void* pointer) {
   Ref<Allocation> allocation = TRY(allocation_around(pointer));
   if (allocation->kind == MemoryKind::mapped) return allocation;
-  return fail(hipErrorInvalidValue, "{} did not come from hipMemMap", pointer);
+  return invalid("{} did not come from hipMemMap", pointer);
 }
 
 Status check_handle_type(hipMemAllocationHandleType type) {
   if (type == hipMemHandleTypePosixFileDescriptor) return {};
-  return fail(hipErrorInvalidValue, "physical memory is shared by a file descriptor");
+  return invalid("physical memory is shared by a file descriptor");
 }
 
 }  // namespace
@@ -56,8 +56,7 @@ Status hipMemAddressReserve(Call, void** pointer, size_t bytes, size_t alignment
                             unsigned long long flags) {
   TRY(require(pointer));
   TRY(check_flags(flags, 0));
-  if (std::popcount(alignment) > 1)
-    return fail(hipErrorInvalidValue, "an alignment of {} is no power of two", alignment);
+  if (std::popcount(alignment) > 1) return invalid("an alignment of {} is no power of two", alignment);
   TRY(check_pages(0, bytes, hipErrorOutOfMemory));
   if (bytes >= kRecommendedGranularity && !hint) alignment = std::max(alignment, kRecommendedGranularity);
   return give(pointer, pointer_to(TRY(reserve_addresses(bytes, alignment, address_of(hint)))));
@@ -99,7 +98,7 @@ Status hipMemMap(Call, void* pointer, size_t bytes, size_t offset, hipMemGeneric
                  unsigned long long flags) {
   TRY(check_flags(flags, 0));
   TRY(check_pages(address_of(pointer), bytes));
-  if (offset != 0) return fail(hipErrorInvalidValue, "the offset must be zero");
+  if (offset != 0) return invalid("the offset must be zero");
   return map_memory(address_of(pointer), bytes, TRY(memory_of(handle)));
 }
 
@@ -112,7 +111,7 @@ Status hipMemUnmap(Call, void* pointer, size_t bytes) {
 
 Status hipMemSetAccess(Call, void* pointer, size_t bytes, const hipMemAccessDesc* access, size_t count) {
   TRY(require(access));
-  if (count == 0) return fail(hipErrorInvalidValue, "no access is described");
+  if (count == 0) return invalid("no access is described");
   for (const hipMemAccessDesc& each : std::span(access, count)) {
     TRY(device_at(each.location, hipErrorInvalidValue));
     TRY(check_access_flags(each.flags));
@@ -145,7 +144,7 @@ Status hipMemExportToShareableHandle(Call, void* shareable, hipMemGenericAllocat
   TRY(check_handle_type(type));
   const Ref<PhysicalMemory> memory = TRY(memory_of(handle));
   if (!(memory->properties.requestedHandleTypes & type)) {
-    return fail(hipErrorInvalidValue, "the memory was not created with that handle type");
+    return invalid("the memory was not created with that handle type");
   }
   return give(static_cast<int*>(shareable), TRY(memory->memory.export_descriptor()));
 }
@@ -165,10 +164,10 @@ Status hipMemGetHandleForAddressRange(Call, void* shareable, hipDeviceptr_t poin
                                       hipMemRangeHandleType type, unsigned long long flags) {
   TRY(require(shareable));
   TRY(check_flags(flags, hipMemRangeFlagDmaBufMappingTypePcie));
-  if (type != hipMemRangeHandleTypeDmaBufFd) return fail(hipErrorInvalidValue, "unknown handle type");
+  if (type != hipMemRangeHandleTypeDmaBufFd) return invalid("unknown handle type");
   const Ref<Allocation> allocation = TRY(allocation_around(pointer));
   if (allocation->on_host || bytes == 0 || !fits(address_of(pointer) - allocation->address, bytes, allocation->size)) {
-    return fail(hipErrorInvalidValue, "the {} bytes at {} are not within one allocation of a device", bytes, pointer);
+    return invalid("the {} bytes at {} are not within one allocation of a device", bytes, pointer);
   }
   return give(static_cast<int*>(shareable), TRY(export_range(*allocation, address_of(pointer), bytes)));
 }

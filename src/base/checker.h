@@ -64,7 +64,4 @@ class Checker {
   ~Checker() = default;
 };
 
-// Null unless the program is being checked. It is set before the runtime has a device, and never changes.
-inline constinit Checker* checker = nullptr;
-
 }  // namespace coxa

@@ -45,6 +45,12 @@ template <class Code, class... Args>
   return {static_cast<int>(code), coxa::vformat(pattern.get(), fmt::make_format_args(args...))};
 }
 
+// The commonest failure. Its code is hipErrorInvalidValue.
+template <class... Args>
+[[gnu::cold, gnu::noinline]] Status invalid(fmt::format_string<Args...> pattern, Args&&... args) {
+  return {1, coxa::vformat(pattern.get(), fmt::make_format_args(args...))};
+}
+
 // A value, or the failure that prevented it.
 template <class T>
 class [[nodiscard]] Result {

@@ -1,11 +1,14 @@
-// Long-lived pieces of host memory that devices can reach: a node's kernel arguments, or a condition's value.
+// Long-lived pieces of host memory that devices can access: a node's kernel arguments, or a condition's value.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 
+#include "base/bits.h"
 #include "base/result.h"
+#include "base/spin_lock.h"
+#include "hsa/buffer.h"
 #include "hsa/device.h"
 
 namespace coxa::graph {
@@ -13,6 +16,19 @@ namespace coxa::graph {
 // It returns to its device's pool when destroyed, so its owner must outlive the work that reads it.
 class ArgumentBlock {
  public:
+  // The blocks of one size. Any thread may call.
+  struct Shelf {
+    std::byte* take();
+    Status restock(const Device& device, size_t size);
+
+    SpinLock lock;
+    std::vector<std::byte*> spare;
+    std::vector<hsa::Buffer> slabs;
+  };
+  // Sizes go up by lines to the largest fine one, and by powers of two beyond.
+  static constexpr size_t kLine = 64, kLargestFine = kKiB;
+  using Shelves = std::array<Shelf, kLargestFine / kLine + 65>;
+
   ArgumentBlock() = default;
   // `alignment` is a power of two. No two blocks share a cache line.
   static Result<ArgumentBlock> allocate(const Device& device, size_t size, size_t alignment);
@@ -31,9 +47,6 @@ class ArgumentBlock {
   std::byte* data() const { return data_; }
 
  private:
-  struct Shelf;
-  struct Pool;
-
   void give_back();
 
   std::byte* data_ = nullptr;

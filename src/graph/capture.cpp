@@ -1,6 +1,9 @@
 #include "graph/capture.h"
 
 #include <algorithm>
+#include "graph/capture_gate.h"
+#include "hsa/system.h"
+#include "memory/pool.h"
 
 namespace coxa::graph {
 namespace {
@@ -29,7 +32,7 @@ Status Capture::begin(Stream& origin, hipStreamCaptureMode mode, Ref<Graph> grap
     InProgress& all = immortal<InProgress>();
     const std::scoped_lock list_lock(all.mutex);
     all.captures.push_back(capture);
-    ++in_progress_;
+    Stream::gate = check_uncapturable_work;
   }
   Status enrolled = capture->enrol(origin, dependencies);
   if (!enrolled.ok()) capture->dissolve(false);
@@ -54,6 +57,7 @@ Result<hipGraph_t> Capture::end(const Stream& stream) {
 }
 
 std::vector<Ref<Capture>> Capture::all_in_progress() {
+  if (!any_in_progress()) return {};
   InProgress& all = immortal<InProgress>();
   const std::scoped_lock lock(all.mutex);
   return all.captures;
@@ -68,18 +72,6 @@ bool Capture::includes(const std::function<bool(const Stream&)>& matches) const 
   const std::scoped_lock lock(mutex_);
   return std::ranges::any_of(streams_,
                              [&](const Ref<CapturedStream>& each) { return each->stream_ && matches(*each->stream_); });
-}
-
-bool Capture::holds_up(const Stream& null_stream) const {
-  return includes([&](const Stream& each) {
-    return each.kind() == Stream::Kind::blocking && &each.device() == &null_stream.device();
-  });
-}
-
-bool Capture::forbids_unsafe_calls(hipStreamCaptureMode thread_mode) const {
-  if (mode == hipStreamCaptureModeRelaxed || thread_mode == hipStreamCaptureModeRelaxed) return false;
-  return thread == std::this_thread::get_id() ||
-         (mode == hipStreamCaptureModeGlobal && thread_mode == hipStreamCaptureModeGlobal);
 }
 
 Status Capture::check_active() const {
@@ -116,26 +108,29 @@ void Capture::dissolve(bool succeeded) {
   InProgress& all = immortal<InProgress>();
   const std::scoped_lock lock(all.mutex);
   std::erase(all.captures, Ref(this));
-  --in_progress_;
+  if (all.captures.empty()) Stream::gate = nullptr;
 }
 
-Ref<CapturedPlace> CapturedPlace::of(const Event& event) {
-  if (!Capture::any_in_progress()) [[likely]]
+Ref<Capture> Capture::of(const Event& event) {
+  if (event.capture.load(std::memory_order_relaxed) == 0) [[likely]]
     return nullptr;
-  Ref place(static_cast<CapturedPlace*>(event.captured().get()));
-  return place && place->capture->status() != hipStreamCaptureStatusNone ? place : nullptr;
+  for (const Ref<Capture>& capture : all_in_progress()) {
+    if (capture->id == event.capture) return capture;
+  }
+  return nullptr;
 }
 
-Status CapturedPlace::fork(Stream& stream) const {
-  const std::scoped_lock lock(capture->mutex_);
-  TRY(capture->check_active());
-  if (stream.kind() != Stream::Kind::null) return capture->enrol(stream, nodes);
-  capture->invalidate();
+std::vector<hipGraphNode_t> Capture::nodes_before(const Event& event) {
+  const std::scoped_lock lock(mutex_);
+  return events_[&event];
+}
+
+Status Capture::fork(Stream& stream, const Event& event) {
+  const std::scoped_lock lock(mutex_);
+  TRY(check_active());
+  if (stream.kind() != Stream::Kind::null) return enrol(stream, events_[&event]);
+  invalidate();
   return fail(hipErrorStreamCaptureImplicit, "the null stream cannot join a capture");
-}
-
-Ref<CapturedStream> CapturedStream::of(const Stream& stream) {
-  return Ref<CapturedStream>::adopt(static_cast<CapturedStream*>(stream.recorder().release()));
 }
 
 template <class AddNode>
@@ -160,36 +155,33 @@ Status CapturedStream::add(WorkResult work) {
       [&](Graph& graph) -> Result<hipGraphNode_t> { return graph.add(dependencies_, TRY(std::move(work))); });
 }
 
-Result<void*> CapturedStream::allocate(const AllocationRequest& request) {
+Result<void*> CapturedStream::allocate(const Pool& pool, size_t bytes) {
+  if (!Pool::is_on_device(pool.properties)) return fail(hipErrorNotSupported, "a graph allocates only device memory");
+  AllocationRequest request = {.device = &pool.device()};
+  std::vector<hipMemAccessDesc> access;
+  for (const Device& device : hsa::devices()) {
+    const hipMemAccessFlags flags = pool.access(device);
+    request.allow(device, flags);
+    if (flags != hipMemAccessFlagsProtNone) access.push_back({{hipMemLocationTypeDevice, device.index}, flags});
+  }
+  request.params = {pool.properties, access.data(), access.size(), bytes};
+  request.params.poolProps.handleTypes = hipMemHandleTypeNone;
   void* address = nullptr;
   TRY(advance([&](Graph& graph) { return graph.add_allocation(dependencies_, request, &address); }));
   return address;
 }
 
 Status CapturedStream::free(void* address) {
-  TRY(Block::at(address));  // a wrong pointer is the caller's error, and no harm to the capture
+  TRY(MemoryBooks::get().find(address));  // a wrong pointer is the caller's error, and no harm to the capture
   return advance([&](Graph& graph) { return graph.add_free(dependencies_, address); });
 }
 
 Status CapturedStream::record_event(Event& event) {
-  Ref<CapturedPlace> place = make_ref<CapturedPlace>();
-  place->capture = capture;
-  {
-    const std::scoped_lock lock(capture->mutex_);
-    TRY(capture->check_active());
-    place->nodes = dependencies_;
-  }
-  event.set_captured(std::move(place));
+  const std::scoped_lock lock(capture->mutex_);
+  TRY(capture->check_active());
+  capture->events_[&event] = dependencies_;
+  event.capture = capture->id;
   return {};
-}
-
-Status CapturedStream::wait_for(const CapturedPlace& place) {
-  if (place.capture != capture) {
-    capture->invalidate();
-    place.capture->invalidate();
-    return fail(hipErrorStreamCaptureMerge, "the event was recorded in another capture");
-  }
-  return update_dependencies(place.nodes, false);
 }
 
 Nodes CapturedStream::dependencies() const {

@@ -17,17 +17,19 @@ class Capture : public RefCounted {
   // Once the call is in the right thread and stream, all its streams are plain again, whatever the result.
   Result<hipGraph_t> end(const Stream& stream);
 
-  static bool any_in_progress() { return in_progress_.load(std::memory_order_acquire) != 0; }
+  static bool any_in_progress() { return Stream::gate.load(std::memory_order_acquire) != nullptr; }
   static std::vector<Ref<Capture>> all_in_progress();
+  // Null unless the event's last record was in a capture that is still in progress.
+  static Ref<Capture> of(const Event& event);
+
+  // Of an event that was recorded here: what it stands for, and making a stream that is in no capture go on from it.
+  std::vector<hipGraphNode_t> nodes_before(const Event& event);
+  Status fork(Stream& stream, const Event& event);
 
   hipStreamCaptureStatus status() const { return status_; }
   void invalidate();
   // Whether any of its streams matches.
   bool includes(const std::function<bool(const Stream&)>& matches) const;
-  // Whether it has a stream that this null stream would wait for.
-  bool holds_up(const Stream& null_stream) const;
-  // To the calling thread, which is in that mode.
-  bool forbids_unsafe_calls(hipStreamCaptureMode thread_mode) const;
 
   const uint64_t id;
   const hipStreamCaptureMode mode;
@@ -37,7 +39,6 @@ class Capture : public RefCounted {
 
  private:
   friend class CapturedStream;
-  friend struct CapturedPlace;
 
   Capture(hipStreamCaptureMode mode, bool owns_graph, Ref<Graph> graph);
 
@@ -47,24 +48,11 @@ class Capture : public RefCounted {
   Status check_joined() const;
   void dissolve(bool succeeded);
 
-  static inline constinit std::atomic<size_t> in_progress_ = 0;
-
   std::atomic<hipStreamCaptureStatus> status_ = hipStreamCaptureStatusActive;
-  mutable std::mutex mutex_;                  // guards the streams' places too
+  mutable std::mutex mutex_;                  // guards the streams' dependencies too
   std::vector<Ref<CapturedStream>> streams_;  // the origin is first
   std::vector<hipGraphNode_t> set_aside_;     // the dependencies that the program took away from the origin
-};
-
-// Where an event was recorded in a capture.
-struct CapturedPlace : RefCounted {
-  // Null unless the event's last record was in a capture that is still in progress.
-  static Ref<CapturedPlace> of(const Event& event);
-
-  // Makes a stream that is in no capture part of this one, from here on.
-  Status fork(Stream& stream) const;
-
-  Ref<Capture> capture;
-  std::vector<hipGraphNode_t> nodes;
+  std::unordered_map<const Event*, std::vector<hipGraphNode_t>> events_;
 };
 
 // One stream's part in a capture. A failure to add to the graph invalidates the capture.
@@ -72,22 +60,24 @@ class CapturedStream final : public Recorder {
  public:
   CapturedStream(Capture& capture, Stream& stream) : capture(&capture), stream_(&stream) {}
   // Null unless the stream is being captured.
-  static Ref<CapturedStream> of(const Stream& stream);
+  static Ref<CapturedStream> of(const Stream& stream) {
+    return Ref<CapturedStream>::adopt(static_cast<CapturedStream*>(stream.recorder().release()));
+  }
 
   Status record(Stream& stream, const Operation& operation) override;
   Status add(WorkResult work);
-  Result<void*> allocate(const AllocationRequest& request);
+  // The pool lends its device and its access.
+  Result<void*> allocate(const Pool& pool, size_t bytes);
   Status free(void* address);
 
   Status record_event(Event& event);
-  Status wait_for(const CapturedPlace& place);
 
   // The nodes that the next one will depend on. They stay put until the next call on this stream.
   Nodes dependencies() const;
   Status update_dependencies(Nodes nodes, bool replace);
 
-  // The stream is going away. If it is the origin, so does the capture.
-  void abandon();
+  // If it is the origin, the capture goes too.
+  void abandon() override;
 
   const Ref<Capture> capture;
 

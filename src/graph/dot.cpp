@@ -63,8 +63,8 @@ Lines describe_event(const char* title, const Event& event, unsigned flags) {
                           format("event {:#x}", address_of(event.handle)));
 }
 
-Lines describe_block(const char* title, const BlockWork& work, unsigned flags) {
-  const Block& block = *work.block();
+Lines describe_block(const char* title, const MemoryWork& work, unsigned flags) {
+  const NodeMemory& block = *work.block();
   return title_and_detail(title, flags & hipGraphDebugDotFlagsVerbose,
                           format("{} bytes at {}", block.size(), block.address()));
 }

@@ -40,7 +40,7 @@ bool search(const Program& program, hipGraphNode_t node, Path& path) {
 Result<Path> path_to(const Program& program, hipGraphNode_t node) {
   Path path;
   if (search(program, node, path)) return path;
-  return fail(hipErrorInvalidValue, "the node was not in the graph that the executable was made from");
+  return invalid("the node was not in the graph that the executable was made from");
 }
 
 // Calls `edit` on a copy of the innermost body, and gives the conditional work that then stands at the outermost turn.
@@ -53,17 +53,17 @@ Ref<const Work> edited_copy(const Program& program, std::span<const Path::Turn> 
   } else {
     body.replace(inner.back().item, edited_copy(body, inner, edit));
   }
-  body.settle();
+  body.reschedule();
   return conditional.with_body(turns.back().body, std::move(body));
 }
 
 Status check_switchable(const Work& work) {
   if (work.type == KernelWork::kType || work.type == CopyWork::kType || work.type == FillWork::kType) return {};
-  return fail(hipErrorInvalidValue, "only kernel, copy and fill nodes can be disabled");
+  return invalid("only kernel, copy and fill nodes can be disabled");
 }
 
-std::vector<BlockUse> memory_of(const Outline& outline) {
-  BlockUses uses;
+std::vector<MemoryUse> memory_of(const Outline& outline) {
+  MemoryUses uses;
   if (!outline.claims.empty()) {
     for (const Outline::Item& item : outline.items) uses.add(*item.work);
   }
@@ -110,17 +110,16 @@ void Executable::close() {
   const Ref<Stream> stream = std::move(last_stream_);
   if (batches_.empty()) return;
   lock.unlock();
-  Timeline& timeline = stream->timeline();
-  Timeline::Writer(timeline).retain(*this);
+  stream->timeline().retain(*this);
   // User objects and memory must go even if the program never turns to that stream again.
-  (void)stream->after_work([timeline = Ref(&timeline)] { timeline->retire(); });
+  stream->retire_unasked();
 }
 
 void Executable::retire_batches() {
   while (!batches_.empty() && batches_.front().unfinished->reached()) batches_.pop();
 }
 
-// Puts the launch after those on other streams, and gives the marker that it must lower.
+// Puts the launch after those on other streams, and gives the marker that it must count down.
 Result<const Marker*> Executable::count_launch(Stream& stream) {
   retire_batches();
   const bool same_stream = last_stream_.get() == &stream;
@@ -142,27 +141,28 @@ Status Executable::submit(Stream& stream) {
   const Marker& unfinished = *TRY(count_launch(stream));
   Status status;
   if (!memory_.empty()) {
-    status = begin_launch(memory_, flags & hipGraphInstantiateFlagAutoFreeOnLaunch, stream, batches_.back().unfinished);
+    status = MemoryBooks::get().begin_launch(memory_, flags & hipGraphInstantiateFlagAutoFreeOnLaunch, stream,
+                                             batches_.back().unfinished);
   }
-  stream.timeline().point.follow(last_launch_);
+  stream.timeline().frontier.joined().follow(last_launch_);
   if (status.ok()) status = program_.submit(stream, &unfinished, scratch_);
-  last_launch_.follow(stream.timeline().point);
+  last_launch_.follow(stream.timeline().frontier.joined());
   // The count must still fall, and in its turn.
-  if (!status.ok()) Program::lower(stream, unfinished);
+  if (!status.ok()) Program::signal_completion(stream, unfinished);
   unlaunched_.clear();
   return status;
 }
 
 Status Executable::launch(Stream& stream) {
   const std::scoped_lock lock(mutex_);
-  if (closed_) return fail(hipErrorInvalidValue, "the executable graph was destroyed");
+  if (closed_) return invalid("the executable graph was destroyed");
   const std::scoped_lock whole(stream.graph_mutex);
   return stream.as_work([&] { return submit(stream); });
 }
 
 Status Executable::upload() {
   const std::scoped_lock lock(mutex_);
-  return memory_.empty() ? Status() : upload_memory(memory_);
+  return memory_.empty() ? Status() : MemoryBooks::get().upload(memory_);
 }
 
 void Executable::keep_while_in_use(uint32_t item, Ref<const Work> old) {
@@ -191,7 +191,7 @@ Status Executable::edit(hipGraphNode_t node, Check check, Edit edit) {
     };
     replace(path.turns.back().item, edited_copy(program_, path.turns, edit_body));
   }
-  program_.settle();
+  program_.reschedule();
   return {};
 }
 
@@ -205,7 +205,7 @@ Status Executable::set_work(hipGraphNode_t node, Ref<const Work> work) {
   const auto check = [&](const Program& program, uint32_t item) -> Status {
     const Work& old = program.work(item);
     if (work->type == old.type && work->may_replace(old) == hipGraphExecUpdateSuccess) return {};
-    return fail(hipErrorInvalidValue, "an executable's node cannot change its type, device, direction or 2D shape");
+    return invalid("an executable's node cannot change its type, device, direction or 2D shape");
   };
   return edit(node, check, [&](Program&, uint32_t item, const auto& replace) { replace(item, std::move(work)); });
 }
@@ -217,10 +217,10 @@ Status Executable::set_child(hipGraphNode_t node, const Graph& child) {
   uint32_t first = 0;
   const auto check = [&](const Program& program, uint32_t item) -> Status {
     const auto* run = program.work(item).as<ChildRun>();
-    if (!run) return fail(hipErrorInvalidValue, "the node is not a child graph");
+    if (!run) return invalid("the node is not a child graph");
     first = item + run->distance;
     if (!program.compare(outline, first, run->length)) return {};
-    return fail(hipErrorInvalidValue, "the new child graph does not have the shape of the old one");
+    return invalid("the new child graph does not have the shape of the old one");
   };
   return edit(node, check, [&](Program&, uint32_t, const auto& replace) {
     for (uint32_t index = 0; index < outline.items.size(); ++index)
@@ -258,7 +258,7 @@ std::optional<Mismatch> Executable::update(const Graph& graph) {
     if (const auto* conditional = work->as<ConditionalRun>()) work = conditional->succeeding(*old.as<ConditionalRun>());
     keep_while_in_use(item, program_.replace(item, std::move(work)));
   }
-  program_.settle();
+  program_.reschedule();
   return std::nullopt;
 }
 

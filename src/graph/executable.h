@@ -55,14 +55,14 @@ class Executable : public RefCounted {
   mutable std::mutex mutex_;
   Program program_;
   std::vector<Ref<Claim>> claims_;
-  std::vector<BlockUse> memory_;
+  std::vector<MemoryUse> memory_;
   bool closed_ = false;
 
   Ref<Stream> last_stream_;
   Fifo<Batch> batches_;
   std::vector<bool> unlaunched_;  // by item: its work was put in since the last launch. Empty if none was.
   Program::Markers scratch_;
-  const checked::Point last_launch_;
+  const Frontier last_launch_;
 };
 
 }  // namespace coxa::graph

@@ -15,9 +15,6 @@ struct Directory {
   uint32_t last = 0;
 };
 
-// How many ancestors an allocation looks through for memory to reuse, which keeps building linear.
-constexpr size_t kReuseHorizon = 1024;
-
 bool has_duplicates(Nodes nodes) {
   constexpr size_t kFew = 16;
   if (nodes.size() <= kFew) {
@@ -31,16 +28,6 @@ bool has_duplicates(Nodes nodes) {
   return std::ranges::adjacent_find(sorted) != sorted.end();
 }
 
-Status check_body_count(hipGraphConditionalNodeType kind, unsigned count) {
-  constexpr unsigned kMaxCases = 65536;
-  if (kind != hipGraphCondTypeIf && kind != hipGraphCondTypeWhile && kind != hipGraphCondTypeSwitch) {
-    return fail(hipErrorInvalidValue, "{} is no kind of conditional node", static_cast<int>(kind));
-  }
-  const unsigned most = kind == hipGraphCondTypeSwitch ? kMaxCases : kind == hipGraphCondTypeIf ? 2 : 1;
-  if (count >= 1 && count <= most) return {};
-  return fail(hipErrorInvalidValue, "this kind of conditional node takes from 1 to {} bodies, not {}", most, count);
-}
-
 // A child can be changed through its own handle, so no two graphs may share one.
 Status clone_children(const Graph& parent, Graph::Contents& contents) {
   for (Ref<const Work>& work : contents.works) {
@@ -51,35 +38,6 @@ Status clone_children(const Graph& parent, Graph::Contents& contents) {
 }
 
 }  // namespace
-
-Result<Ref<Condition>> Condition::create(const Device& device, uint32_t initial, bool resets) {
-  ArgumentBlock word = TRY(ArgumentBlock::allocate(device, sizeof(uint32_t), alignof(uint32_t)));
-  Ref condition(new Condition(std::move(word), initial, resets));
-  condition->value() = initial;
-  return condition;
-}
-
-NestedWork::~NestedWork() {
-  for (const Ref<Graph>& body : bodies) body->close();
-}
-
-WorkResult ChildWork::make(const Graph& parent, const Graph& child) {
-  Ref<ChildWork> work = make_ref<ChildWork>();
-  work->bodies.push_back(TRY(child.clone(&parent)));
-  return work;
-}
-
-WorkResult ConditionalWork::make(const Graph& parent, const hipConditionalNodeParams& params) {
-  TRY(check_body_count(params.type, params.size));
-  Ref<ConditionalWork> work = make_ref<ConditionalWork>();
-  work->kind = params.type;
-  work->condition = parent.find_condition(params.handle);
-  if (!work->condition) return fail(hipErrorInvalidValue, "the conditional handle was not created for this graph");
-  for (unsigned index = 0; index < params.size; ++index) {
-    work->body_handles.push_back(work->bodies.emplace_back(TRY(Graph::create(&parent)))->handle());
-  }
-  return work;
-}
 
 Graph::Graph() : shared_(make_ref<Shared>(Contents())) {}
 
@@ -150,12 +108,12 @@ Result<uint32_t> Graph::index_of(hipGraphNode_t node) const {
   const auto [graph, index] = NodeName::of(node);
   if (graph == id_ && index < contents().works.size() && contents().works[index]) [[likely]]
     return index;
-  return fail(hipErrorInvalidValue, "a node is destroyed, or is not one of this graph's");
+  return invalid("a node is destroyed, or is not one of this graph's");
 }
 
 Status Graph::check_dependencies(Nodes dependencies) const {
   for (const hipGraphNode_t dependency : dependencies) TRY(index_of(dependency));
-  if (has_duplicates(dependencies)) return fail(hipErrorInvalidValue, "a dependency is listed twice");
+  if (has_duplicates(dependencies)) return invalid("a dependency is listed twice");
   return {};
 }
 
@@ -216,8 +174,7 @@ Status Graph::check(Nodes nodes) const {
 
 Result<hipGraphNode_t> Graph::counterpart(hipGraphNode_t original) const {
   const auto [graph, index] = NodeName::of(original);
-  if (graph != original_ || index >= cloned_nodes_)
-    return fail(hipErrorInvalidValue, "the graph has no clone of that node");
+  if (graph != original_ || index >= cloned_nodes_) return invalid("the graph has no clone of that node");
   TRY(work(node(index)));
   return node(index);
 }
@@ -228,8 +185,7 @@ Result<std::vector<std::array<uint32_t, 2>>> Graph::distinct_edges(Nodes from, N
   if (edges.size() > 1) {
     std::vector sorted = edges;
     std::ranges::sort(sorted);
-    if (std::ranges::adjacent_find(sorted) != sorted.end())
-      return fail(hipErrorInvalidValue, "an edge is listed twice");
+    if (std::ranges::adjacent_find(sorted) != sorted.end()) return invalid("an edge is listed twice");
   }
   return edges;
 }
@@ -238,8 +194,8 @@ Status Graph::add_edges(Nodes from, Nodes to) {
   const std::scoped_lock lock(mutex_);
   const std::vector edges = TRY(distinct_edges(from, to));
   for (const auto [source, target] : edges) {
-    if (source == target) return fail(hipErrorInvalidValue, "a node cannot depend on itself");
-    if (contents().topology.has_edge(source, target)) return fail(hipErrorInvalidValue, "the edge exists already");
+    if (source == target) return invalid("a node cannot depend on itself");
+    if (contents().topology.has_edge(source, target)) return invalid("the edge exists already");
   }
   for (const auto [source, target] : edges) own_contents().topology.add_edge(source, target);
   return {};
@@ -249,7 +205,7 @@ Status Graph::remove_edges(Nodes from, Nodes to) {
   const std::scoped_lock lock(mutex_);
   const std::vector edges = TRY(distinct_edges(from, to));
   for (const auto [source, target] : edges) {
-    if (!contents().topology.has_edge(source, target)) return fail(hipErrorInvalidValue, "there is no such edge");
+    if (!contents().topology.has_edge(source, target)) return invalid("there is no such edge");
     TRY(check_removable());
   }
   for (const auto [source, target] : edges) own_contents().topology.remove_edge(source, target);
@@ -294,20 +250,19 @@ Result<std::vector<hipGraphNode_t>> Graph::neighbours(hipGraphNode_t of, Topolog
   return found;
 }
 
-template <class Visit>
-void Graph::walk_back(Nodes nodes, Visit visit) const {
+void Graph::walk_back(Nodes nodes, const std::function<bool(uint32_t)>& visit) const {
   std::unordered_set<uint32_t> seen;
   Fifo<uint32_t> waiting;
-  const auto reach = [&](uint32_t index) {
+  const auto add = [&](uint32_t index) {
     if (seen.insert(index).second) waiting.push(index);
   };
   for (const hipGraphNode_t each : nodes) {
-    if (const Result<uint32_t> index = index_of(each); index.ok()) reach(*index);
+    if (const Result<uint32_t> index = index_of(each); index.ok()) add(*index);
   }
   while (!waiting.empty()) {
     const uint32_t index = waiting.pop();
     if (!visit(index)) return;
-    contents().topology.for_each_neighbour(index, Topology::incoming, reach);
+    contents().topology.for_each_neighbour(index, Topology::incoming, add);
   }
 }
 
@@ -322,89 +277,6 @@ bool Graph::precede(Nodes earlier, Nodes later) const {
     return !sought.empty();
   });
   return sought.empty();
-}
-
-Status Graph::check_may_hold_memory(Nodes dependencies) const {
-  if (is_nested()) return fail(hipErrorNotSupported, "a child graph or a conditional body cannot have memory nodes");
-  return check_dependencies(dependencies);
-}
-
-Ref<Block> Graph::reusable_block(Nodes dependencies, const AllocationRequest& request) const {
-  Ref<Block> best;
-  if (blocks_.empty()) return best;
-  size_t visited = 0;
-  walk_back(dependencies, [&](uint32_t index) {
-    if (const auto* free = contents().works[index]->as<FreeWork>()) {
-      const Ref<Block>& block = free->block();
-      const BlockState& state = blocks_.at(block.get());
-      const bool available = state.allocated_here && state.freed_by == index && block->suits(request);
-      if (available && (!best || block->size() < best->size())) best = block;
-    }
-    const bool perfect = best && best->size() / 2 < request.params.bytesize;
-    return !perfect && ++visited < kReuseHorizon;
-  });
-  return best;
-}
-
-Result<hipGraphNode_t> Graph::add_allocation(Nodes dependencies, const AllocationRequest& request, void** address) {
-  const std::scoped_lock lock(mutex_);
-  TRY(check_may_hold_memory(dependencies));
-  Ref<Block> block = reusable_block(dependencies, request);
-  if (!block) block = TRY(Block::create(request));
-  const hipGraphNode_t added = TRY(append(dependencies, make_ref<AllocationWork>(block, request)));
-  blocks_[block.get()] = {.allocated_here = true};
-  *address = block->address();
-  return added;
-}
-
-Result<hipGraphNode_t> Graph::add_free(Nodes dependencies, void* address) {
-  const std::scoped_lock lock(mutex_);
-  TRY(check_may_hold_memory(dependencies));
-  const Ref<Block> block = TRY(Block::at(address));
-  if (const auto known = blocks_.find(block.get()); known != blocks_.end() && known->second.freed_by) {
-    return fail(hipErrorInvalidValue, "the graph frees {} already", address);
-  }
-  const hipGraphNode_t added = TRY(append(dependencies, make_ref<FreeWork>(block)));
-  blocks_[block.get()].freed_by = NodeName::of(added).index;
-  return added;
-}
-
-void Graph::add_condition(Ref<Condition> condition) {
-  const std::scoped_lock lock(mutex_);
-  own_contents().conditions.push_back(std::move(condition));
-}
-
-Ref<Condition> Graph::find_condition(hipGraphConditionalHandle handle) const {
-  for (Ref<const Graph> graph(this); graph; graph = Handles<Graph>::find(graph->parent_)) {
-    const std::scoped_lock lock(graph->mutex_);
-    // Programs mostly use the handle that they made last.
-    const std::vector<Ref<Condition>>& known = graph->contents().conditions;
-    const auto found = std::find_if(known.rbegin(), known.rend(), [&](auto& each) { return each->handle() == handle; });
-    if (found != known.rend()) return *found;
-  }
-  return nullptr;
-}
-
-void Graph::retain(UserObject& object, unsigned count) {
-  const std::scoped_lock lock(mutex_);
-  for (HeldObject& held : own_contents().objects) {
-    if (held.hold->object.get() != &object) continue;
-    held.references += count;
-    return;
-  }
-  own_contents().objects.push_back({make_ref<UserObject::Hold>(object), count});
-}
-
-void Graph::release(const UserObject& object, unsigned count) {
-  Ref<UserObject::Hold> dropped;  // it may run the destructor, so it outlives the lock
-  const std::scoped_lock lock(mutex_);
-  std::vector<HeldObject>& objects = own_contents().objects;
-  const auto held = std::ranges::find(objects, &object, [](const HeldObject& each) { return each.hold->object.get(); });
-  if (held == objects.end() || held->references < count) return;
-  held->references -= count;
-  if (held->references > 0) return;
-  dropped = std::move(held->hold);
-  objects.erase(held);
 }
 
 std::byte* Graph::getter_space(hipGraphNode_t node, size_t size) {

@@ -169,7 +169,7 @@ class Graph : public RefCounted {
 
  private:
   // The graph's last word on a block of memory.
-  struct BlockState {
+  struct LastUse {
     bool allocated_here = false;
     std::optional<uint32_t> freed_by;
   };
@@ -190,10 +190,9 @@ class Graph : public RefCounted {
   Result<std::vector<std::array<uint32_t, 2>>> distinct_edges(Nodes from, Nodes to) const;
   Status check_removable() const;
   Status check_may_hold_memory(Nodes dependencies) const;
-  Ref<Block> reusable_block(Nodes dependencies, const AllocationRequest& request) const;
+  Ref<NodeMemory> reusable_block(Nodes dependencies, const AllocationRequest& request) const;
   // Calls `visit` once for each of `nodes` and their ancestors, nearest first, until it returns false.
-  template <class Visit>
-  void walk_back(Nodes nodes, Visit visit) const;
+  void walk_back(Nodes nodes, const std::function<bool(uint32_t)>& visit) const;
 
   Handle handle_ = nullptr;
   Handle parent_ = nullptr;
@@ -205,7 +204,7 @@ class Graph : public RefCounted {
   mutable std::mutex mutex_;  // taken before those of nested graphs
   Ref<Shared> shared_;
   std::unordered_map<uint32_t, std::vector<std::byte>> getter_spaces_;
-  std::unordered_map<const Block*, BlockState> blocks_;
+  std::unordered_map<const NodeMemory*, LastUse> blocks_;
 };
 
 }  // namespace coxa::graph

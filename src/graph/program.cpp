@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "graph/checked_launch.h"
 #include "graph/conditional.h"
-#include "graph/traced_launch.h"
+#include "graph/observed_launch.h"
 
 namespace coxa::graph {
 namespace {
@@ -91,60 +90,70 @@ void Program::write_packets() {
 }
 
 Status Program::submit(Stream& stream, const Marker* completion, Markers& scratch) const {
-  const std::unique_ptr<CheckedLaunch> checked =
-      checker ? std::make_unique<CheckedLaunch>(outline_, schedule_, stream) : nullptr;
-  const std::unique_ptr<TracedLaunch> traced =
-      trace::active() ? std::make_unique<TracedLaunch>(outline_, schedule_, stream) : nullptr;
-  const Device& home = device(stream);
-  if (&home == &stream.device()) [[likely]]
-    return submit_steps(stream, completion, scratch, checked.get(), traced.get());
-  Stream& deputy = stream.branch(home, 0);
-  deputy.timeline().wait_for(TRY(stream.timeline().mark()));
-  TRY(submit_steps(deputy, completion, scratch, checked.get(), traced.get()));
-  stream.timeline().wait_for(TRY(deputy.timeline().mark()));
+  const bool is_away = &device(stream) != &stream.device();
+  Stream& origin = is_away ? stream.branch(device(stream), 0) : stream;
+  if (is_away) origin.timeline().wait_for(TRY(stream.timeline().mark()));
+  if (!schedule_.waits.empty()) scratch.resize(schedule_.steps.size());
+  TRY(observed() ? submit_observed(stream, origin, completion, scratch) : submit_steps(origin, completion, scratch));
+  scratch.clear();
+  if (is_away) stream.timeline().wait_for(TRY(origin.timeline().mark()));
   return {};
 }
 
-Status Program::submit_steps(Stream& origin, const Marker* completion, Markers& markers, CheckedLaunch* checked,
-                             TracedLaunch* traced) const {
-  const std::vector<Schedule::Step>& steps = schedule_.steps;
-  if (!schedule_.waits.empty()) markers.resize(steps.size());
-  for (size_t index = 0; index < steps.size(); ++index) {
-    const Schedule::Step& step = steps[index];
-    const Device* device = schedule_.lanes[step.lane];
-    Stream& lane = step.lane == 0 ? origin : origin.branch(device ? *device : origin.device(), step.lane);
-    {
-      std::optional<Timeline::Writer> writer(lane.timeline());
-      for (const uint32_t awaited : std::span(schedule_.waits).subspan(step.first_wait, step.wait_count)) {
-        if (markers[awaited] && !markers[awaited]->reached()) writer->wait_for(markers[awaited]);
+Stream& Program::lane_of(const Schedule::Step& step, Stream& origin) const {
+  const Device* device = schedule_.lanes[step.lane];
+  return step.lane == 0 ? origin : origin.branch(device ? *device : origin.device(), step.lane);
+}
+
+Status Program::submit_steps(Stream& origin, const Marker* completion, Markers& markers) const {
+  for (size_t index = 0; const Schedule::Step& step : schedule_.steps) {
+    Stream& lane = lane_of(step, origin);
+    TRY(lane.timeline().write([&](Timeline::Writer& writer) -> Status {
+      for (const uint32_t awaited : schedule_.waits_of(step)) {
+        if (markers[awaited] && !markers[awaited]->reached()) writer.wait_for(markers[awaited]);
       }
-      std::span packets = std::span(packets_).subspan(step.first_packet, step.packet_count);
-      if (checked) packets = checked->tag(step, packets);
-      if (traced) [[unlikely]] {
-        writer.reset();
-        traced->write(lane, step, std::exchange(packets, {}));
-        writer.emplace(lane.timeline());
-      }
-      if (completion && index + 1 == steps.size()) {
-        write_last_step(*writer, packets, *completion);
+      const std::span packets = std::span(packets_).subspan(step.first_packet, step.packet_count);
+      if (completion && &step == &schedule_.steps.back()) {
+        write_last_step(writer, packets, *completion);
       } else {
-        writer->write(packets);
+        writer.write(packets);
       }
-      if (step.awaited && step.item == Schedule::kNone) markers[index] = TRY(writer->mark_if_busy());
+      if (step.awaited && step.item == Schedule::kNone) markers[index] = TRY(writer.mark_if_busy());
+      return {};
+    }));
+    if (step.item != Schedule::kNone) {
+      if (is_enabled(step.item)) TRY(work(step.item).submit(lane));
+      if (step.awaited) markers[index] = TRY(lane.timeline().mark());
     }
-    if (step.item == Schedule::kNone) continue;
-    std::optional<checked::Strand> strand;
-    if (checked) strand.emplace(checked->reach(step.item));
-    if (is_enabled(step.item)) TRY(traced ? traced->submit(lane, step.item) : work(step.item).submit(lane));
-    if (step.awaited) markers[index] = TRY(lane.timeline().mark());
+    ++index;
   }
-  markers.clear();
   return {};
 }
 
-void Program::lower(Stream& stream, const Marker& completion) {
-  Timeline::Writer writer(stream.timeline());
-  write_last_step(writer, {}, completion);
+// The same steps, an item at a time.
+Status Program::submit_observed(const Stream& launcher, Stream& origin, const Marker* completion,
+                                Markers& markers) const {
+  ObservedLaunch launch(outline_, launcher);
+  const std::vector<uint32_t> items = schedule_.items_by_packet();
+  for (size_t index = 0; const Schedule::Step& step : schedule_.steps) {
+    Stream& lane = lane_of(step, origin);
+    for (const uint32_t awaited : schedule_.waits_of(step)) lane.timeline().wait_for(markers[awaited]);
+    for (uint32_t at = step.first_packet; at < step.first_packet + step.packet_count; ++at) {
+      TRY(launch.queue(items[at], lane, [&] { return lane.timeline().write(packets_[at]), Status(); }));
+    }
+    if (step.item != Schedule::kNone && is_enabled(step.item))
+      TRY(launch.queue(step.item, lane, [&] { return work(step.item).submit(lane); }));
+    if (step.awaited) markers[index] = TRY(lane.timeline().mark());
+    ++index;
+  }
+  if (completion) signal_completion(origin, *completion);
+  return {};
+}
+
+void Program::signal_completion(Stream& stream, const Marker& completion) {
+  hsa::BarrierPacket packet = no_operation(true);
+  packet.completion = completion.signal().handle();
+  stream.timeline().write(packet);
 }
 
 std::optional<uint32_t> Program::find(hipGraphNode_t node) const {
@@ -180,7 +189,7 @@ Ref<const Work> Program::replace(uint32_t item, Ref<const Work> work) {
   return work;
 }
 
-void Program::settle() {
+void Program::reschedule() {
   if (!stale_) return;
   hipGraphNode_t culprit = nullptr;
   schedule_ = *Schedule::of(outline_, culprit);  // only a cycle can fail, and the edges have not changed

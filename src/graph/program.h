@@ -5,9 +5,6 @@
 
 namespace coxa::graph {
 
-class CheckedLaunch;
-class TracedLaunch;
-
 // Why one graph's parameters cannot be given to another's program.
 struct Mismatch {
   hipGraphExecUpdateResult reason = hipGraphExecUpdateSuccess;
@@ -24,8 +21,8 @@ class Program {
   // Queues it behind the stream's work, under no null-stream rules. `completion`, if any, falls by one at its end.
   // `scratch` is the caller's so that its room is allocated once.
   Status submit(Stream& stream, const Marker* completion, Markers& scratch) const;
-  // Lowers `completion` once the stream's work is done, in place of a submit() that failed.
-  static void lower(Stream& stream, const Marker& completion);
+  // Takes one from `completion` once the stream's work is done, in place of a submit() that failed.
+  static void signal_completion(Stream& stream, const Marker& completion);
   // Where it starts and ends, if it is submitted to that stream.
   const Device& device(const Stream& stream) const {
     return schedule_.lanes[0] ? *schedule_.lanes[0] : stream.device();
@@ -38,9 +35,9 @@ class Program {
 
   // Whether `other` has the shape of the run of `length` items from `first`, and work that may replace that run's.
   std::optional<Mismatch> compare(const Outline& other, uint32_t first, uint32_t length) const;
-  // Returns the old work. Call settle() before the next submit().
+  // Returns the old work. Call reschedule() before the next submit().
   Ref<const Work> replace(uint32_t item, Ref<const Work> work);
-  void settle();
+  void reschedule();
 
   bool is_enabled(uint32_t item) const { return disabled_.empty() || !disabled_[item]; }
   void set_enabled(uint32_t item, bool enabled);
@@ -52,8 +49,9 @@ class Program {
 
   void write_packet(uint32_t item);
   void write_packets();
-  Status submit_steps(Stream& origin, const Marker* completion, Markers& markers, CheckedLaunch* checked,
-                      TracedLaunch* traced) const;
+  Stream& lane_of(const Schedule::Step& step, Stream& origin) const;
+  Status submit_steps(Stream& origin, const Marker* completion, Markers& markers) const;
+  Status submit_observed(const Stream& launcher, Stream& origin, const Marker* completion, Markers& markers) const;
 
   Outline outline_;
   Schedule schedule_;

@@ -49,7 +49,7 @@ Status find_levels(const Outline& outline, std::vector<uint32_t>& levels, hipGra
         stack.push_back({dependency});
       } else {
         culprit = outline.items[dependency].node;
-        return fail(hipErrorInvalidValue, "the graph has a cycle");
+        return invalid("the graph has a cycle");
       }
     }
   }
@@ -113,7 +113,7 @@ class Planner {
         start_(outline.items.size()),
         end_(start_ + 1),
         clocks_((end_ + size_t{1}) * width_),
-        places_(end_ + 1) {}
+        assignments_(end_ + 1) {}
 
   // False if that takes more than `max_waits` waits between lanes.
   bool assign_lanes(size_t max_waits);
@@ -129,7 +129,7 @@ class Planner {
     uint32_t last_wait = 0;  // where the last one that may wait is, counting from 1
     uint32_t level = 0;      // of the last one
   };
-  struct Place {
+  struct Assignment {
     uint8_t lane = 0;
     uint8_t wait_count = 0;
     bool in_order = true;
@@ -147,7 +147,7 @@ class Planner {
   bool would_stall(const Lane& lane, Clock need);
   uint32_t missing_lanes(uint32_t lane, Clock need);
   void add_waits(uint32_t item, uint32_t lane);
-  void place(uint32_t item, uint32_t lane, Manner manner);
+  void assign(uint32_t item, uint32_t lane, Manner manner);
 
   const Outline& outline_;
   const Levels& levels_;
@@ -158,14 +158,14 @@ class Planner {
   const uint32_t start_, end_;  // two items more, which are the fork and the join
 
   std::vector<uint32_t> clocks_;
-  std::vector<Place> places_;
+  std::vector<Assignment> assignments_;
   std::vector<Lane> lanes_;
-  std::vector<uint32_t> waits_;  // the awaited items, in the order that their waiters were placed
+  std::vector<uint32_t> waits_;  // the awaited items, in the order that their waiters were assigned
 };
 
 bool Planner::assign_lanes(size_t max_waits) {
   lanes_.push_back({.device = needs_.devices.empty() ? nullptr : needs_.devices.front()});
-  lanes_[0].items.reserve(places_.size());
+  lanes_[0].items.reserve(assignments_.size());
   lanes_[0].items.push_back(start_);
   clock(start_)[0] = clock(0)[0] = 1;
 
@@ -175,12 +175,12 @@ bool Planner::assign_lanes(size_t max_waits) {
     const auto [manner, device] = needs_.items[item];
     if (manner == Manner::nothing) continue;
     const uint32_t lane = width_ == 1 ? 0 : choose_lane(need, device);
-    place(item, lane, manner);
+    assign(item, lane, manner);
     lanes_[lane].level = levels_.of_item[item];
     if (waits_.size() > max_waits) return false;
   }
   for (const Lane& lane : lanes_) merge(clock(end_), clock_of(lane));
-  place(end_, 0, Manner::nothing);
+  assign(end_, 0, Manner::nothing);
   return true;
 }
 
@@ -248,19 +248,19 @@ void Planner::add_waits(uint32_t item, uint32_t lane) {
     }
     if (implied) continue;
     waits_.push_back(awaited_on(other));
-    places_[waits_.back()].awaited = true;
-    ++places_[item].wait_count;
+    assignments_[waits_.back()].awaited = true;
+    ++assignments_[item].wait_count;
   }
 }
 
-void Planner::place(uint32_t item, uint32_t index, Manner manner) {
+void Planner::assign(uint32_t item, uint32_t index, Manner manner) {
   if (lanes_.size() > 1) add_waits(item, index);
   Lane& lane = lanes_[index];
-  Place& place = places_[item];
+  Assignment& assigned = assignments_[item];
   const Clock own = clock(item);
-  place.lane = index;
-  place.in_order = own[index] > lane.finished || place.wait_count > 0 || manner != Manner::packet;
-  if (place.in_order) lane.finished = lane.items.size();
+  assigned.lane = index;
+  assigned.in_order = own[index] > lane.finished || assigned.wait_count > 0 || manner != Manner::packet;
+  if (assigned.in_order) lane.finished = lane.items.size();
   if (!lane.items.empty()) merge(own, clock_of(lane));
   lane.items.push_back(item);
   own[index] = lane.items.size();
@@ -274,36 +274,36 @@ Schedule Planner::steps() const {
   // Each lane's packets lie together, so that a step's do.
   std::vector<uint32_t> next_packet(lanes_.size());
   for (uint32_t item = 0; item < start_; ++item)
-    next_packet[places_[item].lane] += needs_.items[item].manner == Manner::packet;
+    next_packet[assignments_[item].lane] += needs_.items[item].manner == Manner::packet;
   for (uint32_t& count : next_packet) schedule.packet_count += std::exchange(count, schedule.packet_count);
 
-  std::vector<uint32_t> open_step(lanes_.size(), kNone), step_of(waits_.empty() ? 0 : places_.size());
+  std::vector<uint32_t> open_step(lanes_.size(), kNone), step_of(waits_.empty() ? 0 : assignments_.size());
   const auto add = [&](uint32_t item, Manner manner) {
-    const Place place = places_[item];
-    uint32_t& open = open_step[place.lane];
-    if (open == kNone || place.wait_count > 0) {
+    const Assignment assigned = assignments_[item];
+    uint32_t& open = open_step[assigned.lane];
+    if (open == kNone || assigned.wait_count > 0) {
       open = schedule.steps.size();
       const uint32_t first_wait = schedule.waits.size();
-      schedule.steps.push_back({place.lane, first_wait, place.wait_count, next_packet[place.lane]});
-      for (uint32_t at = 0; at < place.wait_count; ++at) schedule.waits.push_back(step_of[waits_[first_wait + at]]);
+      schedule.steps.push_back({assigned.lane, first_wait, assigned.wait_count, next_packet[assigned.lane]});
+      for (uint32_t at = 0; at < assigned.wait_count; ++at) schedule.waits.push_back(step_of[waits_[first_wait + at]]);
     }
     Schedule::Step& step = schedule.steps[open];
     if (manner == Manner::packet) {
-      schedule.slots[item] = {next_packet[place.lane]++, place.in_order || step.packet_count == 0};
+      schedule.slots[item] = {next_packet[assigned.lane]++, assigned.in_order || step.packet_count == 0};
       ++step.packet_count;
     }
-    step.awaited = place.awaited;
-    if (place.awaited) step_of[item] = open;
+    step.awaited = assigned.awaited;
+    if (assigned.awaited) step_of[item] = open;
     if (manner > Manner::packet) step.item = item;
-    if (place.awaited || manner > Manner::packet) open = kNone;
+    if (assigned.awaited || manner > Manner::packet) open = kNone;
   };
 
-  if (places_[start_].awaited) add(start_, Manner::nothing);
+  if (assignments_[start_].awaited) add(start_, Manner::nothing);
   for (const uint32_t item : levels_.order) {
     const Manner manner = needs_.items[item].manner;
     if (manner == Manner::nothing) continue;
     // A submitted item starts a step, so that events are recorded and waited for in the graph's order.
-    if (manner != Manner::packet) open_step[places_[item].lane] = kNone;
+    if (manner != Manner::packet) open_step[assignments_[item].lane] = kNone;
     add(item, manner);
   }
   if (lanes_.size() > 1) open_step[0] = kNone;

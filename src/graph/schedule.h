@@ -27,6 +27,9 @@ struct Schedule {
   // Fails if there is a cycle, and then `culprit` is a node on it.
   static Result<Schedule> of(const Outline& outline, hipGraphNode_t& culprit);
 
+  std::span<const uint32_t> waits_of(const Step& step) const {
+    return {waits.data() + step.first_wait, step.wait_count};
+  }
   std::vector<uint32_t> items_by_packet() const {
     std::vector<uint32_t> items(packet_count);
     for (uint32_t item = 0; item < slots.size(); ++item) {

@@ -1,5 +1,6 @@
 #include "graph/work.h"
 
+#include "base/quirks.h"
 #include "hsa/fault.h"
 #include "memory/address_map.h"
 #include "stream/exclusive_launch.h"
@@ -73,8 +74,8 @@ hipGraphExecUpdateResult KernelWork::may_replace(const Work& old) const {
 WorkResult CopyWork::make(const Device& near, const Copy& copy, std::optional<hipMemcpy3DParms> as_given) {
   Ref work(new CopyWork(device_for(near, copy), copy, as_given));
   if (copy.box.empty()) return work;
-  if (const std::optional<BuiltinLaunch> lowered = TRY(lower(*work->device, copy))) {
-    TRY(work->encode(*lowered));
+  if (const std::optional<BuiltinLaunch> builtin = TRY(builtin_launch(*work->device, copy))) {
+    TRY(work->encode(*builtin));
   } else {
     work->manner = Manner::submitted;
   }
@@ -96,41 +97,34 @@ hipGraphExecUpdateResult CopyWork::may_replace(const Work& old) const {
 WorkResult FillWork::make(const Device& near, const Fill& fill) {
   const Device* owner = owner_of(fill.to);
   Ref work(new FillWork(owner ? *owner : near, fill));
-  if (!fill.box.empty()) TRY(work->encode(TRY(lower(*work->device, fill))));
+  if (!fill.box.empty()) TRY(work->encode(TRY(builtin_launch(*work->device, fill))));
   return work;
 }
 
-// HIP lets a fill of several rows change its address and its value only.
 hipGraphExecUpdateResult FillWork::may_replace(const Work& old) const {
   const Fill& before = old.as<FillWork>()->fill;
   const bool both_linear = fill.box.height == 1 && before.box.height == 1;
   const bool same_shape = fill.box == before.box && fill.element_bytes == before.element_bytes;
-  return parameters_if(device == old.device && (both_linear || same_shape));
+  return parameters_if(device == old.device && (both_linear || same_shape || !quirk::kPitchedFillKeepsShape));
 }
 
 WorkResult WordsWork::make(const Device& device, std::vector<MemoryWord> words, Given given) {
   Ref work(new WordsWork(device, std::move(words), std::move(given)));
   for (const MemoryWord& word : work->words) {
     const Ref<BuiltinWork>& launch = work->launches_.emplace_back(make_ref<BuiltinWork>(kType));
-    TRY(launch->encode(TRY(lower(device, word))));
-    if (word.action < MemoryWord::Action::write) work->manner = Manner::waits;
+    TRY(launch->encode(TRY(builtin_launch(device, word))));
+    if (word.waits()) work->manner = Manner::waits;
   }
   return work;
 }
 
 Status WordsWork::submit(Stream& stream) const {
-  Timeline::Writer writer(stream.timeline());
-  // Whoever sees a word that is written here must also see what earlier nodes wrote.
-  TRY(writer.mark_if_busy());
-  for (const Ref<BuiltinWork>& launch : launches_) writer.write(launch->packet);
-  if (manner == Manner::waits) writer.may_stall();
-  return {};
-}
-
-Status HostWork::submit(Stream& stream) const {
-  return stream.call_on_host([call = call] {
-    checked::before_host_function();
-    if (hsa::health().ok()) call.function(call.data);
+  return stream.timeline().write([&](Timeline::Writer& writer) -> Status {
+    // Whoever sees a word that is written here must also see what earlier nodes wrote.
+    TRY(writer.mark_if_busy());
+    for (const Ref<BuiltinWork>& launch : launches_) writer.write(launch->packet);
+    if (manner == Manner::waits) writer.may_stall();
+    return {};
   });
 }
 

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <typeinfo>
 #include "graph/argument_block.h"
 #include "stream/event.h"
 
@@ -33,10 +34,10 @@ class Work : public RefCounted {
   // Whether it may take the place of `old`, of the same type, in an executable.
   virtual hipGraphExecUpdateResult may_replace(const Work& /*old*/) const { return hipGraphExecUpdateSuccess; }
 
-  // Null unless it is a T.
+  // Null unless it is a T. A node's type is not enough: its work in an executable may be of another class.
   template <class T>
   const T* as() const {
-    return type == T::kType ? static_cast<const T*>(this) : nullptr;
+    return type == T::kType && typeid(*this) == typeid(T) ? static_cast<const T*>(this) : nullptr;
   }
 
   const hipGraphNodeType type;
@@ -159,7 +160,7 @@ class HostWork final : public Work {
   static constexpr hipGraphNodeType kType = hipGraphNodeTypeHost;
 
   explicit HostWork(const HostCall& call) : Work(kType, Manner::waits), call(call) {}
-  Status submit(Stream& stream) const override;
+  Status submit(Stream& stream) const override { return stream.call_program(call); }
 
   const HostCall call;
 };

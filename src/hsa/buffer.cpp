@@ -12,7 +12,7 @@ Result<Buffer> Buffer::allocate(uint64_t pool, size_t size, Flags flags) {
                 executable == uint32_t{HSA_AMD_MEMORY_POOL_EXECUTABLE_FLAG});
   void* data = nullptr;
   TRY(check(hsa_amd_memory_pool_allocate({pool}, size, flags, &data), "allocate memory"));
-  return Buffer(data, size);
+  return Buffer{{address_of(data), size, [](uint64_t at, size_t) { hsa_amd_memory_pool_free(pointer_to(at)); }}};
 }
 
 Result<Buffer> Buffer::allocate_shared(uint64_t host_pool, size_t size, Flags flags) {
@@ -23,14 +23,10 @@ Result<Buffer> Buffer::allocate_shared(uint64_t host_pool, size_t size, Flags fl
   return buffer;
 }
 
-Buffer::~Buffer() {
-  if (data_) hsa_amd_memory_pool_free(data_);
-}
-
 Status Buffer::grant(std::span<const uint64_t> agents) const {
   static_assert(sizeof(hsa_agent_t) == sizeof(uint64_t));
   return check(
-      hsa_amd_agents_allow_access(agents.size(), reinterpret_cast<const hsa_agent_t*>(agents.data()), nullptr, data_),
+      hsa_amd_agents_allow_access(agents.size(), reinterpret_cast<const hsa_agent_t*>(agents.data()), nullptr, data()),
       "grant access to memory");
 }
 

@@ -1,44 +1,29 @@
 // Memory straight from one of ROCR's pools.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <span>
-#include <utility>
 
-#include "base/result.h"
+#include "base/bits.h"
 #include "hsa/device.h"
 
 namespace coxa::hsa {
 
-class Buffer {
- public:
+struct Buffer : Owned {
   // The values are ROCR's. One that predates a flag ignores it.
   enum Flags : uint32_t { plain = 0, contiguous = 1 << 1, executable = 1 << 2, uncached = 1 << 3 };
 
-  // Page-aligned. Only the pool's owner can reach it until access is granted.
+  // Page-aligned. Only the pool's owner can access it until access is granted.
   static Result<Buffer> allocate(uint64_t pool, size_t size, Flags flags = plain);
-  // Host memory that every device can reach.
+  // Host memory that every device can access.
   static Result<Buffer> allocate_shared(uint64_t host_pool, size_t size, Flags flags = plain);
   // The command processors of newer GPUs fetch arguments ahead, as they do code, and need the same permission.
   static Result<Buffer> allocate_for_arguments(const Device& device, size_t size) {
     return allocate_shared(device.host_pools.uncached, size, executable);
   }
 
-  Buffer(Buffer&& other) noexcept : data_(std::exchange(other.data_, nullptr)), size_(other.size_) {}
-  ~Buffer();
-
-  std::byte* data() const { return data_; }
-  size_t size() const { return size_; }
-
-  // These agents can reach it from now on, beside the pool's owner; any others lose their access.
+  std::byte* data() const { return pointer_to<std::byte>(address()); }
+  // These agents can access it from now on, beside the pool's owner; any others lose their access.
   Status grant(std::span<const uint64_t> agents) const;
-
- private:
-  Buffer(void* data, size_t size) : data_(static_cast<std::byte*>(data)), size_(size) {}
-
-  std::byte* data_;
-  size_t size_;
 };
 
 // Copies between any two kinds of memory, outside all streams, and returns when done.

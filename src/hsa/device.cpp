@@ -141,6 +141,17 @@ void describe_memory(Device& device) {
 
 }  // namespace
 
+Status Device::reset() const {
+  for (DeviceState* layer : states) TRY(layer->wind_down());
+  for (DeviceState* layer : states) TRY(layer->reset());
+  reclaim(0);
+  return {};
+}
+
+void Device::reclaim(size_t wanted) const {
+  for (DeviceState* layer : states) layer->reclaim(wanted);
+}
+
 Result<Device> Device::describe(uint64_t agent) {
   Device device{.agent = agent, .host_agent = agent_info<hsa_agent_t>(agent, HSA_AMD_AGENT_INFO_NEAREST_CPU).handle};
   TRY(describe_target(device));

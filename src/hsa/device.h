@@ -2,9 +2,7 @@
 #pragma once
 
 #include <array>
-#include <atomic>
 #include <cstdint>
-#include <mutex>
 #include <string>
 
 #include "base/result.h"
@@ -13,11 +11,53 @@ namespace coxa {
 
 constexpr int kMaxDevices = 64;
 
+// Owns one of ROCR's handles or addresses, and gives it to `release` at the end.
+class Owned {
+ public:
+  using Release = void (*)(uint64_t handle, size_t size);
+
+  Owned(uint64_t handle, size_t size, Release release) : handle_(handle), size_(size), release_(release) {}
+  Owned(Owned&& other) noexcept : Owned(other.handle_, other.size_, std::exchange(other.release_, nullptr)) {}
+  ~Owned() {
+    if (release_) release_(handle_, size_);
+  }
+
+  uint64_t address() const { return handle_; }
+  uint64_t handle() const { return handle_; }
+  size_t size() const { return size_; }
+
+ private:
+  uint64_t handle_;
+  size_t size_;
+  Release release_;
+};
+
 // ROCR's handles of memory pools; zero where there is none.
 struct MemoryPools {
   uint64_t coarse = 0;
   uint64_t fine = 0;
   uint64_t uncached = 0;  // on the host, this is where kernel arguments go
+};
+
+struct Device;
+
+// All that one layer of the runtime keeps for one device. It is made as the runtime starts, and never destroyed. Any
+// thread may use it; each member says what guards it.
+class DeviceState {
+ public:
+  enum class Layer { api, graph, stream, library, memory, count };
+
+  // Resetting a device first ends the work of each layer, from the top down, and then frees what each one has.
+  virtual Status wind_down() { return {}; }
+  virtual Status reset() { return {}; }
+  // Gives cached memory back, when an allocation of `wanted` bytes has failed. It may wait for work.
+  virtual void reclaim(size_t /*wanted*/) {}
+
+  const Device& device;
+
+ protected:
+  explicit DeviceState(const Device& device) : device(device) {}
+  ~DeviceState() = default;
 };
 
 // Constant once the runtime has started.
@@ -58,27 +98,25 @@ struct Device {
   bool global_wave_sync = false;
   bool host_atomics = false;
   bool svm = false;              // ordinary host pages can be given to it
-  bool pageable_access = false;  // it reaches all host pages unasked
+  bool pageable_access = false;  // it accesses all host pages unasked
   bool direct_svm_access = false;
   bool virtual_memory = false;
+
+  mutable std::array<DeviceState*, static_cast<int>(DeviceState::Layer::count)> states = {};  // by layer
 
   uint32_t pci_bus() const { return pci_location >> 8 & 0xff; }
   uint32_t pci_slot() const { return pci_location >> 3 & 0x1f; }
 
+  template <class State>
+  State& state() const {
+    return static_cast<State&>(*states[static_cast<int>(State::kLayer)]);
+  }
+  // Each calls every layer's state.
+  Status reset() const;
+  void reclaim(size_t wanted) const;
+
   // Describes a GPU agent.
   static Result<Device> describe(uint64_t agent);
 };
-
-// A layer's own state for one device: a T constructed from the device on first use, and never destroyed.
-template <class T>
-T& per_device(const Device& device) {
-  static constinit std::array<std::atomic<T*>, kMaxDevices> states = {};
-  static constinit std::array<std::once_flag, kMaxDevices> made = {};
-  std::atomic<T*>& state = states[device.index];
-  if (T* existing = state.load(std::memory_order_acquire)) [[likely]]
-    return *existing;
-  std::call_once(made[device.index], [&] { state.store(new T(device), std::memory_order_release); });
-  return *state.load(std::memory_order_acquire);
-}
 
 }  // namespace coxa

@@ -73,27 +73,23 @@ Result<IpcName> export_buffer(void* data, size_t size) {
   hsa_amd_ipc_memory_t name = {};
   const hsa_status_t status = hsa_amd_ipc_memory_create(data, size, &name);
   if (status == HSA_STATUS_ERROR_INVALID_ARGUMENT) {
-    return fail(hipErrorInvalidValue,
-                "the driver would not export the memory. With a distribution's own kernel, set "
-                "HSA_ENABLE_IPC_MODE_LEGACY=0 in every process")
+    return invalid(
+               "the driver would not export the memory. With a distribution's own kernel, set "
+               "HSA_ENABLE_IPC_MODE_LEGACY=0 in every process")
         .loud();
   }
   TRY(check(status, "export memory"));
   return std::bit_cast<IpcName>(name);
 }
 
-Result<AttachedBuffer> AttachedBuffer::attach(const IpcName& name, size_t size, const Device* device) {
+Result<Owned> attach_buffer(const IpcName& name, size_t size, const Device* device) {
   const auto handle = std::bit_cast<hsa_amd_ipc_memory_t>(name);
   std::vector<hsa_agent_t> agents;
   for (const Device& each : device ? std::span(device, 1) : devices()) agents.push_back({each.agent});
   void* data = nullptr;
   TRY(check(hsa_amd_ipc_memory_attach(&handle, size, agents.size(), agents.data(), &data),
             "attach another process's memory"));
-  return AttachedBuffer(data);
-}
-
-AttachedBuffer::~AttachedBuffer() {
-  if (data_) hsa_amd_ipc_memory_detach(data_);
+  return Owned(address_of(data), size, [](uint64_t at, size_t) { hsa_amd_ipc_memory_detach(pointer_to(at)); });
 }
 
 }  // namespace coxa::hsa

@@ -42,20 +42,7 @@ Result<DmaBuf> export_dma_buf(uint64_t address, size_t size);
 using IpcName = std::array<uint32_t, 8>;
 Result<IpcName> export_buffer(void* data, size_t size);
 
-// Another process's Buffer.
-class AttachedBuffer {
- public:
-  // For `device` alone, or for every device if it is null.
-  static Result<AttachedBuffer> attach(const IpcName& name, size_t size, const Device* device);
-  AttachedBuffer(AttachedBuffer&& other) noexcept : data_(std::exchange(other.data_, nullptr)) {}
-  ~AttachedBuffer();
-
-  void* data() const { return data_; }
-
- private:
-  explicit AttachedBuffer(void* data) : data_(data) {}
-
-  void* data_;
-};
+// Another process's Buffer, for `device` alone, or for every device if it is null.
+Result<Owned> attach_buffer(const IpcName& name, size_t size, const Device* device);
 
 }  // namespace coxa::hsa

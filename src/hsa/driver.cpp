@@ -6,7 +6,6 @@
 #include <cstdio>
 #include <map>
 
-#include "base/checker.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "base/sibling.h"
@@ -37,7 +36,6 @@ Status attach_software_gpu() {
   if (const char* error = attach ? attach(reinterpret_cast<const void*>(hsa_init), &hsa_init) : dlerror()) {
     return fail(hipErrorNoDevice, "the software GPU cannot start: {}", error);
   }
-  checker = reinterpret_cast<Checker* (*)()>(dlsym(library, "coxa_gpu_checker"))();
   return {};
 }
 

@@ -2,7 +2,6 @@
 
 #include <hsa/hsa_ven_amd_loader.h>
 
-#include "base/checker.h"
 #include "hsa/fault.h"
 #include "hsa/rocr.h"
 
@@ -14,22 +13,6 @@ Status check_code(hsa_status_t status, const char* action) {
   Status checked = check(status, action);
   if (checked.ok() || checked.code() == hipErrorOutOfMemory) return checked;
   return {hipErrorInvalidImage, std::string(checked.message())};
-}
-
-// What loading added to the addresses of its one code object.
-uint64_t load_delta(hsa_executable_t executable) {
-  struct Query {
-    hsa_ven_amd_loader_1_01_pfn_t loader = {};
-    uint64_t delta = 0;
-  } query;
-  if (hsa_system_get_major_extension_table(HSA_EXTENSION_AMD_LOADER, 1, sizeof(query.loader), &query.loader)) return 0;
-  const auto ask = [](hsa_executable_t, hsa_loaded_code_object_t code, void* data) {
-    auto& [loader, delta] = *static_cast<Query*>(data);
-    return loader.hsa_ven_amd_loader_loaded_code_object_get_info(
-        code, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_DELTA, &delta);
-  };
-  query.loader.hsa_ven_amd_loader_executable_iterate_loaded_code_objects(executable, ask, &query);
-  return query.delta;
 }
 
 }  // namespace
@@ -47,13 +30,11 @@ Result<Executable> Executable::load(const Device& device, std::span<const std::b
   TRY(check_code(hsa_executable_load_agent_code_object(executable, {device.agent}, reader, nullptr, nullptr),
                  "load a code object"));
   TRY(check(hsa_executable_freeze(executable, nullptr), "finish loading a code object"));
-  if (checker) checker->add_code(load_delta(executable), code_object);
   return loaded;
 }
 
 Executable::~Executable() {
   if (!health().ok()) return;  // a faulted queue may still hold its code
-  if (executable_ && checker) checker->remove_code(load_delta({executable_}));
   if (executable_) hsa_executable_destroy({executable_});
   if (reader_) hsa_code_object_reader_destroy({reader_});
 }
@@ -71,6 +52,21 @@ Result<uint64_t> Executable::address_of(const std::string& symbol) const {
                                            &address),
             "read a symbol's address"));
   return address;
+}
+
+uint64_t Executable::base() const {
+  struct Query {
+    hsa_ven_amd_loader_1_01_pfn_t loader = {};
+    uint64_t delta = 0;
+  } query;
+  if (hsa_system_get_major_extension_table(HSA_EXTENSION_AMD_LOADER, 1, sizeof(query.loader), &query.loader)) return 0;
+  const auto ask = [](hsa_executable_t, hsa_loaded_code_object_t code, void* data) {
+    auto& [loader, delta] = *static_cast<Query*>(data);
+    return loader.hsa_ven_amd_loader_loaded_code_object_get_info(
+        code, HSA_VEN_AMD_LOADER_LOADED_CODE_OBJECT_INFO_LOAD_DELTA, &delta);
+  };
+  query.loader.hsa_ven_amd_loader_executable_iterate_loaded_code_objects({executable_}, ask, &query);
+  return query.delta;
 }
 
 }  // namespace coxa::hsa

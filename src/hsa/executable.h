@@ -23,6 +23,8 @@ class Executable {
 
   // The device address of a kernel's descriptor, or of a variable.
   Result<uint64_t> address_of(const std::string& symbol) const;
+  // What loading added to the code object's addresses.
+  uint64_t base() const;
 
  private:
   explicit Executable(uint64_t agent) : agent_(agent) {}

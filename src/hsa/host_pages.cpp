@@ -29,13 +29,10 @@ Result<LockedPages> LockedPages::lock(void* start, size_t size, uint64_t host_po
   void* for_devices = nullptr;
   if (hsa_amd_memory_lock_to_pool(start, size, agents.data(), agents.size(), {host_pool}, 0, &for_devices) !=
       HSA_STATUS_SUCCESS) {
-    return fail(hipErrorInvalidValue, "the driver could not lock {} bytes at {}", size, start);
+    return invalid("the driver could not lock {} bytes at {}", size, start);
   }
-  return LockedPages(start, address_of(for_devices));
-}
-
-LockedPages::~LockedPages() {
-  if (start_) hsa_amd_memory_unlock(start_);
+  const auto unlock = [](uint64_t at, size_t) { hsa_amd_memory_unlock(pointer_to(at)); };
+  return LockedPages{{address_of(start), size, unlock}, address_of(for_devices)};
 }
 
 Status SharedPages::open_to_all_devices() const {

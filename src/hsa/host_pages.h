@@ -1,4 +1,4 @@
-// Ordinary host pages that devices reach: locked in place, or shared and free to migrate (SVM).
+// Ordinary host pages that devices access: locked in place, or shared and free to migrate (SVM).
 #pragma once
 
 #include <cstddef>
@@ -11,22 +11,11 @@
 
 namespace coxa::hsa {
 
-class LockedPages {
- public:
+struct LockedPages : Owned {
   // For every device, with the coherence of `host_pool`. The range need not be aligned.
   static Result<LockedPages> lock(void* start, size_t size, uint64_t host_pool);
-  LockedPages(LockedPages&& other) noexcept
-      : start_(std::exchange(other.start_, nullptr)), device_address_(other.device_address_) {}
-  ~LockedPages();
 
-  // Not always the host's.
-  uint64_t device_address() const { return device_address_; }
-
- private:
-  LockedPages(void* start, uint64_t device_address) : start_(start), device_address_(device_address) {}
-
-  void* start_;
-  uint64_t device_address_;
+  uint64_t device_address;  // not always the host's
 };
 
 // The pages that a range touches. The driver forgets their attributes when they are unmapped.

@@ -28,8 +28,10 @@ Result<const Device*> owner_of_dma_buf(int descriptor) {
     if (owner != devices().end()) return &*owner;
     return fail(hipErrorInvalidDevice, "the memory is on a device that this process cannot see");
   }
-  return fail(hipErrorInvalidValue, "file descriptor {} is not of exported GPU memory", descriptor);
+  return invalid("file descriptor {} is not of exported GPU memory", descriptor);
 }
+
+void release_physical(uint64_t handle, size_t) { hsa_amd_vmem_handle_release({handle}); }
 
 Result<int> duplicate(int descriptor) {
   if (const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0); copy >= 0) return copy;
@@ -42,11 +44,8 @@ Result<AddressRange> AddressRange::reserve(size_t size, size_t alignment, uint64
   void* address = nullptr;
   TRY(check(hsa_amd_vmem_address_reserve_align(&address, size, hint, std::max(alignment, kPageBytes), 0),
             "reserve addresses"));
-  return AddressRange(address_of(address), size);
-}
-
-AddressRange::~AddressRange() {
-  if (address_) hsa_amd_vmem_address_free(pointer_to(address_), size_);
+  return AddressRange{
+      {address_of(address), size, [](uint64_t at, size_t all) { hsa_amd_vmem_address_free(pointer_to(at), all); }}};
 }
 
 Result<PhysicalMemory> PhysicalMemory::create(const Device& device, size_t size, uint64_t pool) {
@@ -54,7 +53,7 @@ Result<PhysicalMemory> PhysicalMemory::create(const Device& device, size_t size,
   hsa_amd_vmem_alloc_handle_t handle = {};
   TRY(check(hsa_amd_vmem_handle_create({pool ? pool : device.pools.coarse}, size, MEMORY_TYPE_PINNED, 0, &handle),
             "allocate physical memory"));
-  return PhysicalMemory(handle.handle, size, &device);
+  return PhysicalMemory{{handle.handle, size, release_physical}, &device};
 }
 
 Result<PhysicalMemory> PhysicalMemory::import(int descriptor) {
@@ -69,34 +68,25 @@ Result<PhysicalMemory> PhysicalMemory::import(int descriptor) {
   const bool kept = imported.ok() && pool.handle == 0;
   if (!kept) close(copy);
   TRY(imported);
-  PhysicalMemory memory(handle.handle, lseek(descriptor, 0, SEEK_END), owner);
-  memory.imported_from_ = kept ? copy : -1;
-  return memory;
-}
-
-PhysicalMemory::~PhysicalMemory() {
-  if (handle_) hsa_amd_vmem_handle_release({handle_});
+  return PhysicalMemory{Owned(handle.handle, lseek(descriptor, 0, SEEK_END), release_physical), owner,
+                        kept ? copy : -1};
 }
 
 Result<int> PhysicalMemory::export_descriptor() const {
-  if (imported_from_ >= 0) return duplicate(imported_from_);
+  if (imported_from >= 0) return duplicate(imported_from);
   int descriptor = -1;
-  TRY(check(hsa_amd_vmem_export_shareable_handle(&descriptor, {handle_}, 0), "export memory"));
+  TRY(check(hsa_amd_vmem_export_shareable_handle(&descriptor, {handle()}, 0), "export memory"));
   return descriptor;
 }
 
 Result<Mapping> Mapping::map(uint64_t address, size_t size, const PhysicalMemory& memory) {
-  TRY(check(hsa_amd_vmem_map(pointer_to(address), size, 0, {memory.handle_}, 0), "map memory"));
-  return Mapping(address, size);
-}
-
-Mapping::~Mapping() {
-  if (address_) hsa_amd_vmem_unmap(pointer_to(address_), size_);
+  TRY(check(hsa_amd_vmem_map(pointer_to(address), size, 0, {memory.handle()}, 0), "map memory"));
+  return Mapping{{address, size, [](uint64_t at, size_t all) { hsa_amd_vmem_unmap(pointer_to(at), all); }}};
 }
 
 Status Mapping::set_access(const Device& device, Access access) const {
   const hsa_amd_memory_access_desc_t wanted = {static_cast<hsa_access_permission_t>(access), {device.agent}};
-  return check(hsa_amd_vmem_set_access(pointer_to(address_), size_, &wanted, 1), "set access to mapped memory");
+  return check(hsa_amd_vmem_set_access(pointer_to(address()), size(), &wanted, 1), "set access to mapped memory");
 }
 
 }  // namespace coxa::hsa

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "memory/variables.h"
+#include "memory/host_memory.h"
 
 namespace coxa {
 

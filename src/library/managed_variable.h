@@ -18,7 +18,7 @@ class ManagedVariable : public RefCounted {
   void* address() const { return pages_->start; }
   size_t size() const { return pages_->size; }
 
-  // Lets every device reach it, and enters it in the address map until retract().
+  // Lets every device access it, and enters it in the address map until retract().
   Status publish();
   void retract();
   void restore_initial_value();

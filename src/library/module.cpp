@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "hsa/buffer.h"
+#include "hsa/fault.h"
 #include "library/library.h"
-#include "memory/variables.h"
+#include "memory/host_memory.h"
+#include "memory/observer.h"
 
 namespace coxa {
 namespace {
@@ -49,9 +51,12 @@ Module::Module(const Device& device, CodeObject code, hsa::Executable executable
       managed_(std::move(managed)),
       library_(&library) {
   for (const KernelInfo& kernel : code_.metadata.kernels) kernels_.emplace(kernel.name, &kernel);
+  if (memory_observer) memory_observer->loaded(executable_.base(), code_.file.bytes);
 }
 
-Module::~Module() = default;
+Module::~Module() {
+  if (memory_observer && hsa::health().ok()) memory_observer->unloaded(executable_.base());
+}
 
 Status Module::bind(const VariableInfo& variable) {
   const uint64_t symbol = TRY(executable_.address_of(variable.name));

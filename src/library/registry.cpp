@@ -53,8 +53,10 @@ Status Registry::publish_managed() {
   return {};
 }
 
-void Registry::reset(const Device& device) {
-  for (const Ref<Library>& library : libraries()) library->reset(device);
+Status LibraryState::wind_down() {
+  for (const Ref<Library>& library : Registry::get().libraries()) library->reset(device);
+  for (const Ref<Library>& library : Handles<Library>::all()) library->reset(device);
+  return {};
 }
 
 std::vector<Ref<Library>> Registry::libraries() const {

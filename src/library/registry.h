@@ -30,7 +30,7 @@ class Registry {
 
   // Call once ROCR has started. From then on, managed variables are published as they are added.
   Status publish_managed();
-  void reset(const Device& device);
+  std::vector<Ref<Library>> libraries() const;
 
   Result<Ref<Function>> function(const void* stub, const Device& device) const;
   Result<Variable> variable(const void* shadow, const Device& device) const;
@@ -44,7 +44,6 @@ class Registry {
 
   void add(Unit& unit, const void* address, const char* name, bool is_kernel);
   std::pair<Ref<Library>, const char*> find(const void* address, bool is_kernel) const;
-  std::vector<Ref<Library>> libraries() const;
 
   mutable std::shared_mutex mutex_;
   std::unordered_map<const Unit*, std::unique_ptr<Unit>> units_;
@@ -54,6 +53,15 @@ class Registry {
   // finished by the time that another unit is added.
   std::vector<Ref<ManagedVariable>> departing_;
   std::atomic<bool> publishing_ = false;
+};
+
+// A device's modules are kept by their libraries, which load them.
+struct LibraryState final : DeviceState {
+  static constexpr Layer kLayer = Layer::library;
+  explicit LibraryState(const Device& device) : DeviceState(device) {}
+
+  // Unloads them, which runs their destructors.
+  Status wind_down() override;
 };
 
 }  // namespace coxa

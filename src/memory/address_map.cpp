@@ -14,9 +14,9 @@
 #include <mutex>
 #include <new>
 
-#include "base/checked_order.h"
 #include "hsa/system.h"
-#include "memory/plain_memory.h"
+#include "memory/observer.h"
+#include "memory/pool.h"
 
 namespace coxa {
 namespace {
@@ -127,29 +127,6 @@ struct Range {
   bool fills(int shift) const { return (last - first + 1) >> shift != 0; }
 };
 
-// The checker finds device variables in their code, and a graph's memory is allocated when the graph runs.
-void tell_checker(const Allocation& allocation) {
-  using Memory = Checker::Memory;
-  const auto add = [&](Memory kind) { checker->add_allocation(nullptr, allocation.address, allocation.size, kind); };
-  if (allocation.managed)
-    return add(allocation.kind == MemoryKind::variable ? Memory::managed_variable : Memory::managed);
-  switch (allocation.kind) {
-    case MemoryKind::registered:
-      return add(Memory::registered);
-    case MemoryKind::mapped:
-      return add(Memory::mapped);
-    case MemoryKind::imported:
-      return add(Memory::imported);
-    case MemoryKind::variable:
-    case MemoryKind::graph:
-      return;
-    default:
-      return add(allocation.on_host                      ? Memory::pinned
-                 : allocation.kind == MemoryKind::pooled ? Memory::pooled
-                                                         : Memory::device);
-  }
-}
-
 }  // namespace
 
 struct AddressMap::Tree {
@@ -244,6 +221,7 @@ Ref<Allocation> AddressMap::insert(Placement placement, size_t span) {
   const std::scoped_lock lock(tree_.lock);
   allocation = Ref<Allocation>::first(tree_.take_spare());
   static_cast<Placement&>(*allocation) = std::move(placement);
+  if (allocation->pool) allocation->pool->add_reference();
   allocation->always_waits.store(false, std::memory_order_relaxed);
   allocation->id_ = ++tree_.last_id;
   allocation->listed_bytes_ = span;
@@ -253,8 +231,7 @@ Ref<Allocation> AddressMap::insert(Placement placement, size_t span) {
   }
   allocation->start_references(2);  // the caller's and the map's own
   allocation->listed_.store(true, std::memory_order_release);
-  if (checker) [[unlikely]]
-    tell_checker(*allocation);
+  if (memory_observer) memory_observer->listed(*allocation);
   return allocation;
 }
 
@@ -264,8 +241,7 @@ bool AddressMap::erase(Allocation& allocation) {
     if (!allocation.listed_) return false;
     allocation.listed_.store(false, std::memory_order_relaxed);
   }
-  if (checker) [[unlikely]]
-    checker->add_free(&checked::host(), allocation.address);
+  if (memory_observer) memory_observer->unlisted(allocation);
   const Ref<Allocation> listed = Ref<Allocation>::adopt(&allocation);
   const std::scoped_lock lock(tree_.lock);
   tree_.unlist(allocation);
@@ -300,7 +276,7 @@ Status stale_registration() {
 }
 
 void Allocation::dispose() {
-  origin = nullptr;
+  if (pool) pool->drop_reference();
   backing = nullptr;
   AddressMap::Tree& tree = AddressMap::tree_;
   const std::scoped_lock lock(tree.lock);

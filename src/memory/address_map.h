@@ -36,4 +36,8 @@ class AddressMap {
 // Why fresh memory can be in the map already.
 Status stale_registration();
 
+// Any thread. The device whose own memory, allocated with no flags, holds the address. Null means only that
+// AddressMap::find must be asked. It takes no lock and reads no allocation, so it stays quick among millions of them.
+const Device* owner_of_plain_memory(uint64_t address);
+
 }  // namespace coxa

@@ -11,6 +11,7 @@
 namespace coxa {
 
 class Allocation;
+class Pool;
 
 // A set of devices, by ordinal.
 using DeviceSet = uint64_t;
@@ -20,12 +21,12 @@ inline DeviceSet only(const Device& device) { return DeviceSet{1} << device.inde
 // Memory as the driver knows it. It may lie behind many allocations, and goes back with the last reference.
 class Backing : public RefCounted {
  public:
-  explicit Backing(DeviceSet reached_by, Ref<RefCounted> owner = nullptr)
-      : reached_by_(reached_by), owner_(std::move(owner)) {}
+  explicit Backing(DeviceSet accessible_to, Ref<RefCounted> owner = nullptr)
+      : accessible_to_(accessible_to), owner_(std::move(owner)) {}
 
-  // Lets the devices reach it if the hardware allows, and says whether they now do.
-  bool open_to(DeviceSet devices) { return (devices & ~reached_by()) == 0 || grant(devices); }
-  DeviceSet reached_by() const { return reached_by_.load(std::memory_order_acquire); }
+  // Lets the devices access it if the hardware allows, and says whether they now do.
+  bool open_to(DeviceSet devices) { return (devices & ~accessible_to()) == 0 || grant(devices); }
+  DeviceSet accessible_to() const { return accessible_to_.load(std::memory_order_acquire); }
 
   virtual bool is_read_only_for(const Device&) const { return false; }
   // The allocation has left the map, and no work uses it.
@@ -34,7 +35,7 @@ class Backing : public RefCounted {
  protected:
   virtual bool grant(DeviceSet) { return false; }
 
-  std::atomic<DeviceSet> reached_by_;
+  std::atomic<DeviceSet> accessible_to_;
 
  private:
   const Ref<RefCounted> owner_;
@@ -65,8 +66,8 @@ struct Placement {
   unsigned flags = 0;     // as the program gave them
   const Device* device = nullptr;
   Ref<Backing> backing;
-  Ref<RefCounted> origin;  // the pool or graph that it came from
-  uint64_t alias = 0;      // of registered memory: its other address, the devices' for the host's and the reverse
+  Pool* pool = nullptr;  // that it came from, which the allocation keeps alive
+  uint64_t alias = 0;    // of registered memory: its other address, the devices' for the host's and the reverse
 };
 
 // A reference keeps the memory from going back to the driver, though not from being freed and handed out again.

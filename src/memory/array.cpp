@@ -31,8 +31,7 @@ Status check_format(const hipChannelFormatDesc& format) {
   const auto [x, y, z, w, kind] = format;
   const bool one_two_or_four = z == w && (z == 0 ? y == 0 || y == x : y == x && z == x);
   if (one_two_or_four && find_format(format)) return {};
-  return fail(hipErrorInvalidValue, "no array has channels of {}, {}, {} and {} bits of kind {}", x, y, z, w,
-              static_cast<int>(kind));
+  return invalid("no array has channels of {}, {}, {} and {} bits of kind {}", x, y, z, w, static_cast<int>(kind));
 }
 
 Status check_shape(hipExtent extent, unsigned flags) {
@@ -44,7 +43,7 @@ Status check_shape(hipExtent extent, unsigned flags) {
                      (layered ? depth != 0 : height != 0 || depth == 0) && (!(flags & hipArrayCubemap) || is_cube) &&
                      (!(flags & hipArrayTextureGather) || (height != 0 && depth == 0));
   if (valid) return {};
-  return fail(hipErrorInvalidValue, "no array is {}x{}x{} with flags {:#x}", width, height, depth, flags);
+  return invalid("no array is {}x{}x{} with flags {:#x}", width, height, depth, flags);
 }
 
 }  // namespace
@@ -69,7 +68,7 @@ bool Array::destroy(Handle handle) {
 Result<hipChannelFormatDesc> to_channel_format(hipArray_Format format, unsigned channels) {
   const auto* found = std::ranges::find(kFormats, format, &Format::name);
   if (found == kFormats.end() || (channels != 1 && channels != 2 && channels != 4)) {
-    return fail(hipErrorInvalidValue, "no array has {} channels of format {:#x}", channels, static_cast<int>(format));
+    return invalid("no array has {} channels of format {:#x}", channels, static_cast<int>(format));
   }
   const int bits = found->bits, upper = channels == 4 ? bits : 0;
   return hipChannelFormatDesc{bits, channels > 1 ? bits : 0, upper, upper, found->kind};

@@ -1,6 +1,5 @@
 #include "memory/heap.h"
 
-#include <hip/hip_runtime_api.h>
 #include <sys/sysinfo.h>
 
 #include <algorithm>
@@ -11,7 +10,7 @@
 #include "hsa/virtual_memory.h"
 #include "memory/address_map.h"
 #include "memory/peers.h"
-#include "memory/quarantine.h"
+#include "memory/state.h"
 
 namespace coxa {
 namespace {
@@ -20,34 +19,6 @@ constexpr size_t kSlabBytes = 2 * kMiB;
 constexpr size_t kMaxCarvedHostBytes = kSlabBytes / 4;
 constexpr size_t kDeviceAlignment = 256;
 constexpr size_t kMaxIdleBytes = 256 * kMiB;
-
-// A device's heaps, by Grain.
-struct Heaps {
-  explicit Heaps(const Device& device)
-      : own{of(device, false, Heap::Grain::coarse), of(device, false, Heap::Grain::fine),
-            of(device, false, Heap::Grain::uncached), of(device, false, Heap::Grain::contiguous)},
-        host{of(device, true, Heap::Grain::coarse), of(device, true, Heap::Grain::fine),
-             of(device, true, Heap::Grain::uncached)} {}
-
-  // Without a pool for some grain, the next stricter one serves. Outside a hive, ROCR hides a GPU's fine-grained pool;
-  // and on gfx120x it has no uncached one either, but takes a flag.
-  static Heap of(const Device& device, bool on_host, Heap::Grain grain) {
-    const auto [coarse, fine, uncached] = on_host ? device.host_pools : device.pools;
-    if (grain == Heap::Grain::contiguous) return {device, on_host, coarse, hsa::Buffer::contiguous, false};
-    if (grain == Heap::Grain::coarse && coarse) return {device, on_host, coarse, hsa::Buffer::plain, false};
-    if (grain != Heap::Grain::uncached && fine) return {device, on_host, fine, hsa::Buffer::plain, true};
-    if (uncached) return {device, on_host, uncached, hsa::Buffer::plain, true};
-    return {device, on_host, coarse, hsa::Buffer::uncached, true};
-  }
-
-  std::array<Heap, 4> own;
-  std::array<Heap, 3> host;
-};
-
-struct Reclaimers {
-  std::mutex mutex;
-  std::vector<Reclaimer> all;
-};
 
 size_t host_memory_bytes() {
   struct sysinfo info = {};
@@ -68,44 +39,54 @@ void Chunk::take_back(const Allocation& allocation) { heap_.give_back(*this, all
 
 bool Chunk::grant(DeviceSet devices) {
   const std::scoped_lock lock(grant_mutex_);
-  devices |= reached_by();
+  devices |= accessible_to();
   std::vector<uint64_t> agents;
   for (const Device& device : hsa::devices()) {
     if (!(devices & only(device))) continue;
-    if (!can_reach(device, heap_.device())) return false;
+    if (!can_access(device, heap_.device())) return false;
     agents.push_back(device.agent);
   }
   if (!buffer_.grant(agents).ok()) return false;
-  reached_by_ = devices;
+  accessible_to_ = devices;
   return true;
 }
 
 Heap& Heap::of_device(const Device& device, Grain grain) {
-  return per_device<Heaps>(device).own[static_cast<int>(grain)];
+  return device.state<MemoryState>().heaps[static_cast<int>(grain)];
 }
 Heap& Heap::of_host(const Device& device, Grain grain) {
-  return per_device<Heaps>(device).host[static_cast<int>(grain)];
+  return device.state<MemoryState>().host_heaps[static_cast<int>(grain)];
 }
 
-Heap::Heap(const Device& device, bool on_host, uint64_t pool, hsa::Buffer::Flags flags, bool coherent)
+// Without a pool for some grain, the next stricter one serves. Outside a hive, ROCR hides a GPU's fine-grained pool;
+// and on gfx120x it has no uncached one either, but takes a flag.
+Heap::Source Heap::source_of(const MemoryPools& pools, Grain grain) {
+  if (grain == Grain::contiguous) return {pools.coarse, hsa::Buffer::contiguous, false};
+  if (grain == Grain::coarse && pools.coarse) return {pools.coarse, hsa::Buffer::plain, false};
+  if (grain != Grain::uncached && pools.fine) return {pools.fine, hsa::Buffer::plain, true};
+  return pools.uncached ? Source{pools.uncached, hsa::Buffer::plain, true}
+                        : Source{pools.coarse, hsa::Buffer::uncached, true};
+}
+
+Heap::Heap(const Device& device, bool on_host, Grain grain)
     : device_(device),
       on_host_(on_host),
-      coherent_(coherent),
-      pool_(pool),
-      flags_(flags),
+      source_(source_of(on_host ? device.host_pools : device.pools, grain)),
       max_idle_bytes_(std::min(kMaxIdleBytes, device.memory_bytes / 16)) {}
 
 // Four capacities to each doubling, until they are a slab apart.
 size_t Heap::capacity_for(size_t size) const {
-  size = with_red_zone(size);
-  const size_t least = on_host_ ? hsa::kPageBytes : flags_ == hsa::Buffer::contiguous ? kSlabBytes : kDeviceAlignment;
+  size = with_gap(size);
+  const size_t least = on_host_                                   ? hsa::kPageBytes
+                       : source_.flags == hsa::Buffer::contiguous ? kSlabBytes
+                                                                  : kDeviceAlignment;
   const size_t step = std::clamp(std::bit_floor(size) / 4, least, kSlabBytes);
   return size > SIZE_MAX - step ? SIZE_MAX : (size + step - 1) & ~(step - 1);
 }
 
-Block Heap::carve(Chunks& with_room) {
+HeapBlock Heap::carve(Chunks& with_room) {
   Chunk& chunk = *with_room.back();
-  Block block = {with_room.back(), address_of(chunk.buffer_.data()) + chunk.taken_ * chunk.capacity_};
+  HeapBlock block = {with_room.back(), address_of(chunk.buffer_.data()) + chunk.taken_ * chunk.capacity_};
   if (!chunk.returned_.empty()) {
     block.address = chunk.returned_.back();
     chunk.returned_.pop_back();
@@ -115,7 +96,7 @@ Block Heap::carve(Chunks& with_room) {
   return block;
 }
 
-Result<Block> Heap::try_take(size_t size) {
+Result<HeapBlock> Heap::try_take(size_t size) {
   const size_t capacity = capacity_for(size);
   {
     const std::scoped_lock lock(lock_);
@@ -128,8 +109,8 @@ Result<Block> Heap::try_take(size_t size) {
   }
   // ROCR would cut any other size of device memory from slabs of its own, whose spare room it does not report.
   const size_t bytes = on_host_ && capacity > kMaxCarvedHostBytes ? capacity : align_up(capacity, kSlabBytes);
-  hsa::Buffer buffer =
-      TRY(on_host_ ? hsa::Buffer::allocate_shared(pool_, bytes) : hsa::Buffer::allocate(pool_, bytes, flags_));
+  hsa::Buffer buffer = TRY(on_host_ ? hsa::Buffer::allocate_shared(source_.pool, bytes)
+                                    : hsa::Buffer::allocate(source_.pool, bytes, source_.flags));
   Ref<Chunk> chunk = make_ref<Chunk>(*this, std::move(buffer), capacity);
 
   const std::scoped_lock lock(lock_);
@@ -139,14 +120,14 @@ Result<Block> Heap::try_take(size_t size) {
   return carve(with_room);
 }
 
-Result<Block> Heap::take(size_t size) {
+Result<HeapBlock> Heap::take(size_t size) {
   return with_room_made(device_, size, [&] { return try_take(size); });
 }
 
 void Heap::give_back(Chunk& chunk, uint64_t address) {
-  if (!checker) [[likely]]
+  if (!memory_observer) [[likely]]
     return reuse(chunk, address);
-  quarantine(chunk.capacity_, [this, kept = Ref(&chunk), address] { reuse(*kept, address); });
+  memory_observer->quarantine(chunk.capacity_, [this, kept = Ref(&chunk), address] { reuse(*kept, address); });
 }
 
 void Heap::reuse(Chunk& chunk, uint64_t address) {
@@ -181,11 +162,11 @@ void Heap::release_idle() {
   evict_idle(evicted, nullptr);
 }
 
-Ref<Allocation> Heap::list(Block block, Placement placement) const {
+Ref<Allocation> Heap::list(HeapBlock block, Placement placement) const {
   const size_t capacity = block.chunk->capacity();
   placement.address = block.address;
   placement.on_host = on_host_;
-  placement.coherent = coherent_;
+  placement.coherent = source_.coherent;
   placement.device = &device_;
   placement.backing = std::move(block.chunk);
   return AddressMap::insert(std::move(placement), capacity);
@@ -196,7 +177,7 @@ Result<Ref<Allocation>> Heap::allocate(size_t size, MemoryKind kind, unsigned fl
       list(TRY(take(size)), {.size = size, .kind = kind, .managed = kind == MemoryKind::managed, .flags = flags});
   if (!allocation) return stale_registration();
   // Read after listing, so that a peer enabled meanwhile is seen here or sees this allocation.
-  if (!allocation->backing->open_to(peers_of(device_))) {
+  if (!allocation->backing->open_to(device_.state<MemoryState>().peers)) {
     release(*allocation);
     return fail(hipErrorOutOfMemory, "could not map new memory for the device's peers");
   }
@@ -205,31 +186,15 @@ Result<Ref<Allocation>> Heap::allocate(size_t size, MemoryKind kind, unsigned fl
 
 Result<size_t> free_memory(const Device& device) {
   size_t bytes = TRY(hsa::available_memory(device));
-  for (const Heap& heap : per_device<Heaps>(device).own) bytes += heap.idle_bytes();
+  for (const Heap& heap : device.state<MemoryState>().heaps) bytes += heap.idle_bytes();
   return std::min(bytes, device.memory_bytes);
-}
-
-void make_room(const Device& device, size_t wanted) {
-  std::vector<Reclaimer> reclaimers;
-  {
-    const std::scoped_lock lock(immortal<Reclaimers>().mutex);
-    reclaimers = immortal<Reclaimers>().all;
-  }
-  for (const Reclaimer reclaim : reclaimers) reclaim(device, wanted);
-  empty_quarantine();
-  for (Heap& heap : per_device<Heaps>(device).own) heap.release_idle();
-  for (Heap& heap : per_device<Heaps>(device).host) heap.release_idle();
-}
-
-void add_reclaimer(Reclaimer reclaimer) {
-  const std::scoped_lock lock(immortal<Reclaimers>().mutex);
-  immortal<Reclaimers>().all.push_back(reclaimer);
 }
 
 bool release(Allocation& allocation) {
   if (!AddressMap::erase(allocation)) return false;
   allocation.backing->take_back(allocation);
-  if (checker && allocation.kind == MemoryKind::managed) quarantine(allocation.size, [kept = allocation.backing] {});
+  if (memory_observer && allocation.kind == MemoryKind::managed)
+    memory_observer->quarantine(allocation.size, [kept = allocation.backing] {});
   return true;
 }
 

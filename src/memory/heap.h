@@ -1,14 +1,15 @@
 // Blocks of one kind of memory: small ones carved from slabs, large ones by themselves, and freed ones cached.
 #pragma once
 
+#include <hip/hip_runtime_api.h>
+
 #include <map>
 #include <mutex>
 #include <vector>
 
 #include "base/bits.h"
-#include "base/checked_order.h"
 #include "hsa/buffer.h"
-#include "memory/allocation.h"
+#include "memory/observer.h"
 
 namespace coxa {
 
@@ -29,7 +30,7 @@ class Chunk : public Backing {
 
   Heap& heap_;
   const hsa::Buffer buffer_;
-  const checked::Arena arena_{address_of(buffer_.data()), buffer_.size()};
+  const ObservedArena arena_{address_of(buffer_.data()), buffer_.size()};
   const size_t capacity_;
   const uint32_t blocks_;
   std::mutex grant_mutex_;
@@ -39,7 +40,7 @@ class Chunk : public Backing {
   std::vector<uint64_t> returned_;  // with none here, the blocks taken are the first ones
 };
 
-struct Block {
+struct HeapBlock {
   Ref<Chunk> chunk;
   uint64_t address = 0;
 };
@@ -53,7 +54,7 @@ class Heap {
   // Pinned, near that device, and open to all. Its blocks are whole pages.
   static Heap& of_host(const Device& device, Grain grain = Grain::fine);
 
-  Heap(const Device& device, bool on_host, uint64_t pool, hsa::Buffer::Flags flags, bool coherent);
+  Heap(const Device& device, bool on_host, Grain grain);
 
   const Device& device() const { return device_; }
   bool on_host() const { return on_host_; }
@@ -61,11 +62,11 @@ class Heap {
   size_t capacity_for(size_t size) const;
 
   // A block from the cache or the driver. The second also makes room, by all means, before it gives up.
-  Result<Block> try_take(size_t size);
-  Result<Block> take(size_t size);
+  Result<HeapBlock> try_take(size_t size);
+  Result<HeapBlock> take(size_t size);
   void give_back(Chunk& chunk, uint64_t address);
   // Lists a block in the address map. `placement` needs only its size, its kind and what the program said.
-  Ref<Allocation> list(Block block, Placement placement) const;
+  Ref<Allocation> list(HeapBlock block, Placement placement) const;
   Result<Ref<Allocation>> allocate(size_t size, MemoryKind kind, unsigned flags = 0);
 
   // The chunks that hold no block.
@@ -74,17 +75,21 @@ class Heap {
 
  private:
   using Chunks = std::vector<Ref<Chunk>>;
+  struct Source {
+    uint64_t pool;
+    hsa::Buffer::Flags flags;
+    bool coherent;
+  };
+  static Source source_of(const MemoryPools& pools, Grain grain);
 
   void reuse(Chunk& chunk, uint64_t address);
   // These need the lock.
-  Block carve(Chunks& with_room);
+  HeapBlock carve(Chunks& with_room);
   void evict_idle(Chunks& evicted, const Chunk* spared);
 
   const Device& device_;
   const bool on_host_;
-  const bool coherent_;
-  const uint64_t pool_;
-  const hsa::Buffer::Flags flags_;
+  const Source source_;
   const size_t max_idle_bytes_;
 
   SpinLock lock_;
@@ -95,22 +100,18 @@ class Heap {
 // What an allocation on the device could still get, our own caches included.
 Result<size_t> free_memory(const Device& device);
 
-// Gives cached memory back to the driver when an allocation of `wanted` bytes has failed.
-void make_room(const Device& device, size_t wanted);
-// A layer that caches memory adds its way to give that up. It may wait for work.
-using Reclaimer = void (*)(const Device& device, size_t wanted);
-void add_reclaimer(Reclaimer reclaimer);
-
 // Calls `allocate`, and once more after making room if memory ran out.
 template <class Allocate>
 auto with_room_made(const Device& device, size_t wanted, Allocate allocate) {
   if (auto first = allocate(); first.ok()) [[likely]]
     return first;
-  make_room(device, wanted);
+  device.reclaim(wanted);
   return allocate();
 }
 
 // Frees an allocation that no work uses. False if another thread has just done so.
 bool release(Allocation& allocation);
+// The failure of the loser, when two threads free the same memory.
+inline Status check_freed(bool freed) { return freed ? Status() : invalid("another thread has just freed the memory"); }
 
 }  // namespace coxa

@@ -12,8 +12,6 @@
 #include "hsa/virtual_memory.h"
 #include "memory/address_map.h"
 #include "memory/heap.h"
-#include "memory/quarantine.h"
-#include "memory/variables.h"
 
 namespace coxa {
 namespace {
@@ -26,13 +24,13 @@ struct AnonymousPages : RefCounted {
   const size_t size;
 };
 
-// Tells the checker that whole pages hold one allocation and nothing else.
+// Tells an observer that whole pages hold one allocation and nothing else.
 struct OwnPages : RefCounted {
   OwnPages(void* start, size_t size, Ref<RefCounted> owner)
       : owner(std::move(owner)), arena(address_of(start), align_up(size, hsa::kPageBytes)) {}
 
   const Ref<RefCounted> owner;
-  const checked::Arena arena;
+  const ObservedArena arena;
 };
 
 class Locked : public Backing {
@@ -57,7 +55,7 @@ Result<Ref<Backing>> share(const Device& device, void* pages, size_t size, Ref<R
     return make_ref<Backing>(kAllDevices, std::move(owner));
   }
   hsa::LockedPages locked = TRY(hsa::LockedPages::lock(pages, size, device.host_pools.fine));
-  if (locked.device_address() != address_of(pages)) {
+  if (locked.device_address != address_of(pages)) {
     return fail(hipErrorNotSupported, "managed variables need a driver that supports SVM").loud();
   }
   return make_ref<Locked>(std::move(locked), std::move(owner));
@@ -65,7 +63,7 @@ Result<Ref<Backing>> share(const Device& device, void* pages, size_t size, Ref<R
 
 Result<Ref<Allocation>> list_managed(const Device& device, void* pages, size_t size, size_t span, Ref<RefCounted> owner,
                                      MemoryKind kind, unsigned flags) {
-  if (checker) owner = make_ref<OwnPages>(pages, span, std::move(owner));
+  if (memory_observer) owner = make_ref<OwnPages>(pages, span, std::move(owner));
   Ref<Backing> backing = TRY(share(device, pages, span, std::move(owner)));
   Ref<Allocation> allocation =
       AddressMap::insert({address_of(pages), size, kind, true, true, true, flags, &device, std::move(backing)},
@@ -86,7 +84,7 @@ uint64_t pool_for_registering(const Device& device, unsigned flags) {
 
 Result<Ref<Allocation>> allocate_managed(const Device& device, size_t size, unsigned flags) {
   if (!device.svm) return Heap::of_host(device).allocate(size, MemoryKind::managed, flags);
-  const size_t span = with_red_zone(size);
+  const size_t span = with_gap(size);
   void* pages = mmap(nullptr, span, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) return fail(hipErrorOutOfMemory, "the host has no room for {} bytes", size);
   return list_managed(device, pages, size, span, make_ref<AnonymousPages>(pages, span), MemoryKind::managed, flags);
@@ -94,10 +92,9 @@ Result<Ref<Allocation>> allocate_managed(const Device& device, size_t size, unsi
 
 Status register_host_memory(const Device& device, void* start, size_t size, unsigned flags) {
   if (const Ref<Allocation> known = AddressMap::find(start); known && known->kind != MemoryKind::registered) {
-    return fail(hipErrorInvalidValue, "{} is the runtime's memory already", start);
+    return invalid("{} is the runtime's memory already", start);
   }
-  if (!is_mapped(start, size))
-    return fail(hipErrorInvalidValue, "not all of the {} bytes at {} are mapped", size, start);
+  if (!is_mapped(start, size)) return invalid("not all of the {} bytes at {} are mapped", size, start);
 
   // Claiming the range first keeps ROCR from locking it twice: unlocking the second would undo the first.
   Placement placement = {.address = address_of(start),
@@ -116,7 +113,7 @@ Status register_host_memory(const Device& device, void* start, size_t size, unsi
   AddressMap::erase(*claim);
 
   hsa::LockedPages pages = TRY(hsa::LockedPages::lock(start, size, pool_for_registering(device, flags)));
-  if (pages.device_address() != placement.address) placement.alias = pages.device_address();
+  if (pages.device_address != placement.address) placement.alias = pages.device_address;
   placement.backing = make_ref<Locked>(std::move(pages));
   AddressMap::insert(placement);
   if (placement.alias) {

@@ -1,4 +1,5 @@
-// Memory made of the host's ordinary pages: managed memory, and the program's own once registered.
+// Memory made of the host's ordinary pages: managed memory, and the program's own once registered. Also the
+// variables of loaded code.
 #pragma once
 
 #include "base/result.h"
@@ -19,5 +20,12 @@ Status register_host_memory(const Device& device, void* start, size_t size, unsi
 // Whether a whole range is mapped in this process, and whether the host can read a byte.
 bool is_mapped(const void* start, size_t size);
 bool is_readable(const void* byte);
+
+// `owner` keeps the variable's memory.
+Ref<Allocation> adopt_variable(const Device& device, uint64_t address, size_t size, Ref<RefCounted> owner);
+// Page-aligned anonymous host pages become managed memory, which every device accesses at that same address.
+Result<Ref<Allocation>> adopt_managed(void* pages, size_t size, Ref<RefCounted> owner);
+// Takes either out of the map. Devices access it for as long as it has a reference.
+void forget(Allocation& allocation);
 
 }  // namespace coxa

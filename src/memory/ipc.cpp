@@ -9,6 +9,7 @@
 #include <map>
 #include <random>
 
+#include "base/quirks.h"
 #include "hsa/system.h"
 #include "hsa/virtual_memory.h"
 #include "memory/address_map.h"
@@ -31,7 +32,7 @@ struct Imports {
 
 class Attached : public Backing {
  public:
-  Attached(DeviceSet devices, hsa::AttachedBuffer buffer, ExportKey key, const void* context)
+  Attached(DeviceSet devices, Owned buffer, ExportKey key, const void* context)
       : Backing(devices), buffer(std::move(buffer)), key(key), context(context) {}
 
   void take_back(const Allocation&) override {
@@ -39,7 +40,7 @@ class Attached : public Backing {
     immortal<Imports>().open.erase(key);
   }
 
-  const hsa::AttachedBuffer buffer;
+  const Owned buffer;
   const ExportKey key;
   const void* const context;
   size_t opened = 1;  // under the imports' lock
@@ -57,7 +58,7 @@ uint32_t checksum_of(ExportedMemory exported) {
 bool all_are_peers() {
   for (const Device& from : hsa::devices()) {
     for (const Device& owner : hsa::devices()) {
-      if (!can_reach(from, owner)) return false;
+      if (!can_access(from, owner)) return false;
     }
   }
   return true;
@@ -100,13 +101,12 @@ Result<ExportedMemory> export_memory(const Allocation& allocation) {
       .process = process_token(),
   };
   exported.checksum = checksum_of(exported);
-  if (checker) checker->share(allocation.address);
+  if (memory_observer) memory_observer->exported(allocation);
   return exported;
 }
 
-Result<uint64_t> open_memory(const Device& device, const ExportedMemory& exported, const void* context,
-                             Ref<RefCounted> pool) {
-  if (exported.checksum != checksum_of(exported)) return fail(hipErrorInvalidValue, "not a handle of exported memory");
+Result<uint64_t> open_memory(const Device& device, const ExportedMemory& exported, const void* context, Pool* pool) {
+  if (exported.checksum != checksum_of(exported)) return invalid("not a handle of exported memory");
   const ExportKey key = {exported.process, exported.allocation_id};
   Imports& imports = immortal<Imports>();
   const std::scoped_lock lock(imports.mutex);
@@ -120,16 +120,16 @@ Result<uint64_t> open_memory(const Device& device, const ExportedMemory& exporte
   }
 
   const bool for_all = all_are_peers();
-  hsa::AttachedBuffer buffer = TRY(
-      hsa::AttachedBuffer::attach(exported.chunk, exported.chunk_pages * hsa::kPageBytes, for_all ? nullptr : &device));
-  const uint64_t address = address_of(buffer.data()) + exported.offset;
+  Owned buffer =
+      TRY(hsa::attach_buffer(exported.chunk, exported.chunk_pages * hsa::kPageBytes, for_all ? nullptr : &device));
+  const uint64_t address = buffer.address() + exported.offset;
   Ref<Allocation> allocation = AddressMap::insert(
       {.address = address,
        .size = exported.size,
        .kind = MemoryKind::imported,
        .device = &device,
        .backing = make_ref<Attached>(for_all ? kAllDevices : only(device), std::move(buffer), key, context),
-       .origin = std::move(pool)});
+       .pool = pool});
   if (!allocation) return stale_registration();
   imports.open[key] = std::move(allocation);
   return address;
@@ -144,7 +144,7 @@ bool close_memory(Allocation& allocation) {
 
 Result<int> export_pool(const Pool& pool) {
   if (pool.properties.handleTypes != hipMemHandleTypePosixFileDescriptor) {
-    return fail(hipErrorInvalidValue, "the pool was not created with that handle type");
+    return invalid("the pool was not created with that handle type");
   }
   ExportedPool record = {.owner = bus_address(pool.device())};
   for (const Device& device : hsa::devices()) record.access[device.index] = {bus_address(device), pool.access(device)};
@@ -157,7 +157,7 @@ Result<int> export_pool(const Pool& pool) {
 Result<Ref<Pool>> import_pool(const Device& fallback, int descriptor) {
   ExportedPool record = {.magic = {}};
   if (pread(descriptor, &record, sizeof(record), 0) != sizeof(record) || record.magic != ExportedPool().magic) {
-    return fail(hipErrorInvalidValue, "file descriptor {} is not of an exported pool", descriptor);
+    return invalid("file descriptor {} is not of an exported pool", descriptor);
   }
   const auto found = std::ranges::find(hsa::devices(), record.owner, bus_address);
   const Device& home = found != hsa::devices().end() ? *found : fallback;
@@ -166,7 +166,7 @@ Result<Ref<Pool>> import_pool(const Device& fallback, int descriptor) {
                    Pool::Origin::imported);
   for (const Device& device : hsa::devices()) {
     const auto* given = std::ranges::find(record.access, bus_address(device), &ExportedPool::Access::device);
-    if (given == record.access.end() || &device == &home || !can_reach(device, home)) continue;
+    if (given == record.access.end() || &device == &home || !can_access(device, home)) continue;
     TRY(pool->set_access(device, static_cast<hipMemAccessFlags>(given->flags & hipMemAccessFlagsProtReadWrite)));
   }
   return pool;
@@ -184,7 +184,8 @@ Result<int> export_range(const Allocation& allocation, uint64_t address, size_t 
 }
 
 int descriptor_in(const void* shareable) {
-  return is_readable(shareable) ? *static_cast<const int*>(shareable) : static_cast<int>(address_of(shareable));
+  return quirk::kShareableMayBePointer && is_readable(shareable) ? *static_cast<const int*>(shareable)
+                                                                 : static_cast<int>(address_of(shareable));
 }
 
 }  // namespace coxa

@@ -20,14 +20,14 @@ struct ExportedMemory {
   bool is_from_this_process() const;
 };
 
-// Of memory from a device's heap. The importer can reach all of the chunk that holds it.
+// Of memory from a device's heap. The importer can access all of the chunk that holds it.
 Result<ExportedMemory> export_memory(const Allocation& allocation);
 
 // While an export is open, opening it again gives the same address, and needs one more close.
 // `context` stands for the opener, and only one can have it open. `pool` is the imported pool that it comes from, if
 // any.
 Result<uint64_t> open_memory(const Device& device, const ExportedMemory& exported, const void* context,
-                             Ref<RefCounted> pool = nullptr);
+                             Pool* pool = nullptr);
 // No work may be using it. False if another thread has just closed it for good.
 bool close_memory(Allocation& allocation);
 
@@ -39,7 +39,7 @@ Result<Ref<Pool>> import_pool(const Device& fallback, int descriptor);
 // A new DMA-BUF descriptor that starts at `address`.
 Result<int> export_range(const Allocation& allocation, uint64_t address, size_t size);
 
-// HIP's releases differ on whether a shareable handle is a file descriptor or points to one. Either serves.
+// Of a shareable handle, as the program gave it.
 int descriptor_in(const void* shareable);
 
 }  // namespace coxa

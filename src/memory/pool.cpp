@@ -5,33 +5,15 @@
 #include "hsa/system.h"
 #include "memory/address_map.h"
 #include "memory/peers.h"
+#include "memory/state.h"
 
 namespace coxa {
 namespace {
 
-// A device's built-in and current pool of one kind.
-struct Choice {
-  std::once_flag made;
-  Ref<Pool> built_in;
-  std::atomic<bool> overridden = false;
-  SpinLock lock;
-  Ref<Pool> chosen;
-};
-
-struct Choices {
-  explicit Choices(const Device&) {}
-  std::array<Choice, 4> by_kind;
-};
-
-Choice& choice_for(const Device& device, hipMemLocationType location, hipMemAllocationType type) {
-  return per_device<Choices>(device)
-      .by_kind[2 * (location != hipMemLocationTypeDevice) + (type == hipMemAllocationTypeManaged)];
+Pool::Choice& choice_for(const Device& device, hipMemLocationType location, hipMemAllocationType type) {
+  return device.state<MemoryState>()
+      .pool_choices[2 * (location != hipMemLocationTypeDevice) + (type == hipMemAllocationTypeManaged)];
 }
-
-struct Tracked {
-  SpinLock lock;  // taken after a pool's
-  std::vector<Ref<Pool>> pools;
-};
 
 }  // namespace
 
@@ -47,7 +29,7 @@ bool Pool::is_on_device(const hipMemPoolProps& properties) {
 }
 
 Pool* Pool::to_take_back(const Allocation& allocation) {
-  if (allocation.kind == MemoryKind::pooled) return &of(allocation);
+  if (allocation.kind == MemoryKind::pooled) return allocation.pool;
   if (allocation.kind != MemoryKind::device || allocation.coherent) return nullptr;
   return &built_in(*allocation.device, hipMemLocationTypeDevice, hipMemAllocationTypePinned);
 }
@@ -98,14 +80,13 @@ void Pool::destroy() {
   }
 }
 
-std::vector<Ref<Pool>> Pool::with_free_blocks() {
-  Tracked& tracked = immortal<Tracked>();
-  const std::scoped_lock lock(tracked.lock);
-  return tracked.pools;
+std::vector<Ref<Pool>> Pool::with_free_blocks(const Device& device) {
+  const std::scoped_lock lock(device.state<MemoryState>().pools_lock);
+  return device.state<MemoryState>().pools_with_free_blocks;
 }
 
 Status Pool::admit(size_t size) {
-  if (origin == Origin::imported) return fail(hipErrorInvalidValue, "an imported pool cannot allocate");
+  if (origin == Origin::imported) return invalid("an imported pool cannot allocate");
   if (properties.maxSize == 0 || fits(usage().used, size, properties.maxSize)) [[likely]]
     return {};
   return fail(hipErrorOutOfMemory, "{} more bytes would pass the pool's limit of {}", size, properties.maxSize);
@@ -121,20 +102,20 @@ void Pool::count_used(size_t size) {
   usage_.used_high = std::max(usage_.used_high, usage_.used);
 }
 
-Block Pool::take_from(Lane& lane, bool newest, size_t size) {
-  Block block = std::move((newest ? lane.blocks.back() : lane.blocks.front()).block);
-  newest ? lane.blocks.pop_back() : lane.blocks.pop_front();
+HeapBlock Pool::take_from(FreeList& freed, bool newest, size_t size) {
+  HeapBlock block = std::move((newest ? freed.blocks.back() : freed.blocks.front()).block);
+  newest ? freed.blocks.pop_back() : freed.blocks.pop_front();
   free_bytes_ -= block.chunk->capacity();
   count_used(size);
   return block;
 }
 
-Ref<Allocation> Pool::list(Block block, size_t size) {
+Ref<Allocation> Pool::list(HeapBlock block, size_t size) {
   Ref<Allocation> allocation =
       heap_.list(std::move(block), {.size = size,
                                     .kind = MemoryKind::pooled,
                                     .managed = properties.allocType == hipMemAllocationTypeManaged,
-                                    .origin = Ref(this)});
+                                    .pool = this});
   // Read after listing, so that access given meanwhile is seen here or sees this allocation.
   if (allocation && !allocation->backing->open_to(readers_)) {
     free(*allocation, nullptr, 0);
@@ -143,12 +124,12 @@ Ref<Allocation> Pool::list(Block block, size_t size) {
   return allocation;
 }
 
-Ref<Allocation> Pool::reuse_own(size_t size, const RefCounted& timeline) {
+Ref<Allocation> Pool::reuse_own(size_t size, const Progress& timeline) {
   const size_t capacity = heap_.capacity_for(size);
   for (std::unique_lock lock(lock_); const uintptr_t freed_on : {address_of(&timeline), uintptr_t{0}}) {
-    const auto lane = lanes_.find({capacity, freed_on});
-    if (lane == lanes_.end() || lane->second.blocks.empty()) continue;
-    Block block = take_from(lane->second, true, size);
+    const auto freed = lists_.find({capacity, freed_on});
+    if (freed == lists_.end() || freed->second.blocks.empty()) continue;
+    HeapBlock block = take_from(freed->second, true, size);
     lock.unlock();
     return list(std::move(block), size);
   }
@@ -158,18 +139,18 @@ Ref<Allocation> Pool::reuse_own(size_t size, const RefCounted& timeline) {
 Pool::Reused Pool::reuse(size_t size, const Horizon& horizon) {
   const size_t capacity = heap_.capacity_for(size);
   std::unique_lock lock(lock_);
-  for (auto each = lanes_.lower_bound({capacity, 0}); each != lanes_.end() && each->first.first == capacity; ++each) {
-    Lane& lane = each->second;
-    if (lane.blocks.empty() || (lane.timeline && lane.blocks.front().position > horizon(*lane.timeline))) continue;
-    Block block = take_from(lane, false, size);
-    Ref<RefCounted> freed_on = lane.timeline;
+  for (auto each = lists_.lower_bound({capacity, 0}); each != lists_.end() && each->first.first == capacity; ++each) {
+    FreeList& freed = each->second;
+    if (freed.blocks.empty() || (freed.timeline && freed.blocks.front().position > horizon(*freed.timeline))) continue;
+    HeapBlock block = take_from(freed, false, size);
+    Ref<Progress> freed_on = freed.timeline;
     lock.unlock();
     return {list(std::move(block), size), std::move(freed_on)};
   }
   return {};
 }
 
-Result<Ref<Allocation>> Pool::grow(Block block, size_t size) {
+Result<Ref<Allocation>> Pool::grow(HeapBlock block, size_t size) {
   {
     const std::scoped_lock lock(lock_);
     count_reserved(block.chunk->capacity());
@@ -179,16 +160,16 @@ Result<Ref<Allocation>> Pool::grow(Block block, size_t size) {
   return fail(hipErrorOutOfMemory, "could not map new memory for the devices that use the pool");
 }
 
-bool Pool::free(Allocation& allocation, RefCounted* timeline, uint64_t position) {
+bool Pool::free(Allocation& allocation, Progress* timeline, uint64_t position) {
   if (!AddressMap::erase(allocation)) return false;
   auto* chunk = static_cast<Chunk*>(allocation.backing.get());
   const std::scoped_lock lock(lock_);
-  Lane& lane = lanes_[{chunk->capacity(), address_of(timeline)}];
-  if (!lane.timeline) lane.timeline = Ref(timeline);
+  FreeList& freed = lists_[{chunk->capacity(), address_of(timeline)}];
+  if (!freed.timeline) freed.timeline = Ref(timeline);
   // Where nobody else can see the allocation any more, its reference to the chunk passes to the block.
   Ref<Chunk> kept =
       allocation.is_unique() ? Ref<Chunk>::adopt(static_cast<Chunk*>(allocation.backing.release())) : Ref(chunk);
-  lane.blocks.push_back({{std::move(kept), allocation.address}, position});
+  freed.blocks.push_back({{std::move(kept), allocation.address}, position});
   if (allocation.kind == MemoryKind::pooled) [[likely]] {
     usage_.used -= allocation.size;
   } else {
@@ -196,60 +177,60 @@ bool Pool::free(Allocation& allocation, RefCounted* timeline, uint64_t position)
   }
   free_bytes_ += chunk->capacity();
   if (!std::exchange(tracked_, true)) {
-    const std::scoped_lock tracking(immortal<Tracked>().lock);
-    immortal<Tracked>().pools.emplace_back(this);
+    const std::scoped_lock tracking(device().state<MemoryState>().pools_lock);
+    device().state<MemoryState>().pools_with_free_blocks.emplace_back(this);
   }
-  if (!any_needs_settling()) set_needs_settling(true);
+  if (!any_needs_shrinking()) set_needs_shrinking(true);
   return true;
 }
 
-std::vector<Ref<RefCounted>> Pool::timelines(size_t size) {
-  std::vector<Ref<RefCounted>> found;
+std::vector<Ref<Progress>> Pool::timelines(size_t size) {
+  std::vector<Ref<Progress>> found;
   const std::scoped_lock lock(lock_);
-  for (const auto& [key, lane] : lanes_) {
-    if (!lane.timeline || lane.blocks.empty() || (size && key.first != heap_.capacity_for(size))) continue;
-    if (std::ranges::find(found, lane.timeline) == found.end()) found.push_back(lane.timeline);
+  for (const auto& [key, freed] : lists_) {
+    if (!freed.timeline || freed.blocks.empty() || (size && key.first != heap_.capacity_for(size))) continue;
+    if (std::ranges::find(found, freed.timeline) == found.end()) found.push_back(freed.timeline);
   }
   return found;
 }
 
-bool Pool::settle(const Horizon& horizon) {
-  std::vector<Ref<RefCounted>> done_with;
+bool Pool::collect(const Horizon& horizon) {
+  std::vector<Ref<Progress>> done_with;
   bool waiting = false;
   const std::scoped_lock lock(lock_);
-  for (auto each = lanes_.begin(); each != lanes_.end();) {
-    auto& [key, lane] = *each;
-    if (lane.timeline) {
-      for (const uint64_t passed = horizon(*lane.timeline);
-           !lane.blocks.empty() && lane.blocks.front().position <= passed;) {
-        lanes_[{key.first, 0}].blocks.push_back(std::move(lane.blocks.front()));
-        lane.blocks.pop_front();
+  for (auto each = lists_.begin(); each != lists_.end();) {
+    auto& [key, freed] = *each;
+    if (freed.timeline) {
+      for (const uint64_t passed = horizon(*freed.timeline);
+           !freed.blocks.empty() && freed.blocks.front().position <= passed;) {
+        lists_[{key.first, 0}].blocks.push_back(std::move(freed.blocks.front()));
+        freed.blocks.pop_front();
       }
-      waiting |= !lane.blocks.empty();
+      waiting |= !freed.blocks.empty();
     }
-    if (lane.blocks.empty()) done_with.push_back(std::move(lane.timeline));
-    each = lane.blocks.empty() ? lanes_.erase(each) : std::next(each);
+    if (freed.blocks.empty()) done_with.push_back(std::move(freed.timeline));
+    each = freed.blocks.empty() ? lists_.erase(each) : std::next(each);
   }
   return waiting;
 }
 
 void Pool::trim(size_t keep) {
-  std::vector<Block> trimmed;
+  std::vector<HeapBlock> trimmed;
   const Ref<Pool> self(this);
   {
     const std::scoped_lock lock(lock_);
-    for (auto each = lanes_.rbegin(); each != lanes_.rend(); ++each) {
-      for (Lane& lane = each->second; !lane.timeline && !lane.blocks.empty() && usage_.reserved > keep;) {
-        trimmed.push_back(take_from(lane, false, 0));
+    for (auto each = lists_.rbegin(); each != lists_.rend(); ++each) {
+      for (FreeList& freed = each->second; !freed.timeline && !freed.blocks.empty() && usage_.reserved > keep;) {
+        trimmed.push_back(take_from(freed, false, 0));
         usage_.reserved -= each->first.first;
       }
     }
     if (free_bytes_ == 0 && std::exchange(tracked_, false)) {
-      const std::scoped_lock tracking(immortal<Tracked>().lock);
-      std::erase(immortal<Tracked>().pools, self);
+      const std::scoped_lock tracking(device().state<MemoryState>().pools_lock);
+      std::erase(device().state<MemoryState>().pools_with_free_blocks, self);
     }
   }
-  for (const Block& block : trimmed) heap_.give_back(*block.chunk, block.address);
+  for (const HeapBlock& block : trimmed) heap_.give_back(*block.chunk, block.address);
 }
 
 size_t Pool::free_bytes() {
@@ -281,8 +262,8 @@ Status Pool::check_access(const Device& device, hipMemAccessFlags flags) const {
   if (!heap_.on_host() && &device == &this->device() && flags != hipMemAccessFlagsProtReadWrite) {
     return fail(hipErrorInvalidDevice, "a pool's own device always has full access");
   }
-  if (flags != hipMemAccessFlagsProtNone && !heap_.on_host() && !can_reach(device, this->device())) {
-    return fail(hipErrorInvalidDevice, "device {} cannot reach the memory of device {}", device.index,
+  if (flags != hipMemAccessFlagsProtNone && !heap_.on_host() && !can_access(device, this->device())) {
+    return fail(hipErrorInvalidDevice, "device {} cannot access the memory of device {}", device.index,
                 this->device().index);
   }
   return {};
@@ -293,7 +274,7 @@ Status Pool::set_access(const Device& device, hipMemAccessFlags flags) {
   flags == hipMemAccessFlagsProtReadWrite ? writers_ |= only(device) : writers_ &= ~only(device);
   flags == hipMemAccessFlagsProtNone ? readers_ &= ~only(device) : readers_ |= only(device);
   for (const Ref<Allocation>& allocation : AddressMap::all()) {
-    if (allocation->origin.get() == this && !allocation->backing->open_to(readers_)) {
+    if (allocation->pool == this && !allocation->backing->open_to(readers_)) {
       return fail(hipErrorOutOfMemory, "could not map the pool's memory on device {}", device.index);
     }
   }

@@ -35,27 +35,27 @@ void PhysicalMemory::release() {
 }
 
 hsa::Access Mapping::access(const Device& device) const {
-  if (!(reached_by() & only(device))) return hsa::Access::none;
+  if (!(accessible_to() & only(device))) return hsa::Access::none;
   return is_read_only_for(device) ? hsa::Access::read : hsa::Access::read_write;
 }
 
 Status Mapping::set_access(const Device& device, hsa::Access access) {
   const std::scoped_lock lock(mutex_);
-  if (!mapping_) return fail(hipErrorInvalidValue, "the memory has been unmapped");
+  if (!mapping_) return invalid("the memory has been unmapped");
   if (access == this->access(device)) return {};
-  if (!can_reach(device, memory_->memory.device())) {
-    return fail(hipErrorInvalidDevice, "device {} cannot reach the memory of device {}", device.index,
+  if (!can_access(device, memory_->memory.device())) {
+    return fail(hipErrorInvalidDevice, "device {} cannot access the memory of device {}", device.index,
                 memory_->memory.device().index);
   }
   TRY(mapping_->set_access(device, access));
   access == hsa::Access::read ? read_only_ |= only(device) : read_only_ &= ~only(device);
-  access == hsa::Access::none ? reached_by_ &= ~only(device) : reached_by_ |= only(device);
+  access == hsa::Access::none ? accessible_to_ &= ~only(device) : accessible_to_ |= only(device);
   return {};
 }
 
 void Mapping::take_back(const Allocation&) {
   const std::scoped_lock lock(mutex_);
-  reached_by_ = 0;
+  accessible_to_ = 0;
   mapping_.reset();
 }
 
@@ -75,22 +75,22 @@ Status free_addresses(uint64_t address, size_t size) {
   const std::scoped_lock lock(all.mutex);
   const auto found = all.by_address.find(address);
   if (found == all.by_address.end() || found->second->range.size() != size) {
-    return fail(hipErrorInvalidValue, "{} bytes at {:#x} are not one whole reservation", size, address);
+    return invalid("{} bytes at {:#x} are not one whole reservation", size, address);
   }
-  if (!found->second->is_unique()) return fail(hipErrorInvalidValue, "memory is still mapped in the reservation");
+  if (!found->second->is_unique()) return invalid("memory is still mapped in the reservation");
   all.by_address.erase(found);
   return {};
 }
 
 Status map_memory(uint64_t address, size_t size, Ref<PhysicalMemory> memory) {
   if (size > memory->memory.size()) {
-    return fail(hipErrorInvalidValue, "the memory has {} bytes, not {}", memory->memory.size(), size);
+    return invalid("the memory has {} bytes, not {}", memory->memory.size(), size);
   }
   Reservations& all = immortal<Reservations>();
   const std::scoped_lock lock(all.mutex);
   const auto found = all.by_address.lower_bound(address);
   if (found == all.by_address.end() || !fits(address - found->first, size, found->second->range.size())) {
-    return fail(hipErrorInvalidValue, "{} bytes at {:#x} are not within one reservation", size, address);
+    return invalid("{} bytes at {:#x} are not within one reservation", size, address);
   }
   // ROCR refuses a range that overlaps a mapping.
   hsa::Mapping mapping = TRY(hsa::Mapping::map(address, size, memory->memory));
@@ -108,7 +108,7 @@ Result<std::vector<Ref<Allocation>>> mappings_in(uint64_t address, size_t size) 
   for (size_t done = 0; done < size || mappings.empty(); done += mappings.back()->size) {
     Ref<Allocation> next = AddressMap::find(address + done);
     if (!next || next->kind != MemoryKind::mapped || next->address != address + done || next->size > size - done) {
-      return fail(hipErrorInvalidValue, "{} bytes at {:#x} are not made of whole mappings", size, address);
+      return invalid("{} bytes at {:#x} are not made of whole mappings", size, address);
     }
     mappings.push_back(std::move(next));
   }

@@ -27,11 +27,14 @@ target_link_libraries(hiprtc-try-options PRIVATE coxa_comgr)
 coxa_ship(hiprtc-try-options)
 set_target_properties(hiprtc-try-options PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${COXA_PREFIX}/libexec")
 
+add_library(coxa_object_file STATIC object_file.cpp)
+target_include_directories(coxa_object_file SYSTEM PUBLIC "${COXA_LIBELF_HEADERS}")
+target_link_libraries(coxa_object_file PUBLIC coxa_base "${COXA_LIBELF}")
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/comgr_library\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(comgr_library|object_file)\\.cpp$")
 add_library(hiprtc SHARED ${sources} header_bundle.o)
-target_link_libraries(hiprtc PUBLIC coxa_headers PRIVATE coxa_comgr coxa_images "${COXA_LIBELF}")
-target_include_directories(hiprtc SYSTEM PRIVATE "${COXA_LIBELF_HEADERS}")
+target_link_libraries(hiprtc PUBLIC coxa_headers PRIVATE coxa_comgr coxa_images coxa_object_file)
 add_dependencies(hiprtc hiprtc-try-options)
 target_link_options(hiprtc PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,defs)
 set_target_properties(hiprtc PROPERTIES SOVERSION ${COXA_HIP_VERSION_MAJOR} LINK_DEPENDS

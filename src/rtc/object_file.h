@@ -1,4 +1,4 @@
-// A relocatable ELF file, the GPU's or the host's.
+// An ELF file, the GPU's or the host's.
 #pragma once
 
 #include <gelf.h>

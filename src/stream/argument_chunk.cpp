@@ -1,21 +1,11 @@
 #include "stream/argument_chunk.h"
 
-#include <vector>
-
-#include "base/spin_lock.h"
+#include "stream/state.h"
 
 namespace coxa {
 
-struct ArgumentChunk::Pool {
-  static constexpr size_t kMaxFree = 128;
-  explicit Pool(const Device&) { free.reserve(kMaxFree); }
-
-  SpinLock lock;
-  std::vector<ArgumentChunk*> free;
-};
-
 Result<Ref<ArgumentChunk>> ArgumentChunk::create(const Device& device) {
-  Pool& pool = per_device<Pool>(device);
+  Pool& pool = device.state<StreamState>().argument_chunks;
   if (const std::scoped_lock guard(pool.lock); !pool.free.empty()) {
     Ref chunk(pool.free.back());
     pool.free.pop_back();
@@ -27,7 +17,7 @@ Result<Ref<ArgumentChunk>> ArgumentChunk::create(const Device& device) {
 
 void ArgumentChunk::dispose() {
   used_ = 0;
-  Pool& pool = per_device<Pool>(device_);
+  Pool& pool = device_.state<StreamState>().argument_chunks;
   if (const std::scoped_lock guard(pool.lock); pool.free.size() < Pool::kMaxFree) return pool.free.push_back(this);
   delete this;
 }

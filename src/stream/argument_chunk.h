@@ -1,16 +1,26 @@
 // Pooled host memory that kernels read their arguments from.
 #pragma once
 
+#include <vector>
+
 #include "base/bits.h"
 #include "base/ref.h"
+#include "base/spin_lock.h"
 #include "hsa/buffer.h"
 
 namespace coxa {
 
-// It returns to its device's pool with the last reference.
+// It returns to its device's pool with the last reference. One thread at a time takes space from it.
 class ArgumentChunk : public RefCounted {
  public:
   static constexpr size_t kBytes = 128 * kKiB;
+  struct Pool {
+    static constexpr size_t kMaxFree = 128;
+    Pool() { free.reserve(kMaxFree); }
+
+    SpinLock lock;
+    std::vector<ArgumentChunk*> free;
+  };
 
   static Result<Ref<ArgumentChunk>> create(const Device& device);
 
@@ -23,8 +33,6 @@ class ArgumentChunk : public RefCounted {
   }
 
  private:
-  struct Pool;
-
   ArgumentChunk(const Device& device, hsa::Buffer buffer) : device_(device), buffer_(std::move(buffer)) {}
   void dispose() override;
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 
-#include "base/checker.h"
 #include "library/library.h"
+#include "stream/state.h"
 
 extern "C" const std::byte coxa_kernel_bundle[];
 
@@ -13,12 +13,6 @@ namespace {
 
 enum Which { copy, fill, word, wave_sync };
 constexpr std::array kNames = {"coxa_copy", "coxa_fill", "coxa_word", "coxa_wave_sync"};
-
-// Never unloaded. A failed load is tried again, since memory may only have been short.
-struct Loaded {
-  explicit Loaded(const Device&) {}
-  std::array<std::atomic<Function*>, kNames.size()> functions = {};
-};
 
 struct Builtins {
   const Ref<Library> library =
@@ -37,10 +31,10 @@ Result<Ref<Module>> load(const Device& device) {
 template <class Arguments>
 Result<BuiltinLaunch> launch_of(const Device& device, Which which, const Arguments& arguments, Extent3 blocks,
                                 uint32_t threads) {
-  std::atomic<Function*>& function = per_device<Loaded>(device).functions[which];
+  std::atomic<Function*>& function = device.state<StreamState>().builtin_kernels[which];
   if (!function.load(std::memory_order_acquire)) [[unlikely]] {
     function = TRY(TRY(load(device))->function(kNames[which])).get();
-    if (checker) checker->mark_runtime_code(function.load()->descriptor);
+    notify(&Observer::own_code, function.load()->descriptor);
   }
   BuiltinLaunch builtin = {.shape = {.function = Ref(function.load()), .blocks = blocks, .block = {threads, 1, 1}}};
   static_assert(sizeof(arguments) <= sizeof(builtin.arguments));
@@ -52,15 +46,14 @@ Result<BuiltinLaunch> transfer_launch(const Device& device, Which which, kernels
   using kernels::kBlockThreads;
   // Tiles are as large as they can be while every compute unit still gets its fill of blocks.
   constexpr size_t kBlocksPerUnit = 32, kMinTile = 4 * kKiB, kMaxTile = kMiB;
-  const size_t share = box.width * box.height * box.depth / (device.compute_units * kBlocksPerUnit);
+  const size_t share = box.bytes() / (device.compute_units * kBlocksPerUnit);
   const size_t tile = std::clamp(std::bit_floor(share), kMinTile, kMaxTile);
   const size_t lanes =
       box.height == 1 ? kBlockThreads
                       : std::bit_ceil(std::min<size_t>(divide_up(box.width, kernels::kVectorBytes), kBlockThreads));
   const size_t tiles = divide_up(box.width, tile);
   if (std::max({tiles * kBlockThreads, box.height + kBlockThreads, box.depth}) > UINT32_MAX) {
-    return fail(hipErrorInvalidValue, "a copy or fill of {}x{}x{} bytes is too large along one axis", box.width,
-                box.height, box.depth);
+    return invalid("a copy or fill of {}x{}x{} bytes is too large along one axis", box.width, box.height, box.depth);
   }
   job.width = box.width;
   job.height = box.height;

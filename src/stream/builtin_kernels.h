@@ -6,6 +6,9 @@
 
 namespace coxa {
 
+// Never unloaded. A failed load is tried again, since memory may only have been short.
+using BuiltinKernels = std::array<std::atomic<Function*>, 4>;
+
 // The addresses are the device's, and the box is not empty.
 Result<BuiltinLaunch> copy_launch(const Device& device, const kernels::Rows& to, const kernels::Rows& from, Box box);
 Result<BuiltinLaunch> fill_launch(const Device& device, const kernels::Rows& to, Box box, uint32_t pattern);

@@ -8,47 +8,38 @@ Status Event::record(Stream& stream) {
   return stream.as_work([&]() -> Status {
     Timeline& timeline = stream.timeline();
     record_at(TRY(flags & hipEventDisableTiming ? timeline.mark() : timeline.mark_time()));
-    tell_of_record(stream);
+    observe_record(stream);
     return {};
   });
 }
 
 Status Event::make_wait(Stream& waiter) {
   const Ref<Marker> awaited = marker();
-  if ((!awaited || awaited->reached()) && !checker && !trace::active()) return {};
-  return waiter.as_work([&] {
-    tell_of_wait(waiter);
+  if ((!awaited || awaited->reached()) && !observed()) return {};
+  return waiter.in_null_order([&] {
+    observe_wait(waiter);
     waiter.timeline().wait_for(awaited);
     return Status();
   });
 }
 
 Result<bool> Event::query() {
-  const checked::Awaited work(point_);
+  const Awaited work(frontier_);
   const Ref<Marker> awaited = marker();
   return work.seen(!awaited || awaited->reached());
 }
 
 Status Event::synchronize() {
-  const checked::Awaited work(point_);
+  const Awaited work(frontier_);
   const Ref<Marker> awaited = marker();
   if (awaited) TRY(awaited->wait(flags & hipEventBlockingSync ? hsa::Waiting::sleep : hsa::Waiting::automatic));
   work.seen();
   return {};
 }
 
-void Event::tell_of_record(const Stream& stream) {
-  if (trace::active()) traced_.set(stream.timeline().traced.get());
-  if (!checker) [[likely]]
-    return;
-  point_.clear();
-  point_.follow(checked::next_on(stream.timeline().point));
-}
-
-void Event::tell_of_wait(const Stream& waiter) const {
-  if (trace::active()) waiter.timeline().traced.follow(traced_);
-  if (checker) [[unlikely]]
-    checked::next_on(waiter.timeline().point).follow(point_);
+void Event::observe_record(const Stream& stream) const {
+  frontier_.clear();
+  frontier_.follow(stream.timeline().frontier.joined());
 }
 
 Result<float> Event::elapsed_milliseconds(const Event& start, const Event& stop) {
@@ -63,25 +54,14 @@ Result<float> Event::elapsed_milliseconds(const Event& start, const Event& stop)
 }
 
 void Event::record_at(Ref<Marker> marker) {
-  Ref<RefCounted> captured;
+  capture.store(0, std::memory_order_relaxed);
   const std::scoped_lock lock(lock_);
   std::swap(marker_, marker);
-  std::swap(captured_, captured);
 }
 
 Ref<Marker> Event::marker() const {
   const std::scoped_lock lock(lock_);
   return marker_;
-}
-
-void Event::set_captured(Ref<RefCounted> place) {
-  const std::scoped_lock lock(lock_);
-  std::swap(captured_, place);
-}
-
-Ref<RefCounted> Event::captured() const {
-  const std::scoped_lock lock(lock_);
-  return captured_;
 }
 
 }  // namespace coxa

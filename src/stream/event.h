@@ -1,4 +1,4 @@
-// An event: the place where it was last recorded.
+// An event: how far a stream had got when it was last recorded.
 #pragma once
 
 #include "stream/stream.h"
@@ -25,26 +25,21 @@ class Event : public RefCounted {
   void record_at(Ref<Marker> marker);
   Ref<Marker> marker() const;
 
-  // Its place in a capture, which replaces any earlier record until the next one.
-  void set_captured(Ref<RefCounted> place);
-  Ref<RefCounted> captured() const;
-
   const Device& device;
   const unsigned flags;
   Handle handle = nullptr;
+  std::atomic<uint64_t> capture = 0;  // the id of the capture that it was last recorded in; zero after any other record
 
  protected:
-  // For the checker and the trace. Call each as work on the stream, the first once the record is queued.
-  void tell_of_record(const Stream& stream);
-  void tell_of_wait(const Stream& waiter) const;
+  // Call each as work on the stream, the first once the record is queued.
+  void observe_record(const Stream& stream) const;
+  void observe_wait(const Stream& waiter) const { waiter.timeline().frontier.joined().follow(frontier_); }
 
-  const checked::Point point_;
+  const Frontier frontier_;
 
  private:
-  trace::Point traced_;
   mutable SpinLock lock_;
   Ref<Marker> marker_;
-  Ref<RefCounted> captured_;
 };
 
 }  // namespace coxa

@@ -5,9 +5,7 @@
 #include "hsa/device_memory.h"
 #include "hsa/virtual_memory.h"
 #include "memory/heap.h"
-#include "stream/builtin_kernels.h"
-#include "stream/services/printf_buffer.h"
-#include "stream/stream.h"
+#include "stream/state.h"
 
 namespace coxa {
 namespace {
@@ -92,10 +90,10 @@ Status ExclusiveLaunches::submit(Stream& stream, const Launch& launch) {
   return stream.call_on_host([this, timeline, packets = std::move(packets), chunk, function = launch.function,
                               barrier = launch.multi_grid ? launch.multi_grid->owner : nullptr] {
     const std::scoped_lock lock(turn_);
-    for (const hsa::Packet& packet : packets) Timeline::Writer(*timeline).write(packet);
+    for (const hsa::Packet& packet : packets) timeline->write(packet);
     (void)timeline->synchronize();  // a fault reaches the program by itself
     if (function->info.uses(Hidden::printf_buffer))
-      per_device<PrintfBuffer>(device_).drain(function->module->metadata());
+      device_.state<StreamState>().printf_buffer.drain(function->module->metadata());
   });
 }
 

@@ -3,17 +3,10 @@
 #include <algorithm>
 
 #include "library/occupancy.h"
-#include "stream/exclusive_launch.h"
-#include "stream/queue_pool.h"
-#include "stream/services/services.h"
+#include "stream/state.h"
 
 namespace coxa {
 namespace {
-
-struct StackLimit {
-  explicit StackLimit(const Device&) {}
-  std::atomic<uint32_t> bytes = kDefaultStackBytes;
-};
 
 // Most arguments are one of two sizes, which then need no call.
 void copy_argument(std::byte* to, const void* from, size_t size) {
@@ -47,21 +40,30 @@ void write_geometry(const Launch& launch, std::byte* space) {
   std::memcpy(space, &geometry, kHiddenGeometryBytes);
 }
 
+// It runs under a timeline's lock, so it must not submit to a user's stream.
 Result<uint64_t> hidden_value(const Launch& launch, Hidden kind) {
+  const Device& device = launch.function->device;
+  StreamState& state = device.state<StreamState>();
   switch (kind) {
     case Hidden::zero:
       return 0;
     case Hidden::dynamic_shared:
       return launch.shared_bytes;
     case Hidden::queue:
-      return per_device<QueuePool>(launch.function->device).any_queue();
+      return state.queues.any_queue();
     case Hidden::grid_sync:
-      if (!launch.cooperative) return 0;
-      return per_device<ExclusiveLaunches>(launch.function->device).grid_sync_address();
-    case Hidden::hostcall:
+      return launch.cooperative ? state.exclusive_launches.grid_sync_address() : 0;
     case Hidden::heap:
+      return state.heap.books_address();
     case Hidden::printf_buffer:
-      return service_address(kind, *launch.function);
+      return state.printf_buffer.address(state.printf_bytes);
+    case Hidden::hostcall:
+      if (device.host_atomics) return state.hostcall.address();
+      return fail(hipErrorIllegalState,
+                  "kernel {} uses printf, assert or malloc, which need PCIe atomics, and the link to device {} has "
+                  "none. For printf, compile with -mprintf-kind=buffered",
+                  demangle(launch.function->info.name), device.index)
+          .loud();
   }
 }
 
@@ -74,7 +76,7 @@ Status validate_shape(const Launch& launch) {
   }
   for (int axis = 0; axis < 3; ++axis) {
     if (launch.block[axis] == 0 || launch.threads(axis) == 0) {
-      return fail(hipErrorInvalidValue, "the grid or the block has a dimension of zero");
+      return invalid("the grid or the block has a dimension of zero");
     }
     if (launch.threads(axis) > UINT32_MAX) {
       return fail(hipErrorInvalidConfiguration, "the grid has 2^32 threads or more along one dimension");
@@ -115,14 +117,12 @@ Status Launch::validate() const {
   if (cooperative) TRY(validate_cooperative(*this));
   if (const size_t limit = function->setting(hipFuncAttributeMaxDynamicSharedMemorySize).value();
       shared_bytes > limit) {
-    return fail(hipErrorInvalidValue, "{} bytes of dynamic shared memory are over the limit of {}", shared_bytes,
-                limit);
+    return invalid("{} bytes of dynamic shared memory are over the limit of {}", shared_bytes, limit);
   }
   const bool complete = arguments ? std::count(arguments, arguments + kernel.parameters.size(), nullptr) == 0
                                   : kernel.parameters.empty() || !packed_arguments.empty();
   if (!complete) {
-    return fail(hipErrorInvalidValue, "kernel {} takes {} arguments, and one is missing", demangle(kernel.name),
-                kernel.parameters.size());
+    return invalid("kernel {} takes {} arguments, and one is missing", demangle(kernel.name), kernel.parameters.size());
   }
   return {};
 }
@@ -130,7 +130,7 @@ Status Launch::validate() const {
 uint32_t Launch::private_bytes() const {
   const uint32_t fixed = function->info.private_bytes;
   if (!function->info.dynamic_stack) return fixed;
-  return std::max(fixed, std::min(fixed + stack_limit(function->device), kMaxStackBytes));
+  return std::max(fixed, std::min<uint32_t>(fixed + function->device.state<StreamState>().stack_bytes, kMaxStackBytes));
 }
 
 Result<hsa::DispatchPacket> Launch::encode(std::byte* space) const {
@@ -157,7 +157,5 @@ Result<hsa::DispatchPacket> Launch::encode(std::byte* space) const {
   }
   return packet;
 }
-
-std::atomic<uint32_t>& stack_limit(const Device& device) { return per_device<StackLimit>(device).bytes; }
 
 }  // namespace coxa

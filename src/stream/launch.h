@@ -40,13 +40,10 @@ struct Launch {
   // The size and alignment of the host memory that encode() fills.
   size_t encoded_bytes() const { return function->info.argument_bytes; }
   size_t encoded_alignment() const { return function->info.argument_alignment; }
-  // Of a valid launch. Writes all its arguments to `space`, which a device can reach, and gives its packet.
+  // Of a valid launch. Writes all its arguments to `space`, which a device can access, and gives its packet.
   Result<hsa::DispatchPacket> encode(std::byte* space) const;
 };
 
-// Per-thread stack for kernels whose need the compiler cannot bound (hipLimitStackSize).
-constexpr uint32_t kDefaultStackBytes = kKiB;
 constexpr uint32_t kMaxStackBytes = 128 * kKiB - 16;
-std::atomic<uint32_t>& stack_limit(const Device& device);
 
 }  // namespace coxa

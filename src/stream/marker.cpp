@@ -1,29 +1,19 @@
 #include "stream/marker.h"
 
-#include "base/spin_lock.h"
+#include "stream/state.h"
 
 namespace coxa {
 
 using Kind = hsa::Signal::Kind;
 
-struct Marker::Pool {
-  explicit Pool(const Device&) {}
-
-  Marker*& free_list(Kind kind) { return kind == Kind::wakes_host ? free_waking : free_polled; }
-  Marker* take() {
-    const std::scoped_lock guard(lock);
-    Marker*& list = free_waking ? free_waking : free_polled;
-    return list ? std::exchange(list, list->next_free_) : nullptr;
-  }
-
-  SpinLock lock;
-  Marker* free_waking = nullptr;
-  Marker* free_polled = nullptr;
-  std::atomic<hsa::Waiting> waiting = hsa::Waiting::automatic;
-};
+Marker* Marker::Pool::take() {
+  const std::scoped_lock guard(lock);
+  Marker*& list = free_waking ? free_waking : free_polled;
+  return list ? std::exchange(list, list->next_free_) : nullptr;
+}
 
 Result<Ref<Marker>> Marker::create(const Device& device) {
-  if (Marker* marker = per_device<Pool>(device).take()) {
+  if (Marker* marker = device.state<StreamState>().markers.take()) {
     marker->signal_.reset(1);
     marker->timeline = marker->position = 0;
     marker->time_.store(0, std::memory_order_relaxed);
@@ -38,20 +28,19 @@ Result<Ref<Marker>> Marker::create(const Device& device) {
 }
 
 void Marker::dispose() {
-  Pool& pool = per_device<Pool>(device_);
+  Pool& pool = device_.state<StreamState>().markers;
   const std::scoped_lock guard(pool.lock);
-  next_free_ = std::exchange(pool.free_list(kind_), this);
+  next_free_ = std::exchange(kind_ == Kind::wakes_host ? pool.free_waking : pool.free_polled, this);
 }
 
 Status Marker::wait(hsa::Waiting waiting) const {
-  return signal_.wait(waiting == hsa::Waiting::automatic ? per_device<Pool>(device_).waiting.load() : waiting);
+  return signal_.wait(waiting == hsa::Waiting::automatic ? device_.state<StreamState>().markers.waiting.load()
+                                                         : waiting);
 }
 
 uint64_t Marker::time() const {
   if (uint64_t unread = 0; time_ == 0) time_.compare_exchange_strong(unread, signal_.end_time(device_));
   return time_;
 }
-
-void Marker::set_waiting(const Device& device, hsa::Waiting waiting) { per_device<Pool>(device).waiting = waiting; }
 
 }  // namespace coxa

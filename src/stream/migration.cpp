@@ -7,21 +7,23 @@
 namespace coxa {
 
 Status prefetch_in_order(Stream& stream, const ManagedRange& range, uint64_t agent) {
-  if (!range.migrates() || stream.recorder()) return {};
-  return stream.as_work([&]() -> Status {
-    const Ref<Marker> done = TRY(Marker::create(stream.device()));
-    Timeline::Writer writer(stream.timeline());
+  if (stream.recorder()) return {};
+  if (!range.migrates()) return stream.pass_gate();
+  const Ref<Marker> done = TRY(Marker::create(stream.device()));
+  const auto prefetch = [&](Timeline::Writer& writer) -> Status {
     const Ref<Marker> after = TRY(writer.mark_if_busy());
     TRY(range.pages.prefetch(agent, after ? &after->signal() : nullptr, done->signal()));
     writer.wait_for(done);
     if (after) writer.retain(*after);
     return {};
-  });
+  };
+  return stream.as_work([&] { return stream.timeline().write(prefetch); });
 }
 
 Status discard_in_order(Stream& stream, std::vector<ManagedRange> ranges) {
   std::erase_if(ranges, [](const ManagedRange& range) { return !range.migrates(); });
-  if (ranges.empty() || stream.recorder()) return {};
+  if (stream.recorder()) return {};
+  if (ranges.empty()) return stream.pass_gate();
   return stream.as_work([&] {
     return stream.call_on_host([ranges = std::move(ranges)] {
       for (const ManagedRange& range : ranges) {

@@ -37,7 +37,7 @@ Result<Operand> Operand::locate(const Place& place, Box box) {
   const std::optional<uint64_t> span = offset_in(place, box.width, box.height - 1, box.depth - 1);
   const uint64_t base = address_of(place.base);
   if (!skipped || !span || !fits(base, *skipped, INT64_MAX) || !fits(base + *skipped, *span, INT64_MAX)) {
-    return fail(hipErrorInvalidValue, "the size or position of a copy or fill at {} overflows", place.base);
+    return invalid("the size or position of a copy or fill at {} overflows", place.base);
   }
   Operand operand = {{base + *skipped, place.pitch, place.slice()}, *span, AddressMap::find(base)};
   const bool was_known = !operand.pageable();
@@ -48,8 +48,7 @@ Result<Operand> Operand::locate(const Place& place, Box box) {
   if (operand.pageable() ? was_known
                          : !operand.allocation->contains(operand.rows.start) ||
                                !all_allocations(operand, [](const Allocation&) { return true; })) {
-    return fail(hipErrorInvalidValue, "{} bytes at {:#x} run past the end of their allocation", *span,
-                operand.rows.start);
+    return invalid("{} bytes at {:#x} run past the end of their allocation", *span, operand.rows.start);
   }
   return operand;
 }
@@ -60,12 +59,12 @@ bool Operand::open_to(const Device& device, bool writing) const {
          });
 }
 
-Result<const Device*> Operand::reacher(const Device& preferred, bool writing) const {
+Result<const Device*> Operand::accessor(const Device& preferred, bool writing) const {
   if (open_to(preferred, writing)) return &preferred;
   for (const Device& device : hsa::devices()) {
     if (open_to(device, writing)) return &device;
   }
-  return fail(hipErrorInvalidValue, "no device may {} the memory at {:#x}", writing ? "write" : "read", rows.start);
+  return invalid("no device may {} the memory at {:#x}", writing ? "write" : "read", rows.start);
 }
 
 Result<LocatedCopy> LocatedCopy::locate(const Copy& copy) {

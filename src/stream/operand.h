@@ -15,8 +15,8 @@ struct Operand {
   bool stays_on_host() const { return pageable() || (allocation->on_host && !allocation->managed); }
   // Whether the device can now read all of it, or write all of it.
   bool open_to(const Device& device, bool writing) const;
-  // `preferred` if that can reach it, or else any device that can.
-  Result<const Device*> reacher(const Device& preferred, bool writing) const;
+  // `preferred` if that can access it, or else any device that can.
+  Result<const Device*> accessor(const Device& preferred, bool writing) const;
 
   kernels::Rows for_device() const { return {allocation->for_device(rows.start), rows.pitch, rows.slice}; }
 
@@ -29,7 +29,7 @@ struct Operand {
 struct LocatedCopy {
   static Result<LocatedCopy> locate(const Copy& copy);
 
-  size_t bytes() const { return box.width * box.height * box.depth; }
+  size_t bytes() const { return box.bytes(); }
   bool contiguous() const { return box.height == 1 && box.depth == 1; }
 
   Operand to, from;

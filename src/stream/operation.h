@@ -23,6 +23,8 @@ struct MemoryWord {
   void* address = nullptr;
   uint64_t value = 0;
   uint64_t mask = UINT64_MAX;
+
+  bool waits() const { return action < Action::write; }
 };
 
 using Operation = std::variant<Launch, Copy, Fill, HostCall, MemoryWord>;

@@ -13,11 +13,13 @@ Result<bool> free_in_order(Pool& pool, Allocation& allocation, Stream& stream);
 
 // Releases what finished frees allow, down to `keep` reserved bytes, and all the way to the driver.
 void trim_pool(Pool& pool, size_t keep);
+// For a device that is short of memory.
+void reclaim_from_pools(const Device& device, size_t wanted);
 
 // Call after the program has waited for work: pools then release what they hold above their thresholds.
-void settle_pools();
-inline Status settling_pools(Status waited) {
-  if (waited.ok() && Pool::any_needs_settling()) settle_pools();
+void shrink_pools();
+inline Status shrinking_pools(Status waited) {
+  if (waited.ok() && Pool::any_needs_shrinking()) shrink_pools();
   return waited;
 }
 

@@ -19,7 +19,7 @@ bool is_blocked(const Ref<Marker>& awaited) { return awaited && !awaited->reache
 
 }  // namespace
 
-void QueuePool::place(Timeline& timeline) {
+void QueuePool::admit(Timeline& timeline) {
   if (timeline.queue_) timeline.feed_queue();
   if (timeline.held_.empty() || timeline.listed_as_held_) return;
 
@@ -31,7 +31,7 @@ void QueuePool::place(Timeline& timeline) {
   if (!timeline.held_.empty()) {
     timeline.listed_as_held_ = true;
     held_.emplace_back(&timeline);
-    wake_tender();
+    wake_feeder();
   }
 }
 
@@ -100,7 +100,7 @@ bool QueuePool::reclaim(Loan& loan) {
     borrower.queue_ = nullptr;
     if (!borrower.retained_.empty()) {
       displaced_.push_back(loan.borrower);
-      wake_tender();
+      wake_feeder();
     }
   }
   loan.borrower = nullptr;
@@ -122,9 +122,9 @@ bool QueuePool::may_grow(const Timeline& timeline) const {
   return running == 0 || Clock::now() - last_loan_ >= patience();
 }
 
-void QueuePool::wake_tender() {
-  if (const Ref<Marker> news = std::move(news_)) news->reach();
-  if (!std::exchange(tending_, true)) run_in_background([this] { tend(); });
+void QueuePool::wake_feeder() {
+  if (const Ref<Marker> news = std::move(news_)) news->complete();
+  if (!std::exchange(feeding_, true)) run_in_background([this] { run_feeder(); });
 }
 
 // Adds what must happen before the timeline can go further to `awaited`. Returns whether it lacks only a queue.
@@ -148,13 +148,13 @@ bool QueuePool::feed(Timeline& timeline, std::vector<Ref<Marker>>& awaited) {
   return false;
 }
 
-void QueuePool::tend() {
+void QueuePool::run_feeder() {
   while (hsa::health().ok()) {
     const Result<Ref<Marker>> news = Marker::create(device_);
     std::unique_lock lock(mutex_);
     if (held_.empty() && displaced_.empty()) {
       news_ = nullptr;
-      tending_ = false;
+      feeding_ = false;
       return;
     }
     std::vector<Ref<Marker>> awaited;

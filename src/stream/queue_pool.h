@@ -18,8 +18,8 @@ class QueuePool {
  public:
   explicit QueuePool(const Device& device) : device_(device) {}
 
-  // Moves a locked timeline's held packets into a queue: now if it can, otherwise from the pool's thread.
-  void place(Timeline& timeline);
+  // Moves a locked timeline's held packets into a queue: now if it can, otherwise from the feeder.
+  void admit(Timeline& timeline);
 
   // Every timeline that may have unfinished work.
   std::vector<Ref<Timeline>> busy_timelines();
@@ -40,10 +40,10 @@ class QueuePool {
   bool reclaim(Loan& loan);
   bool may_grow(const Timeline& timeline) const;
   Clock::duration patience() const;
-  void wake_tender();
+  void wake_feeder();
 
-  // The pool's thread, which runs while there are held or displaced timelines.
-  void tend();
+  // The feeder: a thread that runs while there are held or displaced timelines.
+  void run_feeder();
   bool feed(Timeline& timeline, std::vector<Ref<Marker>>& awaited);
 
   const Device& device_;
@@ -54,8 +54,8 @@ class QueuePool {
   std::vector<Ref<Timeline>> displaced_;  // they lost their queues before dropping what they retained
   Clock::time_point last_loan_;
   int refusals_ = 0;
-  bool tending_ = false;
-  Ref<Marker> news_;  // reached when the pool's thread should look again
+  bool feeding_ = false;
+  Ref<Marker> news_;  // reached when the feeder should look again
 };
 
 }  // namespace coxa

@@ -114,8 +114,7 @@ Result<Ref<Event>> SharedEvent::create(const Device& device, unsigned flags) {
 }
 
 Result<Ref<Event>> SharedEvent::open(const Device& device, const Name& name) {
-  if (name.secret == 0 || name.offset % hsa::kPageBytes != 0)
-    return fail(hipErrorInvalidValue, "not a handle of an event");
+  if (name.secret == 0 || name.offset % hsa::kPageBytes != 0) return invalid("not a handle of an event");
   if (name.process == getpid()) return fail(hipErrorInvalidContext, "a process cannot open its own event");
   const std::string path = coxa::format("/proc/{}/fd/{}", name.process, name.descriptor);
   struct stat file = {};
@@ -124,9 +123,8 @@ Result<Ref<Event>> SharedEvent::open(const Device& device, const Name& name) {
   uint64_t secret = 0;
   const bool found = pread(descriptor, &secret, sizeof(secret), static_cast<off_t>(name.offset)) == sizeof(secret) &&
                      secret == name.secret;
-  Result<State*> state =
-      found ? map_state(descriptor, name.offset)
-            : fail(hipErrorInvalidValue, "the event, or process {} that made it, has gone", name.process);
+  Result<State*> state = found ? map_state(descriptor, name.offset)
+                               : invalid("the event, or process {} that made it, has gone", name.process);
   if (descriptor >= 0) close(descriptor);
   return Ref<Event>(new SharedEvent(device, hipEventInterprocess | hipEventDisableTiming,
                                     make_ref<Page>(*TRY(std::move(state)), name, false)));
@@ -141,27 +139,27 @@ Status SharedEvent::record(Stream& stream) {
     const uint64_t record = page_->begin_record();
     Status queued = stream.call_on_host([page = page_, record] { page->finish(record); });
     if (!queued.ok()) page_->finish(record);
-    tell_of_record(stream);
+    observe_record(stream);
     return queued;
   });
 }
 
 Status SharedEvent::make_wait(Stream& waiter) {
   const uint64_t record = page_->last_record();
-  if (page_->is_finished(record) && !checker) return {};
-  return waiter.as_work([&] {
-    tell_of_wait(waiter);
+  if (page_->is_finished(record) && !observed()) return {};
+  return waiter.in_null_order([&] {
+    observe_wait(waiter);
     return waiter.call_on_host([page = page_, record] { (void)page->wait(record); });  // a fault sticks by itself
   });
 }
 
 Result<bool> SharedEvent::query() {
-  const checked::Awaited work(point_);
+  const Awaited work(frontier_);
   return work.seen(page_->is_finished(page_->last_record()));
 }
 
 Status SharedEvent::synchronize() {
-  const checked::Awaited work(point_);
+  const Awaited work(frontier_);
   TRY(page_->wait(page_->last_record()));
   work.seen();
   return {};

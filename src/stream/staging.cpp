@@ -28,11 +28,11 @@ Rows moved(Rows rows, hipPos by) {
 // Whether the stream's unfinished work could change pageable memory: through a host function, or on a device that
 // reaches such memory.
 bool may_write_pageable(Timeline& timeline) {
-  const auto suspect = [&] {
+  const auto may_write = [&] {
     return timeline.device().pageable_access ? !timeline.idle() : timeline.waits_on_others();
   };
-  if (suspect()) timeline.retire();
-  return suspect();
+  if (may_write()) timeline.retire();
+  return may_write();
 }
 
 // The bytes travel with the kernel's arguments, so nothing waits.
@@ -42,14 +42,15 @@ Status copy_inline(Stream& stream, const LocatedCopy& copy) {
   const Launch launch = builtin.launch();
   const size_t argument_bytes = align_up(launch.encoded_bytes(), kernels::kVectorBytes);
 
-  Timeline::Writer writer(stream.timeline());
-  std::byte* space = TRY(writer.arguments(argument_bytes + copy.bytes(), launch.encoded_alignment()));
-  const uint64_t bytes = address_of(space + argument_bytes);
-  copy_on_host(packed_at(bytes, copy.box), copy.from.rows, copy.box);
-  std::memcpy(&builtin.arguments[offsetof(kernels::Transfer, from.start)], &bytes, sizeof(bytes));
-  writer.write(TRY(launch.encode(space)));
-  if (copy.to.allocation->kind == MemoryKind::variable) writer.retain(*copy.to.allocation);
-  return {};
+  return stream.timeline().write([&](Timeline::Writer& writer) -> Status {
+    std::byte* space = TRY(writer.arguments(argument_bytes + copy.bytes(), launch.encoded_alignment()));
+    const uint64_t bytes = address_of(space + argument_bytes);
+    copy_on_host(packed_at(bytes, copy.box), copy.from.rows, copy.box);
+    std::memcpy(&builtin.arguments[offsetof(kernels::Transfer, from.start)], &bytes, sizeof(bytes));
+    writer.write(TRY(launch.encode(space)));
+    if (copy.to.allocation->kind == MemoryKind::variable) writer.retain(*copy.to.allocation);
+    return {};
+  });
 }
 
 // Moves pieces between one side of a copy and pinned memory.
@@ -57,7 +58,7 @@ class Leg {
  public:
   static Result<Leg> open(Stream& stream, const Operand& side, bool writing) {
     if (side.stays_on_host()) return Leg(side, writing, nullptr);
-    const Device& device = *TRY(side.reacher(stream.device(), writing));
+    const Device& device = *TRY(side.accessor(stream.device(), writing));
     return Leg(side, writing,
                &device == &stream.device() ? Ref(&stream) : make_ref<Stream>(device, Stream::Kind::non_blocking));
   }
@@ -76,7 +77,7 @@ class Leg {
     const Device& device = stream_->device();
     if (box.width >= kMinEngineBytes && box == Box{box.width} && !side_.allocation->on_host) {
       Ref<Marker> done = TRY(Marker::create(device));
-      if (checker) checker->add_copy(&checked::next_on(stream_->timeline().point), to.start, from.start, box.width);
+      notify(&Observer::engine_copy, stream_->timeline().frontier.joined(), to.start, from.start, box.width);
       TRY(hsa::start_engine_copy(to.start, writing_ ? device.agent : device.host_agent, from.start,
                                  writing_ ? device.host_agent : device.agent, box.width, done->signal()));
       return done;
@@ -85,8 +86,8 @@ class Leg {
     return stream_->timeline().mark();
   }
 
-  // Every piece has arrived, which only the checker has yet to learn.
-  Status close() const { return checker && stream_ ? stream_->timeline().synchronize() : Status(); }
+  // Every piece has arrived, which only an observer has yet to learn.
+  Status close() const { return observed() && stream_ ? stream_->timeline().synchronize() : Status(); }
 
  private:
   Leg(const Operand& side, bool writing, Ref<Stream> stream)
@@ -134,7 +135,7 @@ class Slot {
   Status wait() { return pending_ ? std::exchange(pending_, nullptr)->wait() : Status(); }
 
   Heap* heap_ = nullptr;
-  Block block_;
+  HeapBlock block_;
   hipPos at_ = {};
   Box box_;
   Ref<Marker> pending_;
@@ -154,7 +155,7 @@ Status run_pipeline(Heap& heap, const Leg& in, const Leg& out, Box box) {
         Slot& slot = slots[begun++ % slots.size()];
         TRY(slot.finish());
         // Few sizes of buffer, so that few are cached.
-        const bool small = step.width * step.height * step.depth <= kMinEngineBytes;
+        const bool small = step.bytes() <= kMinEngineBytes;
         TRY(slot.begin(heap, in, out, {x, y, z}, piece, small ? kMinEngineBytes : kPieceBytes));
       }
     }

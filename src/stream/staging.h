@@ -1,4 +1,4 @@
-// Copies that no one device can do alone, because a side is pageable or out of its reach.
+// Copies that no one device can do alone, because a side is pageable or closed to it.
 #pragma once
 
 #include "stream/operand.h"

@@ -10,12 +10,13 @@
 namespace coxa {
 
 class Stream;
-struct NullOrder;
 
 // Takes a stream's work in place of the device while the stream is being captured.
 class Recorder : public RefCounted {
  public:
   virtual Status record(Stream& stream, const Operation& operation) = 0;
+  // The stream is going away.
+  virtual void abandon() = 0;
 };
 
 // Any thread may call anything.
@@ -33,19 +34,36 @@ class Stream : public RefCounted {
   Kind kind() const { return kind_; }
   Timeline& timeline() const { return *timeline_; }
 
-  // Queues the operation behind the stream's earlier work, and behind what the null stream's rules add.
-  Status submit(const Operation& operation);
+  // The capture gate. All work passes it, as do the program's waits and queries. It is open while no stream is being
+  // captured; otherwise graph/capture_gate.h has the rules, and a refusal spoils the captures that caused it.
+  static inline constinit std::atomic<Status (*)(Stream&)> gate = nullptr;
+  Status pass_gate() {
+    const auto rules = gate.load(std::memory_order_acquire);
+    return rules ? rules(*this) : Status();
+  }
 
-  // Call these around anything else that counts as work under the null stream's rules.
-  Status begin_work();
-  void end_work();
+  // Records the operation if the stream is being captured, and otherwise runs it.
+  Status submit(const Operation& operation);
+  // Queues it behind the stream's earlier work, and behind what the null stream's rules add.
+  Status run(const Operation& operation);
+  // Call this around any other work. That cannot be captured.
   template <class Enqueue>
   Status as_work(Enqueue enqueue) {
+    TRY(pass_gate());
+    return in_null_order(enqueue);
+  }
+  // The same for what has passed the gate in its own way, as a wait for an event does.
+  template <class Enqueue>
+  Status in_null_order(Enqueue enqueue) {
     TRY(begin_work());
     Status status = enqueue();
     end_work();
     return status;
   }
+  // For a stream that nobody will wait on again. It leaves any capture, and retires unasked.
+  void close();
+  // Drops what its work so far has retained, once that is done.
+  void retire_unasked();
 
   // On the null stream, these cover the device's blocking streams too.
   Status synchronize();
@@ -58,14 +76,22 @@ class Stream : public RefCounted {
   // Runs `task` on a background thread once the stream's earlier work is done, or a GPU has faulted.
   // A stream's tasks run one at a time and in order, and may block.
   Status after_work(std::function<void()> task);
-  // The same, and later work waits for the task's marker. The task reaches it, or makes it the completion signal of
+  // The same, and later work waits for the task's marker. The task completes it, or makes it the completion signal of
   // some other engine.
   Status hand_over(std::function<void(const Ref<Marker>& done)> task);
   // The same, and later work waits until the task returns.
   Status call_on_host(std::function<void()> task);
+  // The same, for a task that runs a function of the program's. It is told whether a GPU has faulted.
+  Status call_program(std::function<void(const Status& health)> task);
+  Status call_program(const HostCall& call);
 
   // Null unless the stream is being captured.
-  Ref<Recorder> recorder() const;
+  Ref<Recorder> recorder() const {
+    if (!recording_.load(std::memory_order_acquire)) [[likely]]
+      return nullptr;
+    const std::scoped_lock lock(recorder_lock_);
+    return recorder_;
+  }
   // False if it is being captured already.
   bool begin_recording(Ref<Recorder> recorder);
   void end_recording();
@@ -82,7 +108,7 @@ class Stream : public RefCounted {
   struct HostTask {
     Ref<Marker> after;
     std::function<void()> run;
-    Ref<Marker> then_reach;
+    Ref<Marker> then_complete;
   };
 
   struct Branch {
@@ -90,13 +116,14 @@ class Stream : public RefCounted {
     Ref<Stream> stream;
   };
 
+  Status begin_work();
+  void end_work();
   Status take_turn(HostTask task, const Ref<Marker>& done);
   void post(HostTask task);
   void run_host_tasks();
 
   const Kind kind_;
   const Ref<Timeline> timeline_;
-  NullOrder& null_order_;
   std::atomic<uint64_t> null_work_seen_ = 0;
 
   std::atomic<bool> recording_ = false;
@@ -116,5 +143,7 @@ Status run_module_kernel(const Ref<Function>& function);
 
 // Waits for all work on a device, that of destroyed streams included.
 Status synchronize_device(const Device& device);
+// Waits for the work of every device that can access the memory.
+Status wait_for_users(const Allocation& allocation);
 
 }  // namespace coxa

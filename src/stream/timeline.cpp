@@ -3,7 +3,7 @@
 #include <array>
 
 #include "hsa/fault.h"
-#include "stream/queue_pool.h"
+#include "stream/state.h"
 
 namespace coxa {
 namespace {
@@ -17,19 +17,10 @@ constexpr uint16_t kWaitHeader = hsa::packet_header(hsa::PacketType::barrier_and
 // How far the host may run ahead of the device.
 constexpr uint64_t kMaxPacketsAhead = 128 * kKiB;
 
-constinit std::atomic<uint64_t> timelines_made = 0;
-
 }  // namespace
 
-hsa::Packet tagged_for_checker(const hsa::Packet& packet, const checked::Point& point) {
-  auto dispatch = std::bit_cast<hsa::DispatchPacket>(packet);
-  if (hsa::PacketType(dispatch.header & 0xff) != hsa::PacketType::dispatch || dispatch.reserved1 != 0) return packet;
-  dispatch.reserved1 = checker->add_dispatch(&point);
-  return dispatch;
-}
-
 Timeline::Timeline(const Device& device, hsa::QueueOptions options, bool blocking)
-    : device_(device), id_(++timelines_made), options_(std::move(options)), blocking_(blocking) {}
+    : device_(device), options_(std::move(options)), blocking_(blocking) {}
 
 Result<Ref<Marker>> Timeline::append_marker() {
   Ref<Marker> marker = TRY(Marker::create(device_));
@@ -53,16 +44,29 @@ Result<Ref<Marker>> Timeline::mark() {
   return marker;
 }
 
-Result<Ref<Marker>> Timeline::mark_time() { return Writer(*this).mark(); }
-
-void Timeline::wait_for(const Ref<Marker>& marker) {
-  if (marker && marker->timeline != id_ && !marker->reached()) Writer(*this).wait_for(marker);
+Result<Ref<Marker>> Timeline::mark_time() {
+  return write([](Writer& writer) { return writer.mark(); });
 }
 
-uint64_t Timeline::follows(const Timeline& other) {
+void Timeline::write(const hsa::Packet& packet) {
+  Writer writer(*this);
+  writer.write(packet);
+  writer.commit();
+}
+
+void Timeline::retain(const RefCounted& object) { Writer(*this).retain(object); }
+
+void Timeline::wait_for(const Ref<Marker>& marker) {
+  if (!marker || marker->timeline == id_ || marker->reached()) return;
+  Writer writer(*this);
+  writer.wait_for(marker);
+  writer.commit();
+}
+
+uint64_t Timeline::follows(const Progress& other) {
   const std::scoped_lock lock(mutex_);
-  const Followed& known = followed(other.id_);
-  return known.timeline == other.id_ ? known.position : 0;
+  const Followed& known = followed(other.id());
+  return known.timeline == other.id() ? known.position : 0;
 }
 
 void Timeline::advance() {
@@ -84,7 +88,7 @@ void Timeline::retire() {
 }
 
 Status Timeline::synchronize(hsa::Waiting waiting) {
-  const checked::Awaited awaited(point);
+  const Awaited awaited(frontier);
   if (const Ref<Marker> marker = TRY(mark())) TRY(marker->wait(waiting));
   awaited.seen();
   retire();
@@ -108,7 +112,7 @@ void Timeline::flush() {
   if (held_.empty()) [[likely]] {
     if (queue_) queue_->ring();
   } else {
-    per_device<QueuePool>(device_).place(*this);
+    device_.state<StreamState>().queues.admit(*this);
   }
 }
 
@@ -121,7 +125,7 @@ void Timeline::throttle() {
   }
 }
 
-Timeline::Writer::~Writer() {
+void Timeline::Writer::commit() {
   Timeline& timeline = timeline_;
   // If no marker can be had, the next writer tries again.
   if (timeline.position() - timeline.marked_ >= kPacketsPerMarker) (void)timeline.append_marker();
@@ -147,14 +151,17 @@ Result<std::byte*> Timeline::Writer::arguments_from_new_chunk(size_t size, size_
   return timeline_.chunk_->take(size, alignment);
 }
 
-void Timeline::Writer::write_tagged(const hsa::Packet& packet) {
-  timeline_.append(tagged_for_checker(packet, checked::next_on(timeline_.point)));
+hsa::Packet Timeline::Writer::as_observed(const hsa::Packet& packet) const {
+  auto dispatch = std::bit_cast<hsa::DispatchPacket>(packet);
+  if (hsa::PacketType(dispatch.header & 0xff) == hsa::PacketType::dispatch)
+    notify(&Observer::dispatch, timeline_.frontier.joined(), dispatch);
+  return dispatch;
 }
 
 void Timeline::Writer::write(std::span<const hsa::Packet> packets) {
   Timeline& timeline = timeline_;
   while (!packets.empty()) {
-    // A full ring must hold a marker, since that is what wakes the pool's thread to refill it.
+    // A full ring must hold a marker, since that is what wakes the feeder to refill it.
     if (timeline.position() - timeline.marked_ >= kPacketsPerMarker) (void)timeline.append_marker();
     const std::span batch = packets.first(std::min<size_t>(packets.size(), kPacketsPerMarker));
     packets = packets.subspan(batch.size());

@@ -2,7 +2,7 @@
 //
 // A position counts packets. Kernels carry no signal: progress is learned from markers, which are added when someone
 // asks and every so often. Packets go straight into a hardware queue, borrowed from the device's pool. When there is
-// no queue to be had, or no room in it, they are held on the host and the pool's thread feeds them in later.
+// no queue to be had, or no room in it, they are held on the host and the pool's feeder thread puts them in later.
 //
 // Any thread may call anything. The lock is never held while waiting, nor while dropping what work has retained.
 #pragma once
@@ -11,19 +11,16 @@
 #include <mutex>
 #include <span>
 
-#include "base/checked_order.h"
 #include "base/fifo.h"
-#include "base/trace.h"
 #include "hsa/queue.h"
+#include "memory/progress.h"
 #include "stream/argument_chunk.h"
 #include "stream/marker.h"
+#include "stream/observer.h"
 
 namespace coxa {
 
-// The packet with the checker's tag, if it is a dispatch that has none. It joins the point.
-hsa::Packet tagged_for_checker(const hsa::Packet& packet, const checked::Point& point);
-
-class Timeline : public RefCounted {
+class Timeline final : public Progress {
  public:
   class Writer;
 
@@ -33,14 +30,15 @@ class Timeline : public RefCounted {
   Timeline(const Device& device, hsa::Queue& own) : Timeline(device, {}, false) { queue_ = &own; }
 
   const Device& device() const { return device_; }
-  uint64_t id() const { return id_; }
   const hsa::QueueOptions& options() const { return options_; }
   bool blocking() const { return blocking_; }
 
-  uint64_t position() const { return written_.load(std::memory_order_acquire); }
-  // As last learned. It moves only past a marker, and only in retire().
-  uint64_t reached() const { return reached_.load(std::memory_order_acquire); }
-  bool idle() const { return reached() == position(); }
+  // Calls `fill` with a Writer, under the lock, and then commits what it wrote. Returns its result.
+  template <std::invocable<Writer&> Fill>
+  auto write(Fill fill);
+  void write(const hsa::Packet& packet);
+  // Keeps `object` until everything written so far has retired.
+  void retain(const RefCounted& object);
 
   // A marker after everything written so far, which also makes that work's writes visible to the whole system.
   // Null if all that is known to be done.
@@ -52,16 +50,24 @@ class Timeline : public RefCounted {
   // Whether unfinished work waits for the host or for another timeline, as last learned.
   bool waits_on_others() const { return stalls_until_.load(std::memory_order_relaxed) > reached(); }
   // A position of `other` that later packets are known to come after. Only recent waits are remembered.
-  uint64_t follows(const Timeline& other);
+  uint64_t follows(const Progress& other);
 
-  // Learns how far the device has got, and drops what the finished work retained.
-  void retire();
-  Status synchronize(hsa::Waiting waiting = hsa::Waiting::automatic);
-  // Whether everything is done, without waiting.
-  Result<bool> query();
+  // reached() moves only past a marker, and only here.
+  void retire() override;
+  Status synchronize(hsa::Waiting waiting = hsa::Waiting::automatic) override;
+  Result<bool> query() override;
 
-  const checked::Point point;
-  trace::Point traced;
+  // Calls `enqueue`, whose packets the observers are to take for this operation.
+  template <class Enqueue>
+  Status observe(const Operation& operation, Enqueue enqueue) {
+    const Frontier& joined = frontier.joined();
+    notify(&Observer::begin_operation, joined, *this, operation);
+    Status status = enqueue();
+    notify(&Observer::end_operation, joined, *this);
+    return status;
+  }
+
+  const Frontier frontier;
 
  private:
   friend class QueuePool;
@@ -96,11 +102,8 @@ class Timeline : public RefCounted {
   void throttle();
 
   const Device& device_;
-  const uint64_t id_;
   const hsa::QueueOptions options_;
   const bool blocking_;
-  std::atomic<uint64_t> written_ = 0;
-  std::atomic<uint64_t> reached_ = 0;
   std::atomic<uint64_t> stalls_until_ = 0;  // the last packet that waits for something outside this timeline
 
   std::mutex mutex_;
@@ -115,12 +118,9 @@ class Timeline : public RefCounted {
   std::array<Followed, 8> followed_;
 };
 
-// Holds the timeline's lock. When it ends, the doorbell rings; and if the device is very far behind, the caller waits.
+// Holds the timeline's lock.
 class Timeline::Writer {
  public:
-  explicit Writer(Timeline& timeline) : timeline_(timeline), lock_(timeline.mutex_), marked_(timeline.marked_) {}
-  ~Writer();
-
   // Space that lasts until the next packet has retired; at most half a chunk.
   Result<std::byte*> arguments(size_t size, size_t alignment) {
     if (timeline_.chunk_) [[likely]] {
@@ -131,11 +131,10 @@ class Timeline::Writer {
   }
 
   void write(const hsa::Packet& packet) {
-    if (checker) [[unlikely]]
-      return write_tagged(packet);
+    if (observed()) return timeline_.append(as_observed(packet));
     timeline_.append(packet);
   }
-  // The checker must know of these already.
+  // Observers do not see these.
   void write(std::span<const hsa::Packet> packets);
   // Later packets wait for `marker`.
   void wait_for(const Ref<Marker>& marker);
@@ -157,12 +156,25 @@ class Timeline::Writer {
   Result<Ref<Marker>> mark_if_busy() { return timeline_.final_marker(); }
 
  private:
+  friend class Timeline;
+  explicit Writer(Timeline& timeline) : timeline_(timeline), lock_(timeline.mutex_), marked_(timeline.marked_) {}
+
+  // Rings the doorbell. If the device is very far behind, the caller then waits.
+  void commit();
   Result<std::byte*> arguments_from_new_chunk(size_t size, size_t alignment);
-  void write_tagged(const hsa::Packet& packet);
+  hsa::Packet as_observed(const hsa::Packet& packet) const;
 
   Timeline& timeline_;
   std::unique_lock<std::mutex> lock_;
   const uint64_t marked_;
 };
+
+template <std::invocable<Timeline::Writer&> Fill>
+auto Timeline::write(Fill fill) {
+  Writer writer(*this);
+  auto result = fill(writer);
+  writer.commit();
+  return result;
+}
 
 }  // namespace coxa

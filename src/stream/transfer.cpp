@@ -20,17 +20,17 @@ Status dispatch(Stream& stream, const BuiltinLaunch& builtin) {
                          std::array<const RefCounted*, 2>{builtin.touched[0].get(), builtin.touched[1].get()});
 }
 
-bool reaches(const Device& device, const LocatedCopy& copy) {
+bool can_access_all(const Device& device, const LocatedCopy& copy) {
   return !copy.to.pageable() && copy.from.open_to(device, false) && copy.to.open_to(device, true);
 }
 
-Result<BuiltinLaunch> lower(const Device& device, const LocatedCopy& copy) {
+Result<BuiltinLaunch> builtin_launch(const Device& device, const LocatedCopy& copy) {
   BuiltinLaunch builtin = TRY(copy_launch(device, copy.to.for_device(), copy.from.for_device(), copy.box));
   builtin.touched = {if_needs_keeping(copy.to), if_needs_keeping(copy.from)};
   return builtin;
 }
 
-Result<BuiltinLaunch> lower(const Device& device, const Fill& fill, const Operand& target) {
+Result<BuiltinLaunch> builtin_launch(const Device& device, const Fill& fill, const Operand& target) {
   const uint32_t pattern = fill.element_bytes == 1   ? (fill.value & 0xff) * 0x01010101
                            : fill.element_bytes == 2 ? (fill.value & 0xffff) * 0x00010001
                                                      : fill.value;
@@ -44,7 +44,7 @@ Result<BuiltinLaunch> lower(const Device& device, const Fill& fill, const Operan
 Result<Operand> locate_for(const Device& device, const Place& place, Box box, bool writing) {
   Operand operand = TRY(Operand::locate(place, box));
   if (operand.open_to(device, writing)) return operand;
-  return fail(hipErrorInvalidValue, "device {} cannot reach the memory at {}", device.index, place.base);
+  return invalid("device {} cannot access the memory at {}", device.index, place.base);
 }
 
 // Engines leave the compute units free and fill a PCIe link, but are slow within a device.
@@ -63,23 +63,22 @@ Status submit_to_engine(Stream& stream, const LocatedCopy& copy) {
                                   from_host ? device.host_agent : device.agent, size, done.signal());
   };
   Timeline& timeline = stream.timeline();
-  if (checker)
-    checker->add_copy(&checked::next_on(timeline.point), copy.to.for_device().start, copy.from.for_device().start,
-                      copy.bytes());
+  notify(&Observer::engine_copy, timeline.frontier.joined(), copy.to.for_device().start, copy.from.for_device().start,
+         copy.bytes());
   if (TRY(timeline.query())) {
     const Ref<Marker> done = TRY(Marker::create(stream.device()));
     TRY(start(*done));
-    Timeline::Writer(timeline).wait_for(done);
+    timeline.wait_for(done);
   } else {
     TRY(stream.hand_over([start](const Ref<Marker>& done) {
       if (const Status started = hsa::health().ok() ? start(*done) : hsa::health(); !started.ok()) {
         hsa::report_fault(started);
-        done->reach();
+        done->complete();
       }
     }));
   }
   for (const Operand* side : {&copy.to, &copy.from}) {
-    if (const Ref<Allocation> kept = if_needs_keeping(*side)) Timeline::Writer(timeline).retain(*kept);
+    if (const Ref<Allocation> kept = if_needs_keeping(*side)) timeline.retain(*kept);
   }
   return {};
 }
@@ -89,22 +88,22 @@ Status submit_to_engine(Stream& stream, const LocatedCopy& copy) {
 Status submit_to(Stream& stream, const Copy& copy) {
   if (copy.box.empty()) return {};
   const LocatedCopy located = TRY(LocatedCopy::locate(copy));
-  const bool reached = reaches(stream.device(), located);
-  if (located.to.stays_on_host() && located.from.stays_on_host() && (!reached || copy.kind == hipMemcpyHostToHost)) {
+  const bool accessible = can_access_all(stream.device(), located);
+  if (located.to.stays_on_host() && located.from.stays_on_host() && (!accessible || copy.kind == hipMemcpyHostToHost)) {
     TRY(stream.timeline().synchronize());
     copy_on_host(located.to.rows, located.from.rows, located.box);
     return {};
   }
-  if (!reached) return stage(stream, located);
+  if (!accessible) return stage(stream, located);
   if (suits_engine(located, copy.kind)) return submit_to_engine(stream, located);
-  return dispatch(stream, TRY(lower(stream.device(), located)));
+  return dispatch(stream, TRY(builtin_launch(stream.device(), located)));
 }
 
 Status submit_to(Stream& stream, const Fill& fill) {
   if (fill.box.empty()) return {};
   const Operand target = TRY(Operand::locate(fill.to, fill.box));
-  const Device& device = *TRY(target.reacher(stream.device(), true));
-  const BuiltinLaunch builtin = TRY(lower(device, fill, target));
+  const Device& device = *TRY(target.accessor(stream.device(), true));
+  const BuiltinLaunch builtin = TRY(builtin_launch(device, fill, target));
   if (&device == &stream.device()) [[likely]]
     return dispatch(stream, builtin);
 
@@ -115,31 +114,30 @@ Status submit_to(Stream& stream, const Fill& fill) {
 }
 
 Status submit_to(Stream& stream, const MemoryWord& word) {
-  const BuiltinLaunch builtin = TRY(lower(stream.device(), word));
+  const BuiltinLaunch builtin = TRY(builtin_launch(stream.device(), word));
   const Launch launch = builtin.launch();
-  Timeline::Writer writer(stream.timeline());
-  const bool waits = word.action < MemoryWord::Action::write;
-  // Whoever sees the word change, or changes it in answer, must also see the stream's earlier work.
-  TRY(writer.mark_if_busy());
-  writer.write(TRY(launch.encode(TRY(writer.arguments(launch.encoded_bytes(), launch.encoded_alignment())))));
-  if (builtin.touched[0]) writer.retain(*builtin.touched[0]);
-  if (waits) writer.may_stall();
-  return {};
+  return stream.timeline().write([&](Timeline::Writer& writer) -> Status {
+    // Whoever sees the word change, or changes it in answer, must also see the stream's earlier work.
+    TRY(writer.mark_if_busy());
+    writer.write(TRY(launch.encode(TRY(writer.arguments(launch.encoded_bytes(), launch.encoded_alignment())))));
+    if (builtin.touched[0]) writer.retain(*builtin.touched[0]);
+    if (word.waits()) writer.may_stall();
+    return {};
+  });
 }
 
-Result<std::optional<BuiltinLaunch>> lower(const Device& device, const Copy& copy) {
+Result<std::optional<BuiltinLaunch>> builtin_launch(const Device& device, const Copy& copy) {
   const LocatedCopy located = TRY(LocatedCopy::locate(copy));
-  if (!reaches(device, located)) return std::nullopt;
-  return TRY(lower(device, located));
+  if (!can_access_all(device, located)) return std::nullopt;
+  return TRY(builtin_launch(device, located));
 }
 
-Result<BuiltinLaunch> lower(const Device& device, const Fill& fill) {
-  return lower(device, fill, TRY(locate_for(device, fill.to, fill.box, true)));
+Result<BuiltinLaunch> builtin_launch(const Device& device, const Fill& fill) {
+  return builtin_launch(device, fill, TRY(locate_for(device, fill.to, fill.box, true)));
 }
 
-Result<BuiltinLaunch> lower(const Device& device, const MemoryWord& word) {
-  const Operand target =
-      TRY(locate_for(device, {word.address}, {word.bytes}, word.action >= MemoryWord::Action::write));
+Result<BuiltinLaunch> builtin_launch(const Device& device, const MemoryWord& word) {
+  const Operand target = TRY(locate_for(device, {word.address}, {word.bytes}, !word.waits()));
   if (word.action >= MemoryWord::Action::add && target.allocation->on_host && !device.host_atomics) {
     return fail(hipErrorNotSupported, "adding to host memory needs PCIe atomics, and the link to device {} has none",
                 device.index)

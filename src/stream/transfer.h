@@ -20,6 +20,7 @@ struct Box {
   size_t height = 1;
   size_t depth = 1;
 
+  size_t bytes() const { return width * height * depth; }
   bool empty() const { return width == 0 || height == 0 || depth == 0; }
   bool operator==(const Box&) const = default;
 };
@@ -36,7 +37,7 @@ struct Place {
   uint64_t start() const { return address_of(base) + origin.z * slice() + origin.y * pitch + origin.x; }
 };
 
-// These hold addresses alone, which are looked up each time that they are submitted or lowered.
+// These hold addresses alone, which are looked up each time that they are submitted or made into a launch.
 struct Copy {
   Place to, from;
   Box box;
@@ -69,11 +70,11 @@ struct BuiltinLaunch {
   std::array<Ref<Allocation>, 2> touched;  // either may be null
 };
 
-// The launch that does a non-empty operation. A copy has none if the device cannot reach all of it.
+// The launch that does a non-empty operation. A copy has none if the device cannot access all of it.
 // A word's launch may wait for as long as the word takes.
-Result<std::optional<BuiltinLaunch>> lower(const Device& device, const Copy& copy);
-Result<BuiltinLaunch> lower(const Device& device, const Fill& fill);
-Result<BuiltinLaunch> lower(const Device& device, const MemoryWord& word);
+Result<std::optional<BuiltinLaunch>> builtin_launch(const Device& device, const Copy& copy);
+Result<BuiltinLaunch> builtin_launch(const Device& device, const Fill& fill);
+Result<BuiltinLaunch> builtin_launch(const Device& device, const MemoryWord& word);
 
 // Does any copy outside the program's streams, and returns when it is done. For a background thread.
 Status copy_blocking(const Device& device, const Copy& copy);

@@ -60,7 +60,10 @@ TEST_CASE("Every way to ask about a device agrees") {
     CHECK(get(hipDeviceGetAttribute, hipDeviceAttributeMaxSharedMemoryPerBlock, device) == 65536);
     CHECK(get(hipDeviceGetAttribute, hipDeviceAttributeWallClockRate, device) > 0);
     const hipChannelFormatDesc format = {32, 0, 0, 0, hipChannelFormatKindFloat};
-    CHECK(std::cmp_equal(get(hipDeviceGetTexture1DLinearMaxWidth, &format, device), properties.maxTexture1DLinear));
+    size_t texels = SIZE_MAX;  // a device with no images can bind none
+    OK(hipDeviceGetTexture1DLinearMaxWidth(&texels, &format, device));
+    CHECK((texels != 0) == (get(hipDeviceGetAttribute, hipDeviceAttributeImageSupport, device) != 0));
+    CHECK(hipDeviceGetTexture1DLinearMaxWidth(&texels, &format, device + 2) == hipErrorInvalidDevice);
 
     const hipDeviceProp_tR0000 old = get(hipGetDevicePropertiesR0000, device);
     CHECK(old.gcnArch == (device == 0 ? 942 : 1100));
@@ -243,7 +246,11 @@ TEST_CASE("Functions are found by name, version and default stream") {
   CHECK((function == nullptr && found == hipDriverEntryPointSymbolNotFound));
   CHECK(hipGetProcAddress("hipFree", &function, 700, 3, nullptr) == hipErrorInvalidValue);
 
-  for (uint32_t id = 1; hipApiName(id) != std::string("unknown"); ++id) REQUIRE(exported<void>(hipApiName(id)));
+  // Tracers are built with these numbers, from AMD's hip_api_id_t.
+  const std::pair<uint32_t, std::string> numbered[] = {
+      {0, "unknown"},           {1, "__hipPopCallConfiguration"}, {3, "hipArray3DCreate"},
+      {107, "hipLaunchKernel"}, {474, "hipStreamGetDevResource"}, {100000, "unknown"}};
+  for (const auto& [id, name] : numbered) CHECK(hipApiName(id) == name);
 }
 
 TEST_CASE("The hooks for compilers and debuggers leave the last error alone") {

@@ -10,3 +10,7 @@ set_tests_properties("memory_test: strict" PROPERTIES
   ENVIRONMENT "COXA_GPU=gfx942,gfx942;COXA_GPU_MEMORY=768M;COXA_STRICT=4;COXA_MACHINE=no-apu")
 add_test(NAME "memory_test: without SVM" COMMAND memory_test "[host pages]")
 set_tests_properties("memory_test: without SVM" PROPERTIES ENVIRONMENT "COXA_GPU=gfx942,gfx942;HSA_USE_SVM=0")
+
+add_executable(runtime_map_test address_map_test.cpp "${PROJECT_SOURCE_DIR}/src/memory/address_map.cpp")
+target_link_libraries(runtime_map_test PRIVATE coxa_base coxa_headers)
+coxa_register_tests(runtime_map_test)

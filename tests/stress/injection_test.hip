@@ -33,7 +33,17 @@ size_t free_memory() {
   return known ? free : 0;
 }
 
-constexpr char kStarted[] = "started\n", kRetrying[] = "retrying\n";
+constexpr char kStarted[] = "started\n", kLoaded[] = "loaded\n", kRetrying[] = "retrying\n";
+
+__global__ void first_kernel() {}
+
+// ROCR sets up its own copy kernels when the first code object loads.
+void load_first_code() {
+  hipFuncAttributes attributes = {};
+  for (int attempt = 0; attempt < 3; ++attempt)
+    (void)hipFuncGetAttributes(&attributes, reinterpret_cast<void*>(first_kernel));
+  std::fputs(kLoaded, stderr);
+}
 
 void print_stack_and_exit(int) {
   void* frames[32];
@@ -46,6 +56,7 @@ int run_and_retry(size_t& least_free) {
   for (const int signal : {SIGSEGV, SIGABRT}) std::signal(signal, print_stack_and_exit);
   alarm(30);
   if (hipInit(0) == hipSuccess) std::fputs(kStarted, stderr);
+  load_first_code();
   if (typical_program() == kWrongAnswer) return kWrong;
   std::fputs(kRetrying, stderr);
   if (typical_program() == kWrongAnswer) return kWrong;
@@ -74,11 +85,9 @@ TEST_CASE("any driver call may fail, and the next attempt works") {
     });
     if (said.find("injected failure") >= said.find(kRetrying)) break;
     if (!said.starts_with(kStarted)) continue;  // within hsa_init, which is ROCR's to survive
-    // docs/strict-mode.md lists ROCR's own crashes.
-    if (outcome == kCrashed && said.find("libhsa-runtime64") < said.find("libamdhip64")) {
-      WARN("ROCR crashed with " << setting);
-      continue;
-    }
+    // The one crash of ROCR's that docs/strict-mode.md lists. Any other is ours to prevent.
+    const bool in_rocr = outcome == kCrashed && said.find("libhsa-runtime64") < said.find("libamdhip64");
+    if (in_rocr && said.find(kLoaded) == std::string::npos) continue;
     CAPTURE(setting, said);
     CHECK(outcome == kRecovered);
     ++recovered;

@@ -11,6 +11,7 @@
 #include <cerrno>
 
 #include "library/bundle.h"
+#include "rtc/object_file.h"
 
 namespace coxa::tools {
 namespace {
@@ -28,32 +29,15 @@ Result<SharedBytes> map_file(const std::string& path) {
                      {start, [size](void* pages) { munmap(pages, size); }}};
 }
 
-Status damaged() { return fail(hipErrorInvalidImage, "the ELF file is truncated or damaged"); }
-
 // The section of a host ELF file where clang puts the bundles.
-Result<Bytes> find_fat_binary(Bytes file, const Elf64_Ehdr& header) {
-  const auto section = [&](uint64_t index) {
-    return read_at<Elf64_Shdr>(file, header.e_shoff + index * sizeof(Elf64_Shdr));
-  };
-  const auto contents = [&](const std::optional<Elf64_Shdr>& entry) {
-    return entry ? slice(file, entry->sh_offset, entry->sh_size) : std::nullopt;
-  };
-  const std::optional<Elf64_Shdr> first = section(0);
-  if (!first) return damaged();
-  // Numbers too large for the header are kept in the first entry.
-  const uint64_t count = header.e_shnum != 0 ? header.e_shnum : first->sh_size;
-  const auto names = contents(section(header.e_shstrndx != SHN_XINDEX ? header.e_shstrndx : first->sh_link));
-  for (uint64_t index = 0; index < count; ++index) {
-    const std::optional<Elf64_Shdr> entry = section(index);
-    if (!entry || !names || entry->sh_name >= names->size()) return damaged();
-    std::string_view name = as_text(*names).substr(entry->sh_name);
-    name = name.substr(0, name.find('\0'));
+Result<Bytes> find_fat_binary(Bytes file) {
+  const std::optional<rtc::ObjectFile> elf = rtc::ObjectFile::parse(as_text(file));
+  if (!elf) return fail(hipErrorInvalidImage, "the ELF file is truncated or damaged");
+  for (const auto& [name, header, handle] : elf->sections()) {
     if (name.starts_with("__CLANG_OFFLOAD_BUNDLE__")) {
       return fail(hipErrorInvalidImage, "its device code is relocatable (-fgpu-rdc): inspect what it is linked into");
     }
-    if (name != ".hip_fatbin") continue;
-    if (const std::optional<Bytes> bytes = contents(entry)) return *bytes;
-    return damaged();
+    if (name == ".hip_fatbin" && header.sh_type != SHT_NOBITS) return file.subspan(header.sh_offset, header.sh_size);
   }
   return fail(hipErrorNoBinaryForGpu, "it has no device code");
 }
@@ -81,7 +65,7 @@ Result<std::vector<SharedBytes>> read_images(const std::string& path) {
     return fail(hipErrorInvalidImage, "it is neither a 64-bit ELF file nor an offload bundle");
   }
   if (header->e_machine == EM_AMDGPU) return std::vector{file};
-  return split_bundles(TRY(find_fat_binary(file.bytes, *header)), file);
+  return split_bundles(TRY(find_fat_binary(file.bytes)), file);
 }
 
 }  // namespace coxa::tools

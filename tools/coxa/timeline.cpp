@@ -21,9 +21,9 @@ uint64_t duration(const Report& entry) {
 
 Timeline::Timeline(std::ostream& file) : file_(file), origin_(trace::now()) { file_ << R"({"traceEvents":[)"; }
 
-void Timeline::emit(const std::string& fields, const Place& place) {
-  file_ << format(R"({}{{{},"pid":{},"tid":{},"ts":{:.3f}}})", events_++ ? ",\n" : "\n", fields, place.process,
-                  place.track, microseconds(place.time - origin_));
+void Timeline::emit(const std::string& fields, const Position& position) {
+  file_ << format(R"({}{{{},"pid":{},"tid":{},"ts":{:.3f}}})", events_++ ? ",\n" : "\n", fields, position.process,
+                  position.track, microseconds(position.time - origin_));
 }
 
 void Timeline::emit_slice(const Report& entry, const std::string& kind, const Report& name, uint64_t track,
@@ -36,15 +36,15 @@ void Timeline::emit_slice(const Report& entry, const std::string& kind, const Re
   total.nanoseconds += duration(entry);
 }
 
-void Timeline::emit_arrow(const char* kind, const Place& from, const Place& to) {
+void Timeline::emit_arrow(const char* kind, const Position& from, const Position& to) {
   const std::string shared = format(R"("cat":"{0}","name":"{0}","id":{1})", kind, events_);
   emit(shared + R"(,"ph":"s")", from);
   emit(shared + R"(,"ph":"f","bp":"e")", to);
 }
 
-void Timeline::name_track(const Place& place, const std::string& name) {
-  if (named_tracks_.emplace(place.process, place.track).second)
-    emit(format(R"("ph":"M","name":"thread_name","args":{{"name":"{}"}})", name), place);
+void Timeline::name_track(const Position& position, const std::string& name) {
+  if (named_tracks_.emplace(position.process, position.track).second)
+    emit(format(R"("ph":"M","name":"thread_name","args":{{"name":"{}"}})", name), position);
 }
 
 void Timeline::add(const std::string& line) {
@@ -63,10 +63,10 @@ void Timeline::add_call(const Report& entry) {
 
 void Timeline::add_work(const Report& entry) {
   const uint64_t stream = entry["stream"];
-  const Place start = {entry["process"], kFirstStreamTrack + stream, entry["start"]};
+  const Position start = {entry["process"], kFirstStreamTrack + stream, entry["start"]};
   name_track(start, format("GPU {} stream {}", entry["device"].get<int>(), stream));
   emit_slice(entry, entry["kind"], entry["name"], start.track, {{"detail", entry["detail"]}});
-  const Place middle = {start.process, start.track, start.time + duration(entry) / 2};
+  const Position middle = {start.process, start.track, start.time + duration(entry) / 2};
   emit_arrow("queues", {start.process, entry["thread"], entry["queued"]}, middle);
   nodes_[{start.process, entry["work"]}] = {entry["after"], middle, Latest{{start.track, middle}}};
 }
@@ -83,8 +83,8 @@ Timeline::Latest Timeline::latest(Number wanted) {
       if (stack.size() != depth) continue;
       Latest merged;
       for (const uint64_t number : node.after) {
-        for (const auto& [track, place] : *nodes_[{wanted.first, number}].latest) {
-          if (merged[track].time < place.time) merged[track] = place;
+        for (const auto& [track, position] : *nodes_[{wanted.first, number}].latest) {
+          if (merged[track].time < position.time) merged[track] = position;
         }
       }
       node.latest = std::move(merged);

@@ -19,15 +19,15 @@ class Timeline {
   Report finish();
 
  private:
-  struct Place {
+  struct Position {
     uint64_t process = 0, track = 0, time = 0;
   };
   using Number = std::pair<uint64_t, uint64_t>;  // a process, and a number of its log
   // By track, where the last of some work is.
-  using Latest = std::map<uint64_t, Place>;
+  using Latest = std::map<uint64_t, Position>;
   struct Node {
     std::vector<uint64_t> after;
-    std::optional<Place> work;  // a link has none
+    std::optional<Position> work;  // a link has none
     std::optional<Latest> latest;
   };
   struct Total {
@@ -38,10 +38,10 @@ class Timeline {
   void add_work(const Report& entry);
   Latest latest(Number number);
 
-  void emit(const std::string& fields, const Place& place);
+  void emit(const std::string& fields, const Position& position);
   void emit_slice(const Report& entry, const std::string& kind, const Report& name, uint64_t track, const Report& args);
-  void emit_arrow(const char* kind, const Place& from, const Place& to);
-  void name_track(const Place& place, const std::string& name);
+  void emit_arrow(const char* kind, const Position& from, const Position& to);
+  void name_track(const Position& position, const std::string& name);
 
   std::ostream& file_;
   const uint64_t origin_;

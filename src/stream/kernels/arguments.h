@@ -13,7 +13,7 @@ struct Rows {
   U64 start, pitch, slice;
 };
 
-// Block (x, y, z) does tile x of a few rows of slice z. Each of those rows has 2^lane_bits threads.
+// HeapBlock (x, y, z) does tile x of a few rows of slice z. Each of those rows has 2^lane_bits threads.
 struct Transfer {
   Rows to, from;
   U64 width;

@@ -9,9 +9,6 @@
 #include "base/background.h"
 #include "base/bits.h"
 #include "base/log.h"
-#include "hsa/buffer.h"
-#include "hsa/signal.h"
-#include "stream/services/heap.h"
 #include "stream/services/printf_format.h"
 
 namespace coxa {
@@ -78,103 +75,68 @@ class PrintfMessages {
   std::unordered_map<uint64_t, std::string> partial_;
 };
 
-class Listener {
- public:
-  explicit Listener(const Device& device) : device_(device) {}
-
-  Result<uint64_t> address() {
-    if (SharedState* shared = shared_.load(std::memory_order_acquire)) [[likely]]
-      return address_of(shared);
-    const std::scoped_lock lock(start_mutex_);
-    if (!shared_) TRY(start());
-    return address_of(shared_.load());
-  }
-
- private:
-  // A wave assumes that it will find a free packet, so there is one for every wave that can be resident. The floor
-  // covers a software GPU, where each queue's waves may be resident at once.
-  uint64_t packet_count() const {
-    return std::bit_ceil(std::max(device_.compute_units * device_.waves_per_unit, 1024u));
-  }
-
-  Status start() {
-    const uint64_t count = packet_count();
-    const uint64_t payloads_offset = align_up(sizeof(SharedState) + count * sizeof(PacketHeader), sizeof(Payload));
-    doorbell_.emplace(TRY(hsa::Signal::create(hsa::Signal::Kind::wakes_host)));
-    memory_.emplace(
-        TRY(hsa::Buffer::allocate_shared(device_.host_pools.fine, payloads_offset + count * sizeof(Payload))));
-
-    // Index 0 starts with a tag, since a plain zero is the end of the stack.
-    auto* headers = reinterpret_cast<PacketHeader*>(memory_->data() + sizeof(SharedState));
-    for (uint64_t i = 0; i < count; ++i) new (&headers[i]) PacketHeader{.next = (i + 1) % count};
-    shared_ =
-        new (memory_->data()) SharedState{.headers = headers,
-                                          .payloads = reinterpret_cast<Payload*>(memory_->data() + payloads_offset),
-                                          .doorbell = doorbell_->handle(),
-                                          .free_stack = count,
-                                          .index_mask = count - 1};
-    run_in_background([this] { listen(); });
-    return {};
-  }
-
-  [[noreturn]] void listen() {
-    SharedState& shared = *shared_;
-    std::vector<uint64_t> ready;
-    while (true) {
-      const int64_t rings = doorbell_->load();
-      // All the links are read before any packet is answered, because its wave may then reuse it.
-      ready.clear();
-      for (uint64_t tagged = shared.ready_stack.exchange(0); tagged != 0; tagged = shared.headers[ready.back()].next) {
-        ready.push_back(tagged & shared.index_mask);
-      }
-      for (const uint64_t index : std::views::reverse(ready)) answer(shared.headers[index], shared.payloads[index]);
-      if (ready.empty()) doorbell_->wait_for_change(rings);
-    }
-  }
-
-  void answer(PacketHeader& header, Payload& payload) {
-    for (uint64_t lanes = header.active_lanes; lanes != 0; lanes &= lanes - 1) {
-      serve(header.service, payload[std::countr_zero(lanes)]);
-    }
-    header.pending.store(0, std::memory_order_release);
-  }
-
-  void serve(Service service, Slot& slot) {
-    switch (service) {
-      case Service::function_call:
-        return call_function(slot);
-      case Service::printf:
-        return messages_.receive(slot);
-      case Service::device_memory:
-        return serve_heap(slot);
-    }
+void serve(Service service, Slot& slot, PrintfMessages& messages, DeviceHeap& heap) {
+  if (service == Service::printf) return messages.receive(slot);
+  const Slot request = std::exchange(slot, {});
+  if (service == Service::function_call) {
+    reinterpret_cast<void (*)(uint64_t* results, const uint64_t* arguments)>(request[0])(slot.data(), &request[1]);
+  } else if (service != Service::device_memory) {
     report("a kernel asked for host service {}, which does not exist here", static_cast<uint32_t>(service));
-    slot = {};
+  } else if (request[0] != 0) {  // an address to free, or else a size to allocate
+    heap.free(request[0]);
+  } else {
+    slot[0] = heap.allocate(request[1]);
   }
+}
 
-  static void call_function(Slot& slot) {
-    using Function = void(uint64_t* results, const uint64_t* arguments);
-    const Slot request = std::exchange(slot, {});
-    reinterpret_cast<Function*>(request[0])(slot.data(), &request[1]);
+[[noreturn]] void listen(SharedState& shared, const hsa::Signal& doorbell, DeviceHeap& heap) {
+  PrintfMessages messages;
+  std::vector<uint64_t> ready;
+  while (true) {
+    const int64_t rings = doorbell.load();
+    // All the links are read before any packet is answered, because its wave may then reuse it.
+    ready.clear();
+    for (uint64_t tagged = shared.ready_stack.exchange(0); tagged != 0; tagged = shared.headers[ready.back()].next) {
+      ready.push_back(tagged & shared.index_mask);
+    }
+    for (const uint64_t index : std::views::reverse(ready)) {
+      PacketHeader& header = shared.headers[index];
+      for (uint64_t lanes = header.active_lanes; lanes != 0; lanes &= lanes - 1) {
+        serve(header.service, shared.payloads[index][std::countr_zero(lanes)], messages, heap);
+      }
+      header.pending.store(0, std::memory_order_release);
+    }
+    if (ready.empty()) doorbell.wait_for_change(rings);
   }
-
-  // The slot holds an address to free, or zero and a size to allocate.
-  void serve_heap(Slot& slot) const {
-    DeviceHeap& heap = per_device<DeviceHeap>(device_);
-    if (slot[0] != 0) return heap.free(slot[0]);
-    slot[0] = heap.allocate(slot[1]);
-  }
-
-  const Device& device_;
-  std::mutex start_mutex_;
-  std::optional<hsa::Signal> doorbell_;
-  std::optional<hsa::Buffer> memory_;
-  std::atomic<SharedState*> shared_ = nullptr;  // publishes the two above
-  PrintfMessages messages_;                     // the listening thread's
-};
+}
 
 }  // namespace
 
-Result<uint64_t> hostcall_buffer(const Device& device) { return per_device<Listener>(device).address(); }
+Result<uint64_t> Hostcall::address() {
+  if (const uint64_t known = address_.load(std::memory_order_acquire)) [[likely]]
+    return known;
+  const std::scoped_lock lock(start_mutex_);
+  if (!address_) TRY(start());
+  return address_.load();
+}
+
+Status Hostcall::start() {
+  // A wave assumes that it will find a free packet, so there is one for every wave that can be resident. The floor
+  // covers a software GPU, where each queue's waves may be resident at once.
+  const uint64_t count = std::bit_ceil(std::max(device_.compute_units * device_.waves_per_unit, 1024u));
+  const uint64_t payloads_offset = align_up(sizeof(SharedState) + count * sizeof(PacketHeader), sizeof(Payload));
+  doorbell_.emplace(TRY(hsa::Signal::create(hsa::Signal::Kind::wakes_host)));
+  memory_.emplace(
+      TRY(hsa::Buffer::allocate_shared(device_.host_pools.fine, payloads_offset + count * sizeof(Payload))));
+
+  // Index 0 starts with a tag, since a plain zero is the end of the stack.
+  auto* headers = reinterpret_cast<PacketHeader*>(memory_->data() + sizeof(SharedState));
+  for (uint64_t i = 0; i < count; ++i) new (&headers[i]) PacketHeader{.next = (i + 1) % count};
+  auto* payloads = reinterpret_cast<Payload*>(memory_->data() + payloads_offset);
+  auto* shared = new (memory_->data()) SharedState{headers, payloads, doorbell_->handle(), count, 0, count - 1};
+  run_in_background([this, shared] { listen(*shared, *doorbell_, heap_); });
+  address_ = address_of(shared);
+  return {};
+}
 
 }  // namespace coxa

@@ -2,14 +2,28 @@
 // memory for the heap.
 #pragma once
 
-#include <cstdint>
-
-#include "hsa/device.h"
+#include "hsa/signal.h"
+#include "stream/services/heap.h"
 
 namespace coxa {
 
-// The address of the device's hostcall buffer. The first call makes it, and starts the thread that answers, which
-// sleeps until a kernel rings. Any thread.
-Result<uint64_t> hostcall_buffer(const Device& device);
+// A device has one. Any thread.
+class Hostcall {
+ public:
+  Hostcall(const Device& device, DeviceHeap& heap) : device_(device), heap_(heap) {}
+
+  // Of the buffer. The first call makes it, and starts the thread that answers, which sleeps until a kernel rings.
+  Result<uint64_t> address();
+
+ private:
+  Status start();
+
+  const Device& device_;
+  DeviceHeap& heap_;
+  std::mutex start_mutex_;
+  std::optional<hsa::Signal> doorbell_;
+  std::optional<hsa::Buffer> memory_;
+  std::atomic<uint64_t> address_ = 0;  // publishes the two above
+};
 
 }  // namespace coxa

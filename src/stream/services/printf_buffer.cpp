@@ -6,7 +6,6 @@
 #include <unordered_map>
 
 #include "stream/services/printf_format.h"
-#include "stream/services/services.h"
 
 namespace coxa {
 namespace {
@@ -58,11 +57,10 @@ void print_records(std::string_view records, Formats formats) {
 
 }  // namespace
 
-Result<uint64_t> PrintfBuffer::address() {
+Result<uint64_t> PrintfBuffer::address(size_t limit) {
   const std::scoped_lock lock(allocation_mutex_);
   if (!buffer_) {
-    const auto capacity =
-        static_cast<uint32_t>(std::min<size_t>(per_device<ServiceLimits>(device_).printf_bytes, kGiB));
+    const auto capacity = static_cast<uint32_t>(std::min<size_t>(limit, kGiB));
     buffer_.emplace(TRY(hsa::Buffer::allocate_shared(device_.host_pools.coarse, sizeof(Header) + capacity)));
     new (buffer_->data()) Header{.used = 0, .capacity = capacity};
   }

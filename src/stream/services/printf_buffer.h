@@ -14,7 +14,8 @@ class PrintfBuffer {
  public:
   explicit PrintfBuffer(const Device& device) : device_(device) {}
 
-  Result<uint64_t> address();
+  // The first call fixes its size.
+  Result<uint64_t> address(size_t limit);
   // Prints the records and empties the buffer. `code` holds the constant formats of the kernel that wrote them.
   void drain(const Metadata& code);
 

@@ -1,0 +1,38 @@
+// Where Coxa matches an oddity of AMD's runtime that neither HIP's documents nor CUDA have, and who needs it.
+#pragma once
+
+#include <hip/hip_runtime_api.h>
+
+namespace coxa::quirk {
+
+// A blocking copy first waits for the null stream of the device that owns the memory, where AMD's runtime would run it.
+// Programs read each device's results in a loop without making it current.
+constexpr bool kCopyFollowsOwner = true;
+// A shareable handle is a file descriptor or points to one. HIP's releases differ, and programs follow either.
+constexpr bool kShareableMayBePointer = true;
+// A pointer's size and id are written as 32 bits where they fit, since HIP's programs give an int for them.
+constexpr bool kPointerCountsMayBeNarrow = true;
+
+// The rest are what AMD's test suite expects.
+
+// A bad stream has three codes: most calls'; that of event waits and pools for a value that never was a stream; and
+// hipLaunchCooperativeKernel's.
+constexpr hipError_t kDeadStream = hipErrorContextIsDestroyed;
+constexpr hipError_t kNeverAStream = hipErrorInvalidHandle;
+constexpr hipError_t kBadCooperativeStream = hipErrorInvalidHandle;
+// hipStreamGetFlags refuses the null stream.
+constexpr bool kNullStreamHasNoFlags = true;
+// The device reports this maxGridSize, but only hipModuleLaunchKernel holds a launch to it.
+constexpr uint32_t kMaxGrid[3] = {INT32_MAX, 65536, 65536};
+// Writing a value in a stream ignores the flags that it does not know.
+constexpr bool kUnknownWriteFlagsPass = true;
+// A captured stream may wait for an event from outside the capture. The wait is the stream's own, and not the graph's.
+constexpr bool kCaptureWaitsOutsideGraph = true;
+// In an executable, a fill of several rows may change only its address and its value.
+constexpr bool kPitchedFillKeepsShape = true;
+// Setting a linear copy node refuses empty and overlapping copies, though adding one takes them.
+constexpr bool kLinearSettersAreStricter = true;
+// Counting references to a user object that is gone does nothing, and is no error.
+constexpr bool kDeadUserObjectsCount = true;
+
+}  // namespace coxa::quirk

@@ -1,0 +1,19 @@
+// All that a device keeps for graphs.
+#pragma once
+
+#include "graph/argument_block.h"
+#include "graph/memory.h"
+
+namespace coxa::graph {
+
+struct GraphState final : DeviceState {
+  static constexpr Layer kLayer = Layer::graph;
+
+  explicit GraphState(const Device& device) : DeviceState(device) {}
+  void reclaim(size_t) override { MemoryBooks::get().trim(device); }
+
+  ArgumentBlock::Shelves argument_shelves;
+  MemoryUsage memory_usage = {};  // under the books' lock
+};
+
+}  // namespace coxa::graph
