@@ -23,6 +23,7 @@ struct Channel {
 };
 
 // Their number is fixed. Addresses that share one seem to synchronise, which can hide a race but never invent one.
+// Any thread may call; a channel's lock publishes what it holds.
 class Channels {
  public:
   Channel& at(uint64_t address) { return by_address_[address / 4 * 0x9e37'79b9'7f4a'7c15 >> (64 - kAddressBits)]; }

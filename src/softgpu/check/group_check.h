@@ -9,6 +9,7 @@
 namespace coxa::check {
 
 // group_check.cpp has bounds, races and calls; unwritten.cpp has what loads and stores do with unwritten bytes.
+// Only the thread that runs the workgroup may call, unless a member says otherwise.
 class GroupCheck final : public cpu::WorkgroupObserver {
  public:
   static constexpr uint32_t kNoGroup = UINT32_MAX;

@@ -8,7 +8,7 @@
 
 namespace coxa::check {
 
-// What a kernel's workgroups share.
+// What a kernel's workgroups share, on any threads.
 struct KernelClock {
   const Operations& operations;
   Channels& channels;
@@ -18,6 +18,7 @@ struct KernelClock {
 };
 
 // Every marked write releases, and every marked read acquires, with or without a fence. Waves go by their index.
+// Only the thread that runs the workgroup may call.
 class GroupClock {
  public:
   void begin(KernelClock& kernel, uint64_t group, uint32_t waves);

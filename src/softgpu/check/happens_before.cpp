@@ -38,7 +38,7 @@ bool HappensBefore::knows_of_own(const Stamp& access) const {
   });
 }
 
-// Another kernel's table of releases may be gone, so all of its releases stand for the whole of it.
+// Another kernel's table of releases may be gone, so knowing all of its releases counts as knowing all that it did.
 bool HappensBefore::knows_of_other(const Stamp& access) {
   for (const Knowledge* known : known_) {
     if (!known) continue;

@@ -10,7 +10,7 @@
 
 namespace coxa::check {
 
-// The latest release of each wave of a running kernel, which "all of its releases" stands for. Any thread may call.
+// The latest release of each wave of a running kernel, for Knowledge::has_all_releases(). Any thread may call.
 class ReleaseTable {
  public:
   ReleaseTable(uint64_t groups, uint32_t waves_per_group);
@@ -29,6 +29,7 @@ class ReleaseTable {
   cpu::LazyMemory table_;
 };
 
+// Each belongs to the thread that checks that access.
 class HappensBefore {
  public:
   // For an operation that is no kernel.

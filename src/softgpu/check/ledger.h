@@ -7,7 +7,8 @@
 
 namespace coxa::check {
 
-// Entry 0 is blank, and stands for none. Adding needs the owner's lock.
+// Entry 0 is blank, and stands for none. Adding needs the owner's lock, and whatever hands an entry's index to another
+// thread publishes the entry.
 template <class T>
 class Ledger {
  public:

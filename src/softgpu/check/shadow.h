@@ -20,7 +20,7 @@ struct Conflict {
 };
 
 // It takes memory only for pages that are touched, and in each, only as finely as the accesses cut it.
-// Offsets are from the start of the allocation.
+// Offsets are from the start of the allocation. With Users::many any thread may call, and each page has a lock.
 class Shadow {
  public:
   enum class Users : uint8_t { one, many };  // threads at a time

@@ -40,7 +40,7 @@ auto* integer_function(const Node& node) {
   return found;
 }
 
-// The taint bits of one instruction's nodes, lane by lane, from the state before it runs.
+// The tainted bits of one instruction's nodes, lane by lane, from the state before it runs.
 class Tracer {
  public:
   Tracer(const TaintMap& taints, const cpu::Wave& wave, const isa::Block& block)
@@ -157,7 +157,7 @@ class Tracer {
     return moved ? blame(*moved & all_bits(at), a, b) : computed_from(at, blame(a.bits | b.bits, a, b), c);
   }
 
-  // Where the taint bits of the first two arguments end up, if the node only moves or masks them.
+  // Where the tainted bits of the first two arguments end up, if the node only moves or masks them.
   std::optional<uint64_t> moved_bits(const Node& at, uint32_t lane, uint64_t a, uint64_t b) const {
     const auto argument = [&](int index) { return value(at.args[index], lane); };
     switch (at.op) {

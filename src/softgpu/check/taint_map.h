@@ -33,6 +33,7 @@ struct Taint {
   Origin origin;
 };
 
+// Only the thread that runs the wave may call.
 class TaintMap {
  public:
   // A slot holds one word of each lane; a scalar register's is in lane 0.

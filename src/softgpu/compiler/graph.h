@@ -26,7 +26,7 @@ constexpr uint32_t kVectors = kScc + 1;
 constexpr uint32_t kPc = kVectors + isa::kVectorRegisters;
 
 // Below, a, b and c are a node's arguments and # is its immediate. Kinds marked * are gone once masks are resolved.
-// Those marked + are a back end's own: the front neither makes nor meets them.
+// Those marked + are a backend's own: the front neither makes nor meets them.
 enum class Kind : uint8_t {
   constant,    // the bits #
   undefined,   // what a register holds before its first write
@@ -77,10 +77,10 @@ enum class Outcome : uint8_t {
   asleep,
   barrier,
   ended,
-  left,  // the wave's registers are up to date, and the interpreter goes on from its pc
+  left,  // the wave's registers are up to date, and other code goes on from its pc
 };
 
-// For back ends: how a buffer holds an item for each lane. Lanes come in pieces, and within a piece they lie
+// For backends: how a buffer holds an item for each lane. Lanes come in pieces, and within a piece they lie
 // `stride` bytes apart.
 struct Layout {
   uint8_t bytes = 0;  // of an item

@@ -206,7 +206,7 @@ class Lifter {
     std::fill(registers_.begin() + kSpares, registers_.end(), g_.make(Kind::undefined, Type::u32, {}));
   }
 
-  // A back end may use the wave's EXEC for itself, so that is always written.
+  // A backend may use the wave's EXEC for itself, so that is always written.
   void leave(Id pc, RegisterSet wanted) {
     wanted.set(kExec).set(kExec + 1);
     for (uint32_t number = 0; number < kSpares; ++number) {

@@ -10,13 +10,14 @@
 
 namespace coxa::cpu {
 
+// Any thread may wait. The end of a section publishes its writes to whoever waited for it.
 class GracePeriod {
   struct alignas(64) Reader {
     std::atomic<uint64_t> count;  // odd inside a section
   };
 
  public:
-  // GPU memory is touched only inside a section, which must be short. One thread at a time may be each reader.
+  // GPU memory is touched only inside a section, which must be short. Two that overlap need different readers.
   class Section {
    public:
     Section(GracePeriod& period, size_t reader) : reader_(period.readers_[reader]) { ++reader_.count; }

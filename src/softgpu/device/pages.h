@@ -43,7 +43,7 @@ struct Label {
 };
 
 // Pages begin as private memory, which the system commits when it is touched, and which needs no descriptor. They move
-// into a file of their own when they are first shared.
+// into a file of their own when they are first shared. The buffers' lock guards all that changes an object.
 class Pages {
  public:
   // `home` is an address that the thunk has reserved and will unmap, or zero for one of our own.

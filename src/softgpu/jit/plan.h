@@ -12,7 +12,7 @@
 
 namespace coxa::jit {
 
-// What the JIT means by the graph's kinds for back ends:
+// What the JIT means by the graph's kinds for backends:
 //   items        # is 1 for the input of a phi, which stays at home
 //   call, fetch  the helper a, given the wave, a buffer for the result and the other arguments, varying ones by address
 //   effect       likewise; it may write the Spaces #
