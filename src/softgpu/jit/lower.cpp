@@ -233,6 +233,8 @@ class Lowering {
   static bool suits(const Access& access, const Pattern& pattern) {
     const uint32_t element = std::min<uint32_t>(access.bytes, 4);
     if (access.writes()) return pattern.stride >= access.bytes && pattern.stride <= UINT8_MAX;
+    // With a stride of zero the lanes share one item, but a flat address may be private, where each lane has its own.
+    if (access.space == Space::flat && pattern.stride == 0) return false;
     return pattern.stride % element == 0 && pattern.stride <= kGreatestLoadStride;
   }
 

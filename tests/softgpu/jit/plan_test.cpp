@@ -61,6 +61,15 @@ TEST_CASE("other accesses go to helpers") {
   CHECK(calls("global_store_dwordx2 v1, v[0:1], s[0:1]") == 1);
 }
 
+TEST_CASE("lanes do not share what they load from one flat address, since it may be private") {
+  const Plan plan = plan_of(R"(
+    v_mov_b64 v[2:3], s[0:1]
+    flat_load_dword v1, v[2:3]
+    ds_write_b32 v1, v1)");
+  const Layout layout = plan.resources.sites[0].layout;
+  CHECK(layout.offset(1, 0) == layout.offset(0, 0) + 4);
+}
+
 TEST_CASE("arithmetic between loads and a store is one loop, with one buffer of its own") {
   const Plan plan = plan_of(R"(
     v_lshlrev_b32 v1, 2, v0
