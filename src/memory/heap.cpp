@@ -194,7 +194,7 @@ bool release(Allocation& allocation) {
   if (!AddressMap::erase(allocation)) return false;
   allocation.backing->take_back(allocation);
   if (memory_observer && allocation.kind == MemoryKind::managed)
-    memory_observer->quarantine(allocation.size, [kept = allocation.backing] {});
+    memory_observer->quarantine(align_up(allocation.size, hsa::kPageBytes), [kept = allocation.backing] {});
   return true;
 }
 

@@ -11,18 +11,10 @@
 #include "hsa/system.h"
 #include "hsa/virtual_memory.h"
 #include "memory/address_map.h"
-#include "memory/heap.h"
+#include "memory/state.h"
 
 namespace coxa {
 namespace {
-
-struct AnonymousPages : RefCounted {
-  AnonymousPages(void* start, size_t size) : start(start), size(size) {}
-  ~AnonymousPages() override { munmap(start, size); }
-
-  void* const start;
-  const size_t size;
-};
 
 // Tells an observer that whole pages hold one allocation and nothing else.
 struct OwnPages : RefCounted {
@@ -85,9 +77,8 @@ uint64_t pool_for_registering(const Device& device, unsigned flags) {
 Result<Ref<Allocation>> allocate_managed(const Device& device, size_t size, unsigned flags) {
   if (!device.svm) return Heap::of_host(device).allocate(size, MemoryKind::managed, flags);
   const size_t span = with_gap(size);
-  void* pages = mmap(nullptr, span, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages == MAP_FAILED) return fail(hipErrorOutOfMemory, "the host has no room for {} bytes", size);
-  return list_managed(device, pages, size, span, make_ref<AnonymousPages>(pages, span), MemoryKind::managed, flags);
+  auto [pages, owner] = TRY(device.state<MemoryState>().managed_pages.take(span));
+  return list_managed(device, pages, size, span, std::move(owner), MemoryKind::managed, flags);
 }
 
 Status register_host_memory(const Device& device, void* start, size_t size, unsigned flags) {

@@ -1,6 +1,7 @@
 // A device's memory: its heaps, its pools and its peers.
 #pragma once
 
+#include "memory/managed_pages.h"
 #include "memory/pool.h"
 
 namespace coxa {
@@ -15,6 +16,7 @@ struct MemoryState final : DeviceState {
 
   std::array<Heap, 4> heaps;  // by Heap::Grain
   std::array<Heap, 3> host_heaps;
+  ManagedPages managed_pages;
   std::array<Pool::Choice, 4> pool_choices;  // for device or host memory, pinned or managed
   SpinLock pools_lock;                       // guards the next, and is taken after a pool's
   std::vector<Ref<Pool>> pools_with_free_blocks;

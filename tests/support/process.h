@@ -52,6 +52,14 @@ inline int folder_entries(const char* path) {
   return count;
 }
 inline int open_descriptors() { return folder_entries("/proc/self/fd"); }
+inline int memory_mappings() {
+  int count = 0;
+  if (std::FILE* file = std::fopen("/proc/self/maps", "r")) {
+    for (int next = 0; (next = std::fgetc(file)) != EOF;) count += next == '\n';
+    std::fclose(file);
+  }
+  return count;
+}
 inline int live_threads() { return folder_entries("/proc/self/task"); }
 
 // Processor time used so far, by the whole process or, with CLOCK_THREAD_CPUTIME_ID, by this thread.

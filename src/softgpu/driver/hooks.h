@@ -10,7 +10,8 @@ namespace coxa::softgpu {
 // Device files, and listing the topology.
 std::span<const Redirection> libc_hooks();
 
-// What ROCR's clients get too: munmap, so that a range loses its SVM attributes with its pages, and the topology.
+// What ROCR's clients get too: mmap and munmap, so that a range loses its SVM attributes with its pages, and the
+// topology.
 std::span<const Redirection> client_hooks();
 
 std::span<const Redirection> libdrm_hooks();

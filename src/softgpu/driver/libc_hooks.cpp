@@ -50,7 +50,13 @@ int ioctl_hook(int fd, unsigned long request, void* argument) {
   return -1;
 }
 
+void forget_pages(void* address, size_t size) {
+  Driver* driver = Driver::current();
+  if (driver && address_of(address) % kfd::kPageSize == 0) driver->forget_host_range(address_of(address), size);
+}
+
 void* mmap_hook(void* address, size_t size, int protection, int flags, int fd, off_t offset) {
+  if (flags & MAP_FIXED) forget_pages(address, size);
   Driver* driver = flags & MAP_ANONYMOUS ? nullptr : driver_of(fd);
   if (!driver) return mmap(address, size, protection, flags, fd, offset);
   const Result<void*> mapped = driver->buffers().map_for_host(address, size, protection, flags, offset);
@@ -60,8 +66,7 @@ void* mmap_hook(void* address, size_t size, int protection, int flags, int fd, o
 }
 
 int munmap_and_forget(void* address, size_t size) {
-  Driver* driver = Driver::current();
-  if (driver && address_of(address) % kfd::kPageSize == 0) driver->forget_host_range(address_of(address), size);
+  forget_pages(address, size);
   return munmap(address, size);
 }
 
@@ -107,15 +112,18 @@ int closedir_hook(DIR* folder) { return is_listing(folder) ? 0 : closedir(folder
 
 std::span<const Redirection> libc_hooks() {
   static const Redirection kHooks[] = {
-      {"open", open_hook},         {"open64", open_hook},       {"close", close_hook},     {"ioctl", ioctl_hook},
-      {"mmap", mmap_hook},         {"mmap64", mmap_hook},       {"opendir", opendir_hook}, {"readdir", readdir_hook},
-      {"readdir64", readdir_hook}, {"closedir", closedir_hook},
+      {"open", open_hook},       {"open64", open_hook},     {"close", close_hook},       {"ioctl", ioctl_hook},
+      {"opendir", opendir_hook}, {"readdir", readdir_hook}, {"readdir64", readdir_hook}, {"closedir", closedir_hook},
   };
   return kHooks;
 }
 
 std::span<const Redirection> client_hooks() {
-  static const Redirection kHooks[] = {{"munmap", munmap_and_forget}, {"fopen", fopen_hook}, {"fopen64", fopen_hook}};
+  static const Redirection kHooks[] = {{"mmap", mmap_hook},
+                                       {"mmap64", mmap_hook},
+                                       {"munmap", munmap_and_forget},
+                                       {"fopen", fopen_hook},
+                                       {"fopen64", fopen_hook}};
   return kHooks;
 }
 

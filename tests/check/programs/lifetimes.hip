@@ -9,7 +9,7 @@ __global__ void store(int* data) {
 }
 
 __global__ void load(const int* in, int* out) {
-  const int value = in[threadIdx.x];  // use-after-free in read_after_free, stale_after_reallocation
+  const int value = in[threadIdx.x];  // use-after-free in read_after_free, stale_after_reallocation, stale_managed
   out[threadIdx.x] = value;
 }
 
@@ -37,6 +37,15 @@ CASE(pinned_after_free) {
   must(hipHostMalloc(&data, 64 * sizeof(int)));
   if (bug) must(hipHostFree(data));
   store<<<1, 64>>>(data);
+}
+
+CASE(stale_managed) {
+  int *neighbour = nullptr, *old = nullptr, *fresh = nullptr;
+  must(hipMallocManaged(&neighbour, 64 * sizeof(int)));
+  must(hipMallocManaged(&old, 64 * sizeof(int)));
+  must(hipFree(old));
+  must(hipMallocManaged(&fresh, 64 * sizeof(int)));
+  load<<<1, 64>>>(bug ? old : fresh, neighbour);
 }
 
 CASE(after_ordered_free) {
