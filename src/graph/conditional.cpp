@@ -53,10 +53,10 @@ Status ConditionalRun::run(Stream& stream) const {
   return {};
 }
 
-Ref<const Work> ConditionalRun::with_body(size_t index, Program body) const {
-  Bodies bodies = bodies_;
-  bodies[index] = std::make_shared<Program>(std::move(body));
-  return make_ref<ConditionalRun>(kind_, condition_, std::move(bodies));
+Program& ConditionalRun::body_to_edit(size_t index) const {
+  std::shared_ptr<Program>& body = bodies_[index];
+  if (body.use_count() > 1) body = std::make_shared<Program>(*body);
+  return *body;
 }
 
 std::optional<Mismatch> ConditionalRun::compare(const ConditionalRun& other, hipGraphNode_t node) const {

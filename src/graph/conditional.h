@@ -13,8 +13,8 @@ namespace coxa::graph {
 class ConditionalRun final : public Work {
  public:
   static constexpr hipGraphNodeType kType = hipGraphNodeTypeConditional;
-  // Queued launches read a body when they come to it, so an update makes a new one.
-  using Bodies = std::vector<std::shared_ptr<const Program>>;
+  // Queued launches read a body when they come to it, so an update leaves a shared one alone.
+  using Bodies = std::vector<std::shared_ptr<Program>>;
 
   ConditionalRun(hipGraphConditionalNodeType kind, Ref<Condition> condition, Bodies bodies)
       : Work(kType, Manner::waits), kind_(kind), condition_(std::move(condition)), bodies_(std::move(bodies)) {}
@@ -23,7 +23,10 @@ class ConditionalRun final : public Work {
   Status submit(Stream& stream) const override;
 
   const Bodies& bodies() const { return bodies_; }
-  Ref<const Work> with_body(size_t index, Program body) const;
+  // It shares the bodies.
+  Ref<const Work> copy() const { return make_ref<ConditionalRun>(kind_, condition_, bodies_); }
+  // Copies the body first if other work shares it. Only for work that one program holds and no launch has seen.
+  Program& body_to_edit(size_t index) const;
 
   // `node` is the other's.
   std::optional<Mismatch> compare(const ConditionalRun& other, hipGraphNode_t node) const;
@@ -36,7 +39,7 @@ class ConditionalRun final : public Work {
 
   const hipGraphConditionalNodeType kind_;
   const Ref<Condition> condition_;
-  const Bodies bodies_;
+  mutable Bodies bodies_;
 };
 
 }  // namespace coxa::graph

@@ -9,54 +9,6 @@ namespace {
 
 constinit std::atomic<uint32_t> executables_made = 0;
 
-// The way to a node: down through conditional bodies, then to an item.
-struct Path {
-  struct Turn {
-    uint32_t item;
-    size_t body;
-  };
-  std::vector<Turn> turns;  // innermost first
-  const Program* program = nullptr;
-  uint32_t item = 0;
-};
-
-bool search(const Program& program, hipGraphNode_t node, Path& path) {
-  if (const std::optional<uint32_t> item = program.find(node)) {
-    path.program = &program;
-    path.item = *item;
-    return true;
-  }
-  for (uint32_t item = 0; item < program.outline().items.size(); ++item) {
-    const auto* conditional = program.work(item).as<ConditionalRun>();
-    for (size_t body = 0; conditional && body < conditional->bodies().size(); ++body) {
-      if (!search(*conditional->bodies()[body], node, path)) continue;
-      path.turns.push_back({item, body});
-      return true;
-    }
-  }
-  return false;
-}
-
-Result<Path> path_to(const Program& program, hipGraphNode_t node) {
-  Path path;
-  if (search(program, node, path)) return path;
-  return invalid("the node was not in the graph that the executable was made from");
-}
-
-// Calls `edit` on a copy of the innermost body, and gives the conditional work that then stands at the outermost turn.
-template <class Edit>
-Ref<const Work> edited_copy(const Program& program, std::span<const Path::Turn> turns, Edit& edit) {
-  const auto& conditional = *program.work(turns.back().item).as<ConditionalRun>();
-  Program body = *conditional.bodies()[turns.back().body];
-  if (const std::span inner = turns.first(turns.size() - 1); inner.empty()) {
-    edit(body);
-  } else {
-    body.replace(inner.back().item, edited_copy(body, inner, edit));
-  }
-  body.reschedule();
-  return conditional.with_body(turns.back().body, std::move(body));
-}
-
 Status check_switchable(const Work& work) {
   if (work.type == KernelWork::kType || work.type == CopyWork::kType || work.type == FillWork::kType) return {};
   return invalid("only kernel, copy and fill nodes can be disabled");
@@ -165,39 +117,66 @@ Status Executable::upload() {
   return memory_.empty() ? Status() : MemoryBooks::get().upload(memory_);
 }
 
-void Executable::keep_while_in_use(uint32_t item, Ref<const Work> old) {
-  if (batches_.empty()) return;
+void Executable::index_bodies(const Program& program, Turns& turns) const {
+  for (uint32_t item = 0; item < program.outline().items.size(); ++item) {
+    const hipGraphNode_t node = program.outline().items[item].node;
+    if (node) bodies_.try_emplace(NodeName::of(node).graph, turns);
+    const auto* conditional = program.work(item).as<ConditionalRun>();
+    for (size_t body = 0; conditional && body < conditional->bodies().size(); ++body) {
+      turns.push_back({item, body});
+      index_bodies(*conditional->bodies()[body], turns);
+      turns.pop_back();
+    }
+  }
+}
+
+Result<Executable::Path> Executable::path_to(hipGraphNode_t node) const {
+  if (const std::optional<uint32_t> item = program_.find(node)) return Path{{}, &program_, *item};
+  if (Turns turns; bodies_.empty()) index_bodies(program_, turns);
+  if (const auto found = bodies_.find(NodeName::of(node).graph); found != bodies_.end()) {
+    const Program* body = &program_;
+    for (const Turn& turn : found->second) body = body->work(turn.item).as<ConditionalRun>()->bodies()[turn.body].get();
+    if (const std::optional<uint32_t> item = body->find(node)) return Path{found->second, body, *item};
+  }
+  return invalid("the node was not in the graph that the executable was made from");
+}
+
+bool Executable::is_in_use(uint32_t item) const {
+  return !batches_.empty() && (unlaunched_.empty() || !unlaunched_[item]);
+}
+
+// The old work of a body needs no keeping: if a launch uses it, so does the body that this one is a copy of.
+void Executable::replace(Program& program, uint32_t item, Ref<const Work> work) {
+  Ref<const Work> old = program.replace(item, std::move(work));
+  if (&program != &program_ || !is_in_use(item)) return;
+  batches_.back().replaced.push_back(std::move(old));
   unlaunched_.resize(program_.outline().items.size());
-  if (!unlaunched_[item]) batches_.back().replaced.push_back(std::move(old));
   unlaunched_[item] = true;
 }
 
-// `edit` gets the node's program and item, and a function through which to replace that program's work.
-// `check` comes first, and gets the same program and item.
+// `check` and then `edit` get the node's program and item. A body that queued launches read is copied for its first
+// edit, and the copy takes all the others until the next launch.
 template <class Check, class Edit>
 Status Executable::edit(hipGraphNode_t node, Check check, Edit edit) {
   const std::scoped_lock lock(mutex_);
-  const Path path = TRY(path_to(program_, node));
+  const Path path = TRY(path_to(node));
   TRY(check(*path.program, path.item));
   retire_batches();
-  const auto replace = [&](uint32_t item, Ref<const Work> work) {
-    keep_while_in_use(item, program_.replace(item, std::move(work)));
-  };
-  if (path.turns.empty()) {
-    edit(program_, path.item, replace);
-  } else {
-    const auto edit_body = [&](Program& body) {
-      edit(body, path.item, [&](uint32_t item, Ref<const Work> work) { body.replace(item, std::move(work)); });
-    };
-    replace(path.turns.back().item, edited_copy(program_, path.turns, edit_body));
+  Program* program = &program_;
+  for (const auto [item, body] : path.turns) {
+    const auto conditional = [&] { return program->work(item).template as<ConditionalRun>(); };
+    if (!conditional()->is_unique() || (program == &program_ && is_in_use(item)))
+      replace(*program, item, conditional()->copy());
+    program = &conditional()->body_to_edit(body);
   }
-  program_.reschedule();
+  edit(*program, path.item);
+  program->reschedule();
   return {};
 }
 
 WorkResult Executable::work(hipGraphNode_t node) const {
   const std::scoped_lock lock(mutex_);
-  const Path path = TRY(path_to(program_, node));
+  const Path path = TRY(path_to(node));
   return path.program->outline().items[path.item].work;
 }
 
@@ -207,7 +186,7 @@ Status Executable::set_work(hipGraphNode_t node, Ref<const Work> work) {
     if (work->type == old.type && work->may_replace(old) == hipGraphExecUpdateSuccess) return {};
     return invalid("an executable's node cannot change its type, device, direction or 2D shape");
   };
-  return edit(node, check, [&](Program&, uint32_t item, const auto& replace) { replace(item, std::move(work)); });
+  return edit(node, check, [&](Program& program, uint32_t item) { replace(program, item, std::move(work)); });
 }
 
 Status Executable::set_child(hipGraphNode_t node, const Graph& child) {
@@ -222,21 +201,21 @@ Status Executable::set_child(hipGraphNode_t node, const Graph& child) {
     if (!program.compare(outline, first, run->length)) return {};
     return invalid("the new child graph does not have the shape of the old one");
   };
-  return edit(node, check, [&](Program&, uint32_t, const auto& replace) {
+  return edit(node, check, [&](Program& program, uint32_t) {
     for (uint32_t index = 0; index < outline.items.size(); ++index)
-      replace(first + index, std::move(outline.items[index].work));
+      replace(program, first + index, std::move(outline.items[index].work));
   });
 }
 
 Status Executable::set_enabled(hipGraphNode_t node, bool enabled) {
   return edit(
       node, [](const Program& program, uint32_t item) { return check_switchable(program.work(item)); },
-      [&](Program& program, uint32_t item, const auto&) { program.set_enabled(item, enabled); });
+      [&](Program& program, uint32_t item) { program.set_enabled(item, enabled); });
 }
 
 Result<bool> Executable::is_enabled(hipGraphNode_t node) const {
   const std::scoped_lock lock(mutex_);
-  const Path path = TRY(path_to(program_, node));
+  const Path path = TRY(path_to(node));
   TRY(check_switchable(path.program->work(path.item)));
   return path.program->is_enabled(path.item);
 }
@@ -256,7 +235,7 @@ std::optional<Mismatch> Executable::update(const Graph& graph) {
     const Work& old = program_.work(item);
     if (work.get() == &old) continue;
     if (const auto* conditional = work->as<ConditionalRun>()) work = conditional->succeeding(*old.as<ConditionalRun>());
-    keep_while_in_use(item, program_.replace(item, std::move(work)));
+    replace(program_, item, std::move(work));
   }
   program_.reschedule();
   return std::nullopt;

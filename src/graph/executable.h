@@ -39,6 +39,18 @@ class Executable : public RefCounted {
     std::vector<Ref<const Work>> replaced;
   };
 
+  // The way down through conditional bodies, outermost first.
+  struct Turn {
+    uint32_t item;
+    size_t body;
+  };
+  using Turns = std::vector<Turn>;
+  struct Path {
+    std::span<const Turn> turns;
+    const Program* program;
+    uint32_t item;
+  };
+
   Executable(Program program, uint64_t flags);
 
   // These need the lock.
@@ -47,7 +59,10 @@ class Executable : public RefCounted {
   void retire_batches();
   Result<const Marker*> count_launch(Stream& stream);
   Status submit(Stream& stream);
-  void keep_while_in_use(uint32_t item, Ref<const Work> old);
+  void index_bodies(const Program& program, Turns& turns) const;
+  Result<Path> path_to(hipGraphNode_t node) const;
+  bool is_in_use(uint32_t item) const;
+  void replace(Program& program, uint32_t item, Ref<const Work> work);
 
   template <class Check, class Edit>
   Status edit(hipGraphNode_t node, Check check, Edit edit);
@@ -57,6 +72,7 @@ class Executable : public RefCounted {
   std::vector<Ref<Claim>> claims_;
   std::vector<MemoryUse> memory_;
   bool closed_ = false;
+  mutable std::unordered_map<uint32_t, Turns> bodies_;  // by the id of each graph in one; made when first needed
 
   Ref<Stream> last_stream_;
   Fifo<Batch> batches_;

@@ -103,6 +103,40 @@ TEST_CASE("a conditional node can be added under capture, and its body updated")
   CHECK(cells.read()[0] == 1223'1553);
 }
 
+TEST_CASE("each queued launch keeps the nested bodies that it was launched with") {
+  const DeviceArray<int> number(1);
+  const OwnedGraph graph;
+  const GraphView outer = graph.conditional({}, graph.condition(1), hipGraphCondTypeIf).bodies[0];
+  const hipGraphNode_t first = outer.kernel({}, append, number.data(), 1);
+  const GraphView inner = outer.conditional({first}, graph.condition(1), hipGraphCondTypeSwitch, 2).bodies[1];
+  const hipGraphNode_t second = inner.kernel({}, append, number.data(), 2);
+  const OwnedExecutable exec(graph);
+  const auto set = [&](hipGraphNode_t node, int digit) {
+    OK(hipGraphExecKernelNodeSetParams(exec, node, KernelCall(append, number.data(), digit)));
+  };
+  const Gate gate;
+  gate.hold(nullptr);
+  OK(hipGraphLaunch(exec, nullptr));
+  set(first, 3);
+  set(second, 9);
+  set(second, 4);
+  OK(hipGraphLaunch(exec, nullptr));
+  OK(hipGraphNodeSetEnabled(exec, second, 0));
+  OK(hipGraphLaunch(exec, nullptr));
+  CHECK(exec.update(graph) == hipGraphExecUpdateSuccess);
+  OK(hipGraphNodeSetEnabled(exec, second, 1));
+  set(second, 5);
+  OK(hipGraphLaunch(exec, nullptr));
+  set(first, 6);
+  gate.open();
+  OK(hipDeviceSynchronize());
+  set(second, 7);
+  exec.run();
+  CHECK(number.read()[0] == 12'34'3'15'67);
+  const hipGraphNode_t later = inner.kernel({}, append, number.data(), 8);
+  CHECK(hipGraphNodeSetEnabled(exec, later, 0) == hipErrorInvalidValue);
+}
+
 TEST_CASE("bad conditional nodes are refused") {
   const OwnedGraph graph, other;
   const hipGraphConditionalHandle handle = graph.condition();

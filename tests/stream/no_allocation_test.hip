@@ -58,6 +58,46 @@ TEST_CASE("an event record allocates nothing") {
   CHECK(steady_allocations(300, [&] { (void)hipEventRecord(event, stream); }) == 0);
 }
 
+TEST_CASE("setting every node of a conditional body copies the body only once, for the launch that is queued") {
+  constexpr size_t kNodes = 500;
+  const DeviceArray<unsigned> counters(2);
+  unsigned* counter = counters.data();
+  void* arguments[] = {&counter};
+  const hipKernelNodeParams launch = {.func = reinterpret_cast<void*>(add_one), .kernelParams = arguments};
+  hipGraph_t graph = nullptr;
+  hipGraphNode_t branch = nullptr;
+  hipGraphNodeParams params = {.type = hipGraphNodeTypeConditional, .conditional = {0, hipGraphCondTypeIf, 1}};
+  OK(hipGraphCreate(&graph, 0));
+  OK(hipGraphConditionalHandleCreate(&params.conditional.handle, graph, 1, hipGraphCondAssignDefault));
+  OK(hipGraphAddNode(&branch, graph, nullptr, 0, &params));
+  const auto chain_in = [&](hipGraph_t owner) {
+    std::vector<hipGraphNode_t> nodes(kNodes);
+    for (size_t index = 0; index < kNodes; ++index)
+      OK(hipGraphAddKernelNode(&nodes[index], owner, index ? &nodes[index - 1] : &branch, index || owner == graph,
+                               &launch));
+    return nodes;
+  };
+  const std::vector outside = chain_in(graph), inside = chain_in(params.conditional.phGraph_out[0]);
+  hipGraphExec_t executable = nullptr;
+  OK(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
+  const auto allocations_to_set = [&](const std::vector<hipGraphNode_t>& nodes) {
+    const size_t before = allocations;
+    for (hipGraphNode_t node : nodes) (void)hipGraphExecKernelNodeSetParams(executable, node, &launch);
+    return allocations - before;
+  };
+  const Gate gate;
+  gate.hold(nullptr);
+  OK(hipGraphLaunch(executable, nullptr));
+  ++counter;
+  const size_t plain = allocations_to_set(outside);
+  CHECK(allocations_to_set(inside) < plain + kNodes / 10);
+  OK(hipGraphLaunch(executable, nullptr));
+  gate.open();
+  CHECK(counters.read() == std::vector<unsigned>(2, 2 * kNodes));
+  OK(hipGraphExecDestroy(executable));
+  OK(hipGraphDestroy(graph));
+}
+
 TEST_CASE("a graph launch allocates nothing") {
   constexpr unsigned kLength = 5;
   const unsigned branches = GENERATE(1, 3);
