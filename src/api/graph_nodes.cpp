@@ -13,7 +13,7 @@ WorkResult child_work(const Graph& parent, hipGraph_t child) { return ChildWork:
 // It borrows the access descriptors.
 Result<AllocationRequest> allocation_request(const hipMemAllocNodeParams& params) {
   const auto device_of = [](hipMemLocation location) { return device_at(location, hipErrorInvalidValue); };
-  AllocationRequest request = {.device = TRY(device_of(params.poolProps.location)), .params = params};
+  AllocationRequest request = {.sharing = {TRY(device_of(params.poolProps.location))}, .params = params};
   if (params.poolProps.allocType != hipMemAllocationTypePinned || params.bytesize == 0) {
     return invalid("an allocation node takes one byte or more of pinned memory");
   }
@@ -21,7 +21,7 @@ Result<AllocationRequest> allocation_request(const hipMemAllocNodeParams& params
     return fail(hipErrorNotSupported, "graph memory cannot be exported");
   if (params.accessDescCount > hsa::devices().size()) return invalid("there are more descriptors than devices");
   if (params.accessDescCount > 0) TRY(require(params.accessDescs));
-  request.allow(*request.device, hipMemAccessFlagsProtReadWrite);
+  request.allow(*request.sharing.device, hipMemAccessFlagsProtReadWrite);
   for (const hipMemAccessDesc& access : std::span(params.accessDescs, params.accessDescCount)) {
     TRY(check_access_flags(access.flags));
     request.allow(*TRY(device_of(access.location)), access.flags);

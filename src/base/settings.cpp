@@ -45,7 +45,7 @@ constexpr auto listing_targets(std::string_view before, bool runs_code, std::str
 
 constexpr auto kValidGpus = listing_targets("auto, hardware, or up to 8 of ", true, " and ", ", separated by commas");
 constexpr auto kValidMachines =
-    listing_targets("any of hive, atomics, peers, ipc and apu, each with or without no-, and ", false, " or ",
+    listing_targets("any of hive, atomics, peers, ipc, apu and vmm, each with or without no-, and ", false, " or ",
                     " for a GPU that is only listed, separated by commas");
 
 bool parse_gpus(Settings& settings, const std::string& value) {
@@ -100,6 +100,7 @@ bool parse_machine(Settings& settings, const std::string& value) {
                                   : trait == "peers"   ? &machine.peers
                                   : trait == "ipc"     ? &machine.ipc
                                   : trait == "apu"     ? &machine.apu
+                                  : trait == "vmm"     ? &machine.vmm
                                                        : nullptr;
     if (choice) *choice = !absent;
     return choice != nullptr;

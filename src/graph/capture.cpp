@@ -157,7 +157,7 @@ Status CapturedStream::add(WorkResult work) {
 
 Result<void*> CapturedStream::allocate(const Pool& pool, size_t bytes) {
   if (!Pool::is_on_device(pool.properties)) return fail(hipErrorNotSupported, "a graph allocates only device memory");
-  AllocationRequest request = {.device = &pool.device()};
+  AllocationRequest request = {.sharing = {&pool.device()}};
   std::vector<hipMemAccessDesc> access;
   for (const Device& device : hsa::devices()) {
     const hipMemAccessFlags flags = pool.access(device);

@@ -10,16 +10,22 @@
 
 namespace coxa::graph {
 
-Status MemoryBooks::add(const Ref<NodeMemory>& block) {
-  block->listing_ = AddressMap::insert({.address = block->range_.address(),
-                                        .size = block->size(),
-                                        .kind = MemoryKind::graph,
-                                        .device = &block->device_,
-                                        .backing = make_ref<Backing>(block->writers_)});
-  if (!block->listing_) return fail(hipErrorOutOfMemory, "the reserved addresses are in use");
+Result<Ref<NodeMemory>> MemoryBooks::add(const Sharing& sharing, size_t size) {
   const std::scoped_lock lock(mutex_);
+  const Ref block(new NodeMemory(TRY(slabs_.take(sharing, size))));
+  const Slabs::Part& part = block->part_;
+  if (part.is_first && part.slab->has_memory()) count(*part.slab, hipGraphMemAttrReservedMemCurrent, part.slab->size());
+  block->listing_ = AddressMap::insert({.address = part.address,
+                                        .size = size,
+                                        .kind = MemoryKind::graph,
+                                        .device = sharing.device,
+                                        .backing = make_ref<Backing>(sharing.writers)});
+  if (!block->listing_) {
+    give_back(part);
+    return stale_registration();
+  }
   blocks_.emplace(block->address(), block);
-  return {};
+  return block;
 }
 
 Result<Ref<NodeMemory>> MemoryBooks::find(const void* address) {
@@ -36,24 +42,30 @@ void MemoryBooks::count_node(NodeMemory& block, int change) {
 
 // The caller has a reference to it.
 void MemoryBooks::drop_if_unused(NodeMemory& block) {
-  if (block.nodes_ > 0 || !is_idle(block) || !block.listing_) return;
-  unmap(block);
+  if (block.nodes_ > 0 || block.allocated_ || !block.listing_) return;
+  if (block.last_use_ && !block.last_use_->reached()) return;
   AddressMap::erase(*std::exchange(block.listing_, nullptr));
+  give_back(block.part_);
   blocks_.erase(block.address());
 }
 
+void MemoryBooks::give_back(const Slabs::Part& part) {
+  if (slabs_.give_back(part) && part.slab->has_memory()) unmap(*part.slab);
+}
+
 // Each high-water mark follows its current figure in the enumeration.
-void MemoryBooks::count(const NodeMemory& block, hipGraphMemAttributeType current, bool up) {
-  MemoryUsage& usage = block.device_.state<GraphState>().memory_usage;
-  usage[current] += up ? block.size() : -block.size();
+void MemoryBooks::count(const Slab& slab, hipGraphMemAttributeType current, int64_t change) {
+  MemoryUsage& usage = slab.sharing.device->state<GraphState>().memory_usage;
+  usage[current] += change;
   usage[current + 1] = std::max(usage[current + 1], usage[current]);
 }
 
 void MemoryBooks::set_allocated(NodeMemory& block, bool allocated) {
-  if (std::exchange(block.allocated_, allocated) != allocated) count(block, hipGraphMemAttrUsedMemCurrent, allocated);
+  if (std::exchange(block.allocated_, allocated) == allocated) return;
+  count(*block.part_.slab, hipGraphMemAttrUsedMemCurrent, allocated ? block.size() : -block.size());
 }
 
-Status MemoryBooks::check_states(std::span<const MemoryUse> uses, bool auto_free) const {
+Status MemoryBooks::check_states(std::span<const MemoryUse> uses, bool auto_free) {
   for (const auto [block, allocates, keeps] : uses) {
     if (allocates && block->allocated_ && !auto_free) {
       return invalid("the graph's allocation at {} is not freed since its last launch", block->address());
@@ -65,36 +77,33 @@ Status MemoryBooks::check_states(std::span<const MemoryUse> uses, bool auto_free
   return {};
 }
 
-Status MemoryBooks::map(NodeMemory& block) {
-  hsa::PhysicalMemory memory = TRY(hsa::PhysicalMemory::create(block.device_, block.size()));
-  hsa::Mapping mapping = TRY(hsa::Mapping::map(block.range_.address(), block.size(), memory));
-  for (const Device& device : hsa::devices()) {
-    if (!(block.readers_ & only(device))) continue;
-    TRY(mapping.set_access(device, block.writers_ & only(device) ? hsa::Access::read_write : hsa::Access::read));
+void MemoryBooks::unmap(Slab& slab) {
+  slab.unmap();
+  count(slab, hipGraphMemAttrReservedMemCurrent, -slab.size());
+}
+
+// Nothing if the slab has no memory to give, or must keep it. Otherwise some work that still uses it, or null.
+std::optional<Ref<Marker>> MemoryBooks::wait_to_evict(const Slab& slab) const {
+  if (!slab.can_unmap() || slab.last_launch == launches_) return std::nullopt;
+  Ref<Marker> pending;
+  for (auto next = blocks_.lower_bound(pointer_to(slab.address()));
+       next != blocks_.end() && next->second->part_.slab.get() == &slab; ++next) {
+    const NodeMemory& block = *next->second;
+    if (block.allocated_) return std::nullopt;
+    if (block.last_use_ && !block.last_use_->reached()) pending = block.last_use_;
   }
-  block.memory_.emplace(std::move(memory));
-  block.mapping_.emplace(std::move(mapping));
-  mapped_.emplace(block.address(), &block);
-  count(block, hipGraphMemAttrReservedMemCurrent, true);
-  return {};
+  return pending;
 }
 
-void MemoryBooks::unmap(NodeMemory& block) {
-  if (!block.mapping_) return;
-  block.mapping_.reset();
-  block.memory_.reset();
-  mapped_.erase(block.address());
-  count(block, hipGraphMemAttrReservedMemCurrent, false);
-}
-
-// Unless memory is short, a block gives its memory up only once, so that graphs which take turns stop trading it.
+// Unless memory is short, a slab gives its memory up only once, so that graphs which take turns stop trading it.
 void MemoryBooks::evict(const Device& device, size_t bytes, bool urgent) {
-  for (auto next = mapped_.begin(); next != mapped_.end() && bytes > 0;) {
-    NodeMemory& block = *next++->second;
-    if (&block.device_ != &device || block.last_launch_ == launches_ || !is_idle(block)) continue;
-    if (std::exchange(block.evicted_, true) && !urgent) continue;
-    bytes -= std::min(bytes, block.size());
-    unmap(block);
+  for (const auto& [address, slab] : slabs_.by_address()) {
+    if (bytes == 0) break;
+    if (slab->sharing.device != &device || (slab->evicted && !urgent) || wait_to_evict(*slab) != Ref<Marker>())
+      continue;
+    slab->evicted = true;
+    bytes -= std::min(bytes, slab->size());
+    unmap(*slab);
   }
 }
 
@@ -102,21 +111,26 @@ Status MemoryBooks::map_all(std::span<const MemoryUse> uses) {
   ++launches_;
   std::array<size_t, kMaxDevices> lacking = {};
   for (const MemoryUse& use : uses) {
-    use.block->last_launch_ = launches_;
-    if (!use.block->mapping_) lacking[use.block->device_.index] += use.block->size();
+    Slab& slab = *use.block->part_.slab;
+    if (std::exchange(slab.last_launch, launches_) != launches_ && !slab.has_memory())
+      lacking[slab.sharing.device->index] += slab.size();
   }
   for (const Device& device : hsa::devices()) evict(device, lacking[device.index], false);
   for (const MemoryUse& use : uses) {
-    if (use.block->mapping_ || map(*use.block).ok()) continue;
-    evict(use.block->device_, SIZE_MAX, true);
-    TRY(map(*use.block));
+    Slab& slab = *use.block->part_.slab;
+    if (slab.has_memory()) continue;
+    if (!slab.map().ok()) {
+      evict(*slab.sharing.device, SIZE_MAX, true);
+      TRY(slab.map());
+    }
+    count(slab, hipGraphMemAttrReservedMemCurrent, slab.size());
   }
   return {};
 }
 
 Ref<Marker> MemoryBooks::next_to_fall_idle() const {
-  for (const auto& [address, block] : mapped_) {
-    if (block->last_launch_ != launches_ && !block->allocated_ && !is_idle(*block)) return block->last_use_;
+  for (const auto& [address, slab] : slabs_.by_address()) {
+    if (Ref<Marker> pending = wait_to_evict(*slab).value_or(nullptr)) return pending;
   }
   return nullptr;
 }
@@ -131,13 +145,13 @@ Status MemoryBooks::begin_launch(std::span<const MemoryUse> uses, bool auto_free
     // Memory is short. The runtime's caches give way first, and then other graphs as their launches end.
     const Ref<Marker> pending = next_to_fall_idle();
     if (room_made && !pending) return mapped;
-    const NodeMemory& lacking =
-        *std::ranges::find_if(uses, [](const MemoryUse& use) { return !use.block->mapping_; })->block;
+    const auto lacks_memory = [](const MemoryUse& use) { return !use.block->part_.slab->has_memory(); };
+    const Slab& lacking = *std::ranges::find_if(uses, lacks_memory)->block->part_.slab;
     lock.unlock();
     if (room_made) {
       TRY(pending->wait());
     } else {
-      lacking.device_.reclaim(lacking.size());
+      lacking.sharing.device->reclaim(lacking.size());
     }
     lock.lock();
   }
@@ -201,19 +215,10 @@ void MemoryBooks::trim(const Device& device) {
 
 Result<Ref<NodeMemory>> NodeMemory::create(const AllocationRequest& request) {
   const size_t size = request.params.bytesize;
-  if (size > request.device->memory_bytes) {
-    return fail(hipErrorOutOfMemory, "{} bytes are more than the device's memory", size);
-  }
-  hsa::AddressRange range =
-      TRY(hsa::AddressRange::reserve(align_up(with_gap(std::max<size_t>(size, 1)), hsa::kPageBytes)));
-  Ref block(new NodeMemory(request, std::move(range)));
-  TRY(MemoryBooks::get().add(block));
-  return block;
-}
-
-bool NodeMemory::suits(const AllocationRequest& request) const {
-  return request.device == &device_ && request.readers == readers_ && request.writers == writers_ &&
-         request.params.bytesize <= size();
+  const Device& device = *request.sharing.device;
+  if (size > device.memory_bytes) return fail(hipErrorOutOfMemory, "{} bytes are more than the device's memory", size);
+  const size_t span = align_up(with_gap(std::max<size_t>(size, 1)), hsa::kPageBytes);
+  return with_room_made(device, span, [&] { return MemoryBooks::get().add(request.sharing, span); });
 }
 
 MemoryWork::MemoryWork(hipGraphNodeType type, Ref<NodeMemory> block) : Work(type), block_(std::move(block)) {

@@ -1,27 +1,25 @@
 // The memory of allocation nodes.
 //
-// A block's addresses are reserved when its node is added. Memory is put behind them at the first launch, and stays
-// there after a free so that the next launch makes no system call, until it is trimmed or another graph needs it.
-// Whether a block is allocated is decided on the host, in the order that launches and frees are submitted.
+// A block's addresses are carved from a slab when its node is added. Memory is put behind the slab at the first launch,
+// and stays there after a free so that the next launch makes no system call, until it is trimmed or another graph needs
+// it. Whether a block is allocated is decided on the host, in the order that launches and frees are submitted.
 #pragma once
 
 #include <unordered_map>
 
+#include "graph/slab.h"
 #include "graph/work.h"
-#include "hsa/virtual_memory.h"
-#include "memory/allocation.h"
 
 namespace coxa::graph {
 
 struct AllocationRequest {
   void allow(const Device& user, hipMemAccessFlags flags) {
-    if (flags != hipMemAccessFlagsProtNone) readers |= only(user);
-    if (flags == hipMemAccessFlagsProtReadWrite) writers |= only(user);
+    if (flags != hipMemAccessFlagsProtNone) sharing.readers |= only(user);
+    if (flags == hipMemAccessFlagsProtReadWrite) sharing.writers |= only(user);
   }
 
-  const Device* device = nullptr;
-  DeviceSet readers = 0, writers = 0;  // the device itself is among both
-  hipMemAllocNodeParams params = {};   // as the getter gives them
+  Sharing sharing;
+  hipMemAllocNodeParams params = {};  // as the getter gives them
 };
 
 // Any thread. It lasts while it is allocated or any node names it.
@@ -29,29 +27,23 @@ class NodeMemory : public RefCounted {
  public:
   static Result<Ref<NodeMemory>> create(const AllocationRequest& request);
 
-  void* address() const { return pointer_to(range_.address()); }
-  size_t size() const { return range_.size(); }
-  bool suits(const AllocationRequest& request) const;
+  void* address() const { return pointer_to(part_.address); }
+  size_t size() const { return part_.size; }
+  bool suits(const AllocationRequest& request) const {
+    return request.sharing == part_.slab->sharing && request.params.bytesize <= size();
+  }
 
  private:
   friend class MemoryBooks;
 
-  NodeMemory(const AllocationRequest& request, hsa::AddressRange range)
-      : device_(*request.device), readers_(request.readers), writers_(request.writers), range_(std::move(range)) {}
+  explicit NodeMemory(Slabs::Part part) : part_(std::move(part)) {}
 
-  const Device& device_;
-  const DeviceSet readers_, writers_;
-  const hsa::AddressRange range_;
-  const ObservedArena arena_{range_.address(), range_.size()};
+  const Slabs::Part part_;
 
-  // The ledger's lock guards the rest.
+  // The books' lock guards the rest, and the slab.
   Ref<Allocation> listing_;
-  std::optional<hsa::PhysicalMemory> memory_;
-  std::optional<hsa::Mapping> mapping_;
   size_t nodes_ = 0;
   bool allocated_ = false;
-  bool evicted_ = false;  // it gave up its memory once, and was needed again
-  uint64_t last_launch_ = 0;
   uint64_t last_timeline_ = 0;
   Ref<Marker> last_use_;
 };
@@ -110,7 +102,7 @@ class MemoryBooks {
  public:
   static MemoryBooks& get() { return immortal<MemoryBooks>(); }
 
-  Status add(const Ref<NodeMemory>& block);
+  Result<Ref<NodeMemory>> add(const Sharing& sharing, size_t size);
   // The one that starts at the address.
   Result<Ref<NodeMemory>> find(const void* address);
   void count_node(NodeMemory& block, int change);
@@ -122,30 +114,27 @@ class MemoryBooks {
   Status upload(std::span<const MemoryUse> uses);
   // Frees a block from outside a graph: after the work on `ordered_on`, or at once if that is null.
   Status free(const void* address, Stream* ordered_on);
-  // Gives back the memory of every block that is free and that no queued work uses.
+  // Gives back the memory of every slab whose blocks are all free, and used by no queued work.
   void trim(const Device& device);
   // It can first set one of the two high-water marks to zero.
   MemoryUsage usage(const Device& device, std::optional<hipGraphMemAttributeType> restarted = {});
 
  private:
-  static bool is_idle(const NodeMemory& block) {
-    return !block.allocated_ && (!block.last_use_ || block.last_use_->reached());
-  }
-
   // These need the lock.
-  void count(const NodeMemory& block, hipGraphMemAttributeType current, bool up);
-  void set_allocated(NodeMemory& block, bool allocated);
-  Status check_states(std::span<const MemoryUse> uses, bool auto_free) const;
-  Status map(NodeMemory& block);
+  static void count(const Slab& slab, hipGraphMemAttributeType current, int64_t change);
+  static void set_allocated(NodeMemory& block, bool allocated);
+  static Status check_states(std::span<const MemoryUse> uses, bool auto_free);
+  static void unmap(Slab& slab);
   Status map_all(std::span<const MemoryUse> uses);
-  void unmap(NodeMemory& block);
+  std::optional<Ref<Marker>> wait_to_evict(const Slab& slab) const;
   void evict(const Device& device, size_t bytes, bool urgent);
   Ref<Marker> next_to_fall_idle() const;
   void drop_if_unused(NodeMemory& block);
+  void give_back(const Slabs::Part& part);
 
   std::mutex mutex_;
+  Slabs slabs_;
   std::map<const void*, Ref<NodeMemory>> blocks_;
-  std::map<const void*, NodeMemory*> mapped_;
   uint64_t launches_ = 0;
 };
 

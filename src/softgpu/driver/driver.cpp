@@ -187,7 +187,9 @@ Status Driver::ioctl(kfd::Request request, void* pointer) {
   }
   switch (request) {
     case get_version:
-      argument.as<kfd::Version>() = {kfd::kMajorVersion, kfd::kMinorVersion};
+      // ROCR offers virtual memory from version 1.15 on.
+      argument.as<kfd::Version>() = {kfd::kMajorVersion,
+                                     settings().machine.vmm.value_or(true) ? kfd::kMinorVersion : 14};
       return {};
     case get_clock_counters:
       return read_clocks(argument.as<kfd::ClockCounters>());

@@ -7,8 +7,8 @@ __device__ int after_table[24];
 namespace {
 
 __global__ void fill(int* data, unsigned count) {
-  if (threadIdx.x < count)
-    data[threadIdx.x] = 1;  // out-of-bounds in device_overrun, managed_overrun, pinned_overrun, pooled_overrun
+  // out-of-bounds in device_overrun, managed_overrun, pinned_overrun, pooled_overrun, graph_overrun
+  if (threadIdx.x < count) data[threadIdx.x] = 1;
 }
 CASE(device_overrun) { fill<<<1, 128>>>(unwritten(100), 100 + bug); }
 
@@ -16,6 +16,21 @@ CASE(managed_overrun) {
   int* data = nullptr;
   must(hipMallocManaged(&data, 100 * sizeof(int)));
   fill<<<1, 128>>>(data, 100 + bug);
+}
+
+// Without a gap, the second allocation would start where the first ends.
+CASE(graph_overrun) {
+  const hipStream_t stream = new_stream();
+  int *data = nullptr, *next = nullptr;
+  hipGraph_t graph = nullptr;
+  hipGraphExec_t executable = nullptr;
+  must(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+  must(hipMallocAsync(&data, 1024 * sizeof(int), stream));
+  must(hipMallocAsync(&next, 1024 * sizeof(int), stream));
+  fill<<<1, 128, 0, stream>>>(data + 924, 100 + bug);
+  must(hipStreamEndCapture(stream, &graph));
+  must(hipGraphInstantiateWithFlags(&executable, graph, 0));
+  must(hipGraphLaunch(executable, stream));
 }
 
 CASE(pinned_overrun) {
