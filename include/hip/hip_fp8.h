@@ -40,12 +40,14 @@ struct Fp8Format {
 
   __COXA_ANYWHERE bool fnuz() const { return kind == __HIP_E4M3_FNUZ || kind == __HIP_E5M2_FNUZ; }
   __COXA_ANYWHERE unsigned largest() const { return fnuz() ? 0x7f : kind == __HIP_E4M3 ? 0x7e : 0x7b; }
+  __COXA_ANYWHERE bool e4m3() const { return kind == __HIP_E4M3 || kind == __HIP_E4M3_FNUZ; }
   __COXA_ANYWHERE NarrowFormat layout() const {
-    return kind == __HIP_E4M3 || kind == __HIP_E4M3_FNUZ ? NarrowFormat{3, 7 + fnuz()} : NarrowFormat{2, 15 + fnuz()};
+    return e4m3() ? NarrowFormat{3, 7 + fnuz()} : NarrowFormat{2, 15 + fnuz()};
   }
+  __COXA_ANYWHERE unsigned nan_code() const { return fnuz() ? 0x80 : 0x7f; }
 
   __COXA_ANYWHERE unsigned encode(double x, __hip_saturation_t saturation) const {
-    if (is_nan(x)) return fnuz() ? 0x80 : 0x7f;
+    if (is_nan(x)) return nan_code();
     // In every format, the magnitude after the largest is what an overflow becomes.
     const unsigned limit = largest() + (saturation == __HIP_NOSAT);
     const unsigned rounded = layout().round(x, Rounding::nearest_even);
@@ -53,10 +55,39 @@ struct Fp8Format {
     return fnuz() && magnitude == 0 ? 0 : sign_of(x) << 7 | magnitude;
   }
 
+  // The first is in the low byte. Doubles never use the instruction, since they would be rounded twice.
+  __COXA_ANYWHERE unsigned encode_floats(float low, float high, __hip_saturation_t saturation) const {
+#if HIP_FP8_TYPE_FNUZ != HIP_FP8_TYPE_OCP
+    if (fnuz() == HIP_FP8_TYPE_FNUZ) {
+      const float most = layout().value(largest());
+      const float a = __builtin_amdgcn_fmed3f(low, -most, most), b = __builtin_amdgcn_fmed3f(high, -most, most);
+      const auto codes = static_cast<unsigned>(e4m3() ? __builtin_amdgcn_cvt_pk_fp8_f32(a, b, 0, false)
+                                                      : __builtin_amdgcn_cvt_pk_bf8_f32(a, b, 0, false));
+      return unless_special(low, codes & 0xff, saturation) | unless_special(high, codes >> 8 & 0xff, saturation) << 8;
+    }
+#endif
+    return encode(low, saturation) | encode(high, saturation) << 8;
+  }
+
+  // `code` is that of x clamped to the format's range. What the instruction makes of NaN and of an overflow depends on
+  // the target and the wave's mode, so they are settled here.
+  __COXA_ANYWHERE unsigned unless_special(float x, unsigned code, __hip_saturation_t saturation) const {
+    const unsigned size = bit_cast<unsigned>(x) & 0x7fffffff;
+    const unsigned halfway = bit_cast<unsigned>(layout().value(largest())) + (1u << (22 - layout().fraction_bits));
+    const bool overflows = saturation == __HIP_NOSAT && size + largest() % 2 > halfway;  // a tie goes to the even code
+    return size > 0x7f800000 ? nan_code() : overflows ? (code & 0x80) | (largest() + 1) : code;
+  }
+
   __COXA_ANYWHERE float decode(unsigned code) const {
     const unsigned magnitude = code & 0x7f;
     const bool negative = (code & 0x80) != 0, infinite = kind == __HIP_E5M2 && magnitude == 0x7c;
     if (fnuz() ? negative && magnitude == 0 : magnitude > largest() && !infinite) return __builtin_nanf("");
+#if HIP_FP8_TYPE_FNUZ != HIP_FP8_TYPE_OCP
+    if (fnuz() == HIP_FP8_TYPE_FNUZ) {
+      const int byte = static_cast<int>(code);
+      return e4m3() ? __builtin_amdgcn_cvt_f32_fp8(byte, 0) : __builtin_amdgcn_cvt_f32_bf8(byte, 0);
+    }
+#endif
     const float size = infinite ? __builtin_inff() : layout().value(magnitude);
     return negative ? -size : size;
   }
@@ -74,16 +105,18 @@ __COXA_ANYWHERE __hip_fp8x2_storage_t __hip_cvt_double2_to_fp8x2(double2 x, __hi
   return static_cast<__hip_fp8x2_storage_t>(format.encode(x.x, saturation) | format.encode(x.y, saturation) << 8);
 }
 
-// Every narrower source is exactly a double.
-#define __COXA_TO_FP8(one, One, AsOne, two, Two, AsTwo)                                                            \
-  __COXA_ANYWHERE __hip_fp8_storage_t __hip_cvt_##one##_to_fp8(One x, __hip_saturation_t saturation,               \
-                                                               __hip_fp8_interpretation_t kind) {                  \
-    return __hip_cvt_double_to_fp8(static_cast<float>(AsOne(x)), saturation, kind);                                \
-  }                                                                                                                \
-  __COXA_ANYWHERE __hip_fp8x2_storage_t __hip_cvt_##two##_to_fp8x2(Two x, __hip_saturation_t saturation,           \
-                                                                   __hip_fp8_interpretation_t kind) {              \
-    const AsTwo pair = x;                                                                                          \
-    return __hip_cvt_double2_to_fp8x2({static_cast<float>(pair.x), static_cast<float>(pair.y)}, saturation, kind); \
+// Every narrower source is exactly a float.
+#define __COXA_TO_FP8(one, One, AsOne, two, Two, AsTwo)                                                             \
+  __COXA_ANYWHERE __hip_fp8_storage_t __hip_cvt_##one##_to_fp8(One x, __hip_saturation_t saturation,                \
+                                                               __hip_fp8_interpretation_t kind) {                   \
+    return static_cast<__hip_fp8_storage_t>(                                                                        \
+        __coxa::Fp8Format{kind}.encode_floats(static_cast<float>(AsOne(x)), 0, saturation));                        \
+  }                                                                                                                 \
+  __COXA_ANYWHERE __hip_fp8x2_storage_t __hip_cvt_##two##_to_fp8x2(Two x, __hip_saturation_t saturation,            \
+                                                                   __hip_fp8_interpretation_t kind) {               \
+    const AsTwo pair = x;                                                                                           \
+    return static_cast<__hip_fp8x2_storage_t>(                                                                      \
+        __coxa::Fp8Format{kind}.encode_floats(static_cast<float>(pair.x), static_cast<float>(pair.y), saturation)); \
   }
 __COXA_TO_FP8(float, float, float, float2, float2, float2)
 __COXA_TO_FP8(halfraw, __half_raw, __half, halfraw2, __half2_raw, __half2)
@@ -115,6 +148,9 @@ struct Fp8Storage {
   __COXA_ANYWHERE static unsigned pack(double low, double high) {
     return __hip_cvt_double2_to_fp8x2({low, high}, __HIP_SATFINITE, kind);
   }
+  __COXA_ANYWHERE static unsigned pack(float low, float high) {
+    return Fp8Format{kind}.encode_floats(low, high, __HIP_SATFINITE);
+  }
 };
 
 template <__hip_fp8_interpretation_t kind>
@@ -122,7 +158,10 @@ struct Fp8 : Fp8Storage<kind, __hip_fp8_storage_t> {
   Fp8() = default;
   template <class T, require_number<T> = 0>
   __COXA_ANYWHERE Fp8(T x) {
-    this->__x = __hip_cvt_double_to_fp8(static_cast<double>(x), __HIP_SATFINITE, kind);
+    // An integer that a float cannot hold saturates anyway.
+    this->__x = __hip_internal::is_floating_point<T>::value && sizeof(T) > sizeof(float)
+                    ? __hip_cvt_double_to_fp8(static_cast<double>(x), __HIP_SATFINITE, kind)
+                    : __hip_cvt_float_to_fp8(static_cast<float>(x), __HIP_SATFINITE, kind);
   }
   __COXA_ANYWHERE Fp8(__half x) : Fp8(static_cast<float>(x)) {}
   __COXA_ANYWHERE Fp8(__hip_bfloat16 x) : Fp8(static_cast<float>(x)) {}
@@ -142,7 +181,7 @@ template <__hip_fp8_interpretation_t kind>
 struct Fp8x2 : Fp8Storage<kind, __hip_fp8x2_storage_t> {
   Fp8x2() = default;
   __COXA_ANYWHERE Fp8x2(double2 v) { this->__x = static_cast<__hip_fp8x2_storage_t>(this->pack(v.x, v.y)); }
-  __COXA_ANYWHERE Fp8x2(float2 v) : Fp8x2(double2(v.x, v.y)) {}
+  __COXA_ANYWHERE Fp8x2(float2 v) { this->__x = static_cast<__hip_fp8x2_storage_t>(this->pack(v.x, v.y)); }
   __COXA_ANYWHERE Fp8x2(__half2 v) : Fp8x2(__half22float2(v)) {}
   __COXA_ANYWHERE Fp8x2(__hip_bfloat162 v) : Fp8x2(__bfloat1622float2(v)) {}
 
@@ -154,7 +193,7 @@ template <__hip_fp8_interpretation_t kind>
 struct Fp8x4 : Fp8Storage<kind, __hip_fp8x4_storage_t> {
   Fp8x4() = default;
   __COXA_ANYWHERE Fp8x4(double4 v) { this->__x = this->pack(v.x, v.y) | this->pack(v.z, v.w) << 16; }
-  __COXA_ANYWHERE Fp8x4(float4 v) : Fp8x4(double4(v.x, v.y, v.z, v.w)) {}
+  __COXA_ANYWHERE Fp8x4(float4 v) { this->__x = this->pack(v.x, v.y) | this->pack(v.z, v.w) << 16; }
   __COXA_ANYWHERE Fp8x4(__half2 low, __half2 high) : Fp8x4(float4(low.x, low.y, high.x, high.y)) {}
   __COXA_ANYWHERE Fp8x4(__hip_bfloat162 low, __hip_bfloat162 high) : Fp8x4(float4(low.x, low.y, high.x, high.y)) {}
 

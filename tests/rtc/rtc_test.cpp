@@ -30,6 +30,17 @@ TEST_CASE("the whole kernel language is built in") {
                 .data()) == 255);
 }
 
+TEST_CASE("fp8 conversions and packed atomics compile where they are single instructions") {
+  for (const char* target : {"gfx90a", "gfx942", "gfx1201"}) {
+    CAPTURE(target);
+    const std::string option = std::string("--offload-arch=") + target;
+    const Program program(kernel(R"(
+      unsafeAtomicAdd((__half2*)out, __half2(__hip_fp8x2_e4m3_fnuz(float2(*out, 1))));
+      unsafeAtomicAdd((__hip_bfloat162*)out, __float2bfloat162_rn(__hip_fp8_e5m2(*out)));)"));
+    CHECK_FALSE(program.code({option.c_str()}).empty());
+  }
+}
+
 // The headers that define these are hipcc's, and may count on builtins that comgr's older clang treats differently.
 TEST_CASE("the math functions give the host's values") {
   std::istringstream names(

@@ -31,6 +31,47 @@ class Targets(UserTest):
         report = json.loads(self.output(PREFIX / "bin/coxa", "inspect", "--json", file))
         return [code["target"] for code in report["code_objects"] if code["kernels"]]
 
+    def kernels_in(self, file: str | Path) -> dict[str, str]:
+        """Each kernel's instructions, with labels where branches lead."""
+        objdump = PREFIX / "llvm/bin/llvm-objdump"
+        parts = re.split(r"<([a-z_]+)>:", self.output(objdump, "-d", "--symbolize-operands", file))
+        return dict(zip(parts[1::2], parts[2::2], strict=True))
+
+    def check_polls_without_acquiring(self, code: str) -> None:
+        """A polling loop is the shortest one around a sleep."""
+        invalidation = r"buffer_\w*inv|global_inv"
+        branches = re.finditer(r"s_c?branch\w* (L\d+)", code)
+        loops = [range(code.index(f"<{branch[1]}>:"), branch.end()) for branch in branches]
+        sleeps = [sleep.start() for sleep in re.finditer("s_sleep", code)]
+        self.assertTrue(sleeps)
+        for sleep in sleeps:
+            loop = min((loop for loop in loops if sleep in loop), key=len)
+            self.assertNotRegex(code[loop.start : loop.stop], invalidation)
+        self.assertRegex(code, invalidation)
+
+    def test_single_instructions_serve_where_there_are_any_and_polling_leaves_the_caches_alone(self) -> None:
+        both = {"unsafe_halves", "unsafe_bfloats"}
+        for target, fp8, packed in [
+            ("gfx90a", None, {"unsafe_halves"}),
+            ("gfx942", "fnuz", both),
+            ("gfx950", "ocp", both),
+            ("gfx9-4-generic", None, both),
+            ("gfx1100", None, set()),
+            ("gfx1201", "ocp", both),
+            ("gfx1250", "ocp", both),
+        ]:
+            with self.subTest(target):
+                flags = ["-c", "--cuda-device-only", "--no-gpu-bundle-output", f"--offload-arch={target}"]
+                self.output(HIPCC, *flags, PROGRAMS / "instructions.hip", "-o", "instructions.co")
+                kernels = self.kernels_in("instructions.co")
+                for name in ("v_cvt_pk_fp8_f32", "v_cvt_pk_bf8_f32", "v_cvt_f32_fp8", "v_cvt_f32_bf8"):
+                    self.assertEqual({kernel for kernel, code in kernels.items() if name in code}, {fp8} - {None})
+                if fp8:
+                    self.assertNotIn("f64", kernels[fp8])
+                self.assertEqual({kernel for kernel, code in kernels.items() if "atomic_pk_add" in code}, packed)
+                self.check_polls_without_acquiring(kernels["barriers"])
+                self.check_polls_without_acquiring(self.kernels_in(KERNELS / f"{target}.co")["coxa_word"])
+
     def test_the_built_in_kernels_are_there_for_each(self) -> None:
         self.assertLessEqual({"gfx900", "gfx950", "gfx1153", "gfx1201", "gfx9-4-generic"}, set(self.known))
         self.assertCountEqual(self.code_in(KERNELS / "builtin.bundle"), self.known)

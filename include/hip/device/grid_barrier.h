@@ -19,8 +19,11 @@ struct CountingBarrier {
     if (before % kPassed == members - 1) __hip_atomic_fetch_add(&counter, kPassed - members, __ATOMIC_RELEASE, scope);
     return before / kPassed;
   }
+  // An acquire on each turn would keep emptying the caches under the blocks that are still at work.
   __COXA_DEVICE void wait(unsigned ticket) {
-    while (__hip_atomic_load(&counter, __ATOMIC_ACQUIRE, scope) / kPassed == ticket) __builtin_amdgcn_s_sleep(1);
+    while (__hip_atomic_load(&counter, __ATOMIC_RELAXED, scope) / kPassed == ticket) __builtin_amdgcn_s_sleep(1);
+    scope == __HIP_MEMORY_SCOPE_AGENT ? __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "agent")
+                                      : __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "");
   }
 };
 

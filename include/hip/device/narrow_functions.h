@@ -220,16 +220,44 @@ __COXA_MATH(rcp, __frcp_rn)
   __COXA_DEVICE T __ldcg(const T* address) { return *address; }                                \
   __COXA_DEVICE T __ldca(const T* address) { return *address; }                                \
   __COXA_DEVICE T __ldcs(const T* address) { return *address; }                                \
-  __COXA_DEVICE T unsafeAtomicAdd(T* address, T value) {                                       \
-    return __coxa::atomic_update<Bits>(address, [=](T old) { return add(old, value); });       \
+  namespace __coxa {                                                                           \
+  __COXA_DEVICE T add_by_swapping(T* address, T value) {                                       \
+    return atomic_update<Bits>(address, [=](T old) { return add(old, value); });               \
+  }                                                                                            \
   }                                                                                            \
   /* A template, so that it yields to the definition that programs written for HIP 6 bring. */ \
   template <class = void>                                                                      \
   __COXA_DEVICE T atomicAdd(T* address, T value) {                                             \
-    return unsafeAtomicAdd(address, value);                                                    \
+    return __coxa::add_by_swapping(address, value);                                            \
   }
 __COXA_MEMORY_FUNCTIONS(__COXA_ONE, unsigned short, __hadd)
 __COXA_MEMORY_FUNCTIONS(__COXA_TWO, unsigned, __hadd2)
+
+__COXA_DEVICE __COXA_ONE unsafeAtomicAdd(__COXA_ONE* address, __COXA_ONE value) {
+  return __coxa::add_by_swapping(address, value);
+}
+
+// It uses the target's instruction, which may do nothing on fine-grained memory.
+__COXA_DEVICE __COXA_TWO unsafeAtomicAdd(__COXA_TWO* address, __COXA_TWO value) {
+#if (defined(__COXA_CDNA3) || defined(__GFX12__)) && __COXA_FRACTION_BITS == 7
+  using Pair = short __attribute__((ext_vector_type(2)));
+  return __coxa::bit_cast<__COXA_TWO>(
+      __builtin_amdgcn_flat_atomic_fadd_v2bf16(reinterpret_cast<Pair*>(address), __coxa::bit_cast<Pair>(value)));
+#elif defined(__COXA_CDNA3) || defined(__GFX12__)
+  using Pair = _Float16 __attribute__((ext_vector_type(2)));
+  return __coxa::bit_cast<__COXA_TWO>(
+      __builtin_amdgcn_flat_atomic_fadd_v2f16(reinterpret_cast<Pair*>(address), __coxa::bit_cast<Pair>(value)));
+#elif defined(__gfx90a__) && __COXA_FRACTION_BITS == 10
+  // This target has the instruction only for addresses known to be global.
+  if (__builtin_amdgcn_is_shared(address) || __builtin_amdgcn_is_private(address))
+    return __coxa::add_by_swapping(address, value);
+  using Pair = _Float16 __attribute__((ext_vector_type(2)));
+  return __coxa::bit_cast<__COXA_TWO>(__builtin_amdgcn_global_atomic_fadd_v2f16(
+      (__attribute__((address_space(1))) Pair*)address, __coxa::bit_cast<Pair>(value)));
+#else
+  return __coxa::add_by_swapping(address, value);
+#endif
+}
 
 #endif
 

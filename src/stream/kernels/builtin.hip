@@ -83,9 +83,11 @@ DEVICE void act_on(const Word& job) {
   } else if (job.action >= WordAction::add) {
     __atomic_fetch_add(word, job.action == WordAction::add ? value : -value, __ATOMIC_ACQ_REL);
   } else {
-    while (!is_met(job.action, __atomic_load_n(word, __ATOMIC_ACQUIRE), value, static_cast<T>(job.mask))) {
+    // An acquire on each turn would keep emptying the caches under other kernels.
+    while (!is_met(job.action, __atomic_load_n(word, __ATOMIC_RELAXED), value, static_cast<T>(job.mask))) {
       __builtin_amdgcn_s_sleep(2);
     }
+    __atomic_thread_fence(__ATOMIC_ACQUIRE);
   }
 }
 
