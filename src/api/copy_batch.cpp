@@ -4,6 +4,7 @@
 #include "api/batch.h"
 #include "api/transfers.h"
 #include "stream/operand.h"
+#include "stream/transfer.h"
 
 namespace coxa::api {
 namespace {
@@ -76,6 +77,10 @@ class Batch {
 
   Status submit(Stream& stream) const {
     if (must_finish_) TRY(stream.pass_gate());
+    // The device may be unable to update a word, and by then the batch's wait would be in the stream.
+    for (const Operation& operation : operations_) {
+      if (const auto* word = std::get_if<MemoryWord>(&operation)) TRY(builtin_launch(stream.device(), *word));
+    }
     for (const Operation& operation : operations_) TRY(stream.submit(operation));
     return must_finish_ ? stream.timeline().synchronize() : Status();
   }

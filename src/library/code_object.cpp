@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "library/elf.h"
 #include <algorithm>
+#include "library/elf.h"
 
 namespace coxa {
 namespace {
@@ -40,7 +40,9 @@ Result<CodeObject> CodeObject::parse(SharedBytes file) {
     }
   }
   // The compiler makes such kernels for constructors, which other code calls. ROCR cannot find them.
-  std::erase_if(code.metadata.kernels, [&](const KernelInfo& kernel) { return std::ranges::count(elf.local_descriptors(), kernel.descriptor_symbol) != 0; });
+  std::erase_if(code.metadata.kernels, [&](const KernelInfo& kernel) {
+    return std::ranges::count(elf.local_descriptors(), kernel.descriptor_symbol) != 0;
+  });
   for (KernelInfo& kernel : code.metadata.kernels) TRY(claim_descriptor(elf, objects, kernel));
   for (const auto& [name, object] : objects) {
     if (name.ends_with(".managed") || name.ends_with(".kd")) continue;
@@ -58,6 +60,14 @@ bool CodeObject::may_use_global_wave_sync(uint32_t major) const {
   const uint32_t first = major == 9 ? 0xd9310000 : 0xd8620000, step = major == 9 ? 1 << 17 : 1 << 18;
   for (uint64_t offset = 0; const auto word = read_at<uint32_t>(file.bytes, offset); offset += sizeof(uint32_t)) {
     if (*word - first < kOpcodes * step && (*word - first) % step < kResources) return true;
+  }
+  return false;
+}
+
+bool CodeObject::may_interrupt_host(uint32_t major) const {
+  const uint32_t send_interrupt = major < 11 ? 0xbf900001 : 0xbfb60001;  // s_sendmsg sendmsg(MSG_INTERRUPT)
+  for (uint64_t offset = 0; const auto word = read_at<uint32_t>(file.bytes, offset); offset += sizeof(uint32_t)) {
+    if (*word == send_interrupt) return true;
   }
   return false;
 }

@@ -27,6 +27,8 @@ struct CodeObject {
 
   // For gfx9 or gfx10. Data that looks like one of the unit's instructions counts as one, which costs only time.
   bool may_use_global_wave_sync(uint32_t major) const;
+  // Code that cannot do so makes no hostcall. Data counts here too.
+  bool may_interrupt_host(uint32_t major) const;
 };
 
 }  // namespace coxa

@@ -76,10 +76,20 @@ Status Module::run_kernels(KernelInfo::Role role) {
   return {};
 }
 
-bool Module::uses_global_wave_sync() const {
+void Module::search_code() const {
   std::call_once(searched_, [this] {
     uses_global_wave_sync_ = device_.global_wave_sync && code_.may_use_global_wave_sync(device_.major);
+    uses_hostcall_ = code_.may_interrupt_host(device_.major);
   });
+}
+
+bool Module::uses_hostcall() const {
+  search_code();
+  return uses_hostcall_;
+}
+
+bool Module::uses_global_wave_sync() const {
+  search_code();
   return uses_global_wave_sync_;
 }
 

@@ -45,6 +45,8 @@ class Module : public RefCounted {
   Library& library() const { return *library_; }
   // Whether any of its code may use that unit.
   bool uses_global_wave_sync() const;
+  // The metadata cannot tell: a kernel asks for the buffer if it is not optimised, or calls through a pointer.
+  bool uses_hostcall() const;
 
   // One name always gives one function. Both fail with hipErrorNotFound.
   Result<Ref<Function>> function(std::string_view name);
@@ -65,8 +67,9 @@ class Module : public RefCounted {
   std::map<std::string_view, const KernelInfo*> kernels_;
   std::map<std::string_view, Variable> variables_;
 
+  void search_code() const;
   mutable std::once_flag searched_;
-  mutable bool uses_global_wave_sync_ = false;
+  mutable bool uses_global_wave_sync_ = false, uses_hostcall_ = false;
 
   std::mutex mutex_;  // guards the rest, whose members refer back to this module until unload()
   std::map<std::string_view, Ref<Function>> functions_;

@@ -59,6 +59,7 @@ Result<uint64_t> hidden_value(const Launch& launch, Hidden kind) {
       return state.printf_buffer.address(state.printf_bytes);
     case Hidden::hostcall:
       if (device.host_atomics) return state.hostcall.address();
+      if (!launch.function->module->uses_hostcall()) return 0;
       return fail(hipErrorIllegalState,
                   "kernel {} uses printf, assert or malloc, which need PCIe atomics, and the link to device {} has "
                   "none. For printf, compile with -mprintf-kind=buffered",

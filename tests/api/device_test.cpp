@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "support/hip.h"
+#include "support/machine.h"
 #include "support/output.h"
 
 namespace {
@@ -184,6 +185,7 @@ TEST_CASE("Settings belong to one device until it is reset") {
 }
 
 TEST_CASE("The stack of contexts chooses the device") {
+  needs_machine("peers");
   hipCtx_t first = get(hipCtxCreate, 0, 0), second = get(hipCtxCreate, hipDeviceScheduleYield, 1);
   CHECK(get(hipCtxGetCurrent) == second);
   CHECK(get(hipCtxGetDevice) == 1);

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "device/harness.h"
+#include "support/machine.h"
 
 namespace cg = cooperative_groups;
 
@@ -159,6 +160,7 @@ TEST_CASE("a grid synchronises") {
 }
 
 TEST_CASE("the grids of several devices synchronise") {
+  needs_machine("atomics");
   int devices = 0;
   OK(hipGetDeviceCount(&devices));
   const size_t threads = devices * kBlocks * kBlockThreads;

@@ -1,8 +1,10 @@
 // Cooperative launches, where hardware asks more of them than a counter in memory.
 #include <hip/hip_cooperative_groups.h>
 #include <hip/hip_runtime.h>
+#include <unistd.h>
 
 #include <catch2/generators/catch_generators.hpp>
+#include <cerrno>
 
 #include "support/hip.h"
 #include "support/machine.h"
@@ -44,6 +46,12 @@ __global__ void with_large_stack(int* numbers) {
   volatile int stack[kWords];
   stack[numbers[0] % kWords] = 1;
   pass_around(numbers, [] { cooperative_groups::this_grid().sync(); });
+}
+
+__global__ void find_barrier(const void** out) {
+  constexpr int kGridSyncSlot = 11;
+  *out = ((const void* const*)__builtin_amdgcn_implicitarg_ptr())[kGridSyncSlot];
+  cooperative_groups::this_grid().sync();
 }
 
 using Kernel = void (*)(int*);
@@ -88,6 +96,22 @@ TEST_CASE("a grid's barrier needs no PCIe atomics") {
     OK(launch(kernel, 6, 64, 0, numbers.data()));
     check_passed_around(numbers.read());
   }
+}
+
+TEST_CASE("a grid's barrier is in device memory") {
+  // The small BAR then keeps all of that from the host.
+  setenv("COXA_STRICT", "1", 0);
+  needs_machine("no-apu");
+  const HostArray<const void*> barrier(1);
+  const void** out = barrier.data();
+  void* arguments[] = {static_cast<void*>(&out)};
+  OK(hipLaunchCooperativeKernel(reinterpret_cast<void*>(find_barrier), 1, 1, arguments, 0, nullptr));
+  OK(hipDeviceSynchronize());
+  REQUIRE(barrier[0] != nullptr);
+  int ends[2] = {};
+  REQUIRE(pipe(ends) == 0);
+  CHECK(write(ends[1], barrier[0], 1) == -1);
+  CHECK(errno == EFAULT);
 }
 
 TEST_CASE("the largest grid that shared memory allows is resident, and one block more is refused") {

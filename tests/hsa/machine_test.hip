@@ -106,16 +106,30 @@ TEST_CASE("imported virtual memory knows its device, can be exported again, and 
 
 TEST_CASE("without PCIe atomics, what needs them is refused with the reason, and the rest works") {
   needs_machine("no-atomics");
+  setenv("COXA_GPU", "gfx942,gfx1100", 1);
   CHECK(attribute(hipDeviceAttributeHostNativeAtomicSupported) == 0);
   CHECK(attribute(hipDeviceAttributeCooperativeMultiDeviceLaunch) == 0);
   const std::string said = output_of(stderr, [] { greet<<<1, 1>>>(); });
   CHECK(hipGetLastError() == hipErrorIllegalState);
   CHECK(contains(said, "greet"));
   CHECK(contains(said, "PCIe atomics"));
+  OK(hipSetDevice(1));
+  CHECK(contains(output_of(stderr, [] { greet<<<1, 1>>>(); }), "PCIe atomics"));
+  OK(hipSetDevice(0));
 
   const HostArray<uint32_t> counter(1);
   CHECK(hipStreamWriteValue32(nullptr, counter.data(), 1, hipExtStreamWriteValueIncrement) == hipErrorNotSupported);
   const OwnedStream alone;
+  const HostArray<uint64_t> words(2);
+  const DeviceArray<int> pair(2);
+  void *to = pair.data(), *from = pair.data() + 1;
+  size_t bytes = sizeof(int);
+  hipExtMemcpyWait never = {.addr = words.data(), .value = 1, .compareOp = hipExtMemcpyWaitEq};
+  hipExtMemcpySignal update = {.addr = words.data() + 1, .data = 1, .signalOp = hipExtMemcpySignalAdd};
+  CHECK(hipExtMemcpyBatchAsync(&to, &from, &bytes, nullptr, &never, &update, 1, nullptr, nullptr, 0, alone) ==
+        hipErrorNotSupported);
+  CHECK(hipStreamQuery(alone) == hipSuccess);
+  words[0] = 1;
   int *no_word = nullptr, value = 0;
   void* arguments[] = {&no_word, &value};
   hipLaunchParams grid = {reinterpret_cast<void*>(add), 1, 1, arguments, 0, alone};
@@ -236,6 +250,8 @@ TEST_CASE("contiguous memory is asked of the driver, one allocation at a time") 
 }
 
 TEST_CASE("a module's constructors run when it loads, and its destructors when it unloads") {
+  // Their kernels call through pointers, and so ask for a hostcall buffer that they do not use.
+  needs_machine("no-atomics");
   hipModule_t module = nullptr;
   OK(hipModuleLoad(&module, COXA_FIXTURES "/constructors.co"));
   void *logger = nullptr, *farewell = nullptr;

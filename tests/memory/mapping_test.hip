@@ -177,6 +177,7 @@ TEST_CASE("memory comes back at release while its reservation stays, and the add
 }
 
 TEST_CASE("a mapping's access binds copies and fills") {
+  needs_machine("peers");
   const size_t unit = granule();
   char* const start = reserve(2 * unit);
   const Handle handle = create(unit);

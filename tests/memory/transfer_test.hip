@@ -4,6 +4,7 @@
 
 #include "memory/bytes.h"
 #include "support/gate.h"
+#include "support/machine.h"
 
 namespace {
 
@@ -219,6 +220,7 @@ TEST_CASE("arrays are copied by runs, rows, rectangles and boxes") {
 }
 
 TEST_CASE("a batch is queued whole or not at all") {
+  needs_machine("atomics");
   const Bytes source = pattern(300);
   const Memory from(Kind::pinned, source), to(Kind::device, Bytes(300));
   const HostArray<uint64_t> words(2);

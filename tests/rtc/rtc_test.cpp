@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "programs.h"
+#include "support/machine.h"
 #include "support/output.h"
 
 TEST_CASE("the default target is the current device") {
@@ -18,6 +19,7 @@ TEST_CASE("the default target is the current device") {
 }
 
 TEST_CASE("the whole kernel language is built in") {
+  needs_machine("atomics");
   const Program program(kernel(R"(
     int* counted = new int(cooperative_groups::this_thread_block().size());
     assert(counted);

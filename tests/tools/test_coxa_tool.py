@@ -133,6 +133,13 @@ class Info(UserTest):
         self.assertEqual(seen, [("gfx942", 64, 1 << 30), ("gfx1100", 32, 1 << 30)])
         self.assertIn("target: gfx942", self.output(COXA, "info"))
 
+    def test_a_damaged_rocr_is_named(self) -> None:
+        damaged = self.work / "libhsa-runtime64.so.1"
+        damaged.write_text("x" * 200)
+        result = self.attempt(COXA, "info", LD_LIBRARY_PATH=str(self.work))
+        self.assertEqual(result.returncode, 0)
+        self.assertIn(f'"{damaged}" cannot be loaded', result.stderr)
+
     def test_what_was_chosen(self) -> None:
         report = json.loads(self.output(COXA, "info", "--json", "--gpu", "gfx942", COXA_MACHINE="gfx1201,gfx950"))
         for part, name in ("rocr", "libhsa-runtime64.so.1"), ("comgr", "libamd_comgr.so"):

@@ -4,6 +4,7 @@
 #include <hip/hip_runtime_api.h>
 
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "base/result.h"
@@ -14,6 +15,7 @@ namespace coxa::tools {
 Result<std::vector<hipDeviceProp_t>> find_devices();
 
 // Runs a HIP call, and makes what the runtime says of a failure the message, instead of letting it be printed.
-Status explained(const std::function<hipError_t()>& call);
+// `remarks` gets whatever else it says.
+Status explained(const std::function<hipError_t()>& call, std::string* remarks = nullptr);
 
 }  // namespace coxa::tools

@@ -32,8 +32,9 @@ void check_dispatch_strictly(const Gpu& gpu, const hsa_kernel_dispatch_packet_t&
   const auto kernel = gpu.memory.read<KernelDescriptor>(packet.kernel_object);
   require(packet.group_segment_size >= kernel.lds_bytes, "it gives the kernel less LDS than it needs");
   require(packet.private_segment_size >= kernel.private_bytes, "it gives the kernel less scratch than it needs");
-  // Arguments that are not mapped at all are the kernel's fault, should it read them.
-  require(!info(gpu.model.target).queues.prefetches_arguments ||
+  // Arguments that are not mapped at all are the kernel's fault, should it read them. ROCR's own copy kernels, whose
+  // code it keeps on the host, have never had the permission.
+  require(!info(gpu.model.target).queues.prefetches_arguments || gpu.memory.translate(packet.kernel_object).on_host ||
               gpu.memory.translate(address_of(packet.kernarg_address)).executable,
           "its arguments are not in executable memory");
 }
