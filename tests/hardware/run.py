@@ -78,7 +78,7 @@ def reasons_to_leave_out(devices: int) -> dict[tuple[str, str], str]:
     return {(row["suite"], row["case"]): row["needs"] for row in rows if devices < 2 or row["needs"] != "two GPUs"}
 
 
-def check(tree: Path, suites: list[str], report: TextIO) -> bool:
+def check(tree: Path, suites: list[str], is_built: bool, report: TextIO) -> bool:
     def say(text: str) -> None:
         for stream in sys.stdout, report:
             print(text.rstrip(), file=stream, flush=True)
@@ -91,7 +91,7 @@ def check(tree: Path, suites: list[str], report: TextIO) -> bool:
     if status != 0:
         return False
     devices = json.loads(subprocess.check_output([coxa, "info", "--json"]))["devices"]
-    if not build(tree, suites, [device["target"].split(":")[0] for device in devices]):
+    if not is_built and not build(tree, suites, [device["target"].split(":")[0] for device in devices]):
         say("The tests did not build for these GPUs. Please add the compiler's messages to this report.")
         return False
 
@@ -118,12 +118,13 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
     parser.add_argument("suites", nargs="*", help=", ".join(SUITES))
+    parser.add_argument("--built", action="store_true", help="the tests are already built for these GPUs")
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - set(SUITES):
         parser.error(f"no suite is named {', '.join(unknown)}; there are {', '.join(SUITES)}")
     path = arguments.build / "hardware-report.txt"
     with path.open("w") as report:
-        passed = check(arguments.build, arguments.suites or list(SUITES), report)
+        passed = check(arguments.build, arguments.suites or list(SUITES), arguments.built, report)
     print(f"The report is in {path}")
     return 0 if passed else 1
 

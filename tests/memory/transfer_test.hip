@@ -16,7 +16,9 @@ constexpr std::array kKinds = {Kind::pageable, Kind::pinned, Kind::managed, Kind
 class Memory {
  public:
   Memory(Kind kind, const Bytes& contents) : kind_(kind), size_(contents.size()) {
-    OK(hipSetDevice(kind == Kind::peer));
+    int devices = 0;
+    OK(hipGetDeviceCount(&devices));
+    OK(hipSetDevice(kind == Kind::peer ? devices - 1 : 0));
     if (kind == Kind::pageable) data_ = new uint8_t[size_];
     if (kind == Kind::pinned) OK(hipHostMalloc(&data_, size_));
     if (kind == Kind::managed) OK(hipMallocManaged(&data_, size_));
