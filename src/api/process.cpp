@@ -9,6 +9,7 @@
 #include "library/registry.h"
 #include "memory/state.h"
 #include "observe/observe.h"
+#include "stream/scheduler.h"
 #include "stream/state.h"
 #include "stream/stream.h"
 
@@ -28,6 +29,7 @@ Status start() {
     device.states = {new ApiState(device), new graph::GraphState(device), new StreamState(device),
                      new LibraryState(device), new MemoryState(device)};
   }
+  TRY(Scheduler::get().start());
   Module::run_kernel = run_module_kernel;
   TRY(Registry::get().publish_managed());
   running = true;

@@ -17,7 +17,8 @@ Status check_body_count(hipGraphConditionalNodeType kind, unsigned count) {
 }  // namespace
 
 Result<Ref<Condition>> Condition::create(const Device& device, uint32_t initial, bool resets) {
-  ArgumentBlock word = TRY(ArgumentBlock::allocate(device, sizeof(uint32_t), alignof(uint32_t)));
+  ArgumentBlock word =
+      TRY(ArgumentBlock::allocate(device, sizeof(uint32_t), alignof(uint32_t), ArgumentBlock::uncached));
   Ref condition(new Condition(std::move(word), initial, resets));
   condition->value() = initial;
   return condition;

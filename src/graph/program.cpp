@@ -106,24 +106,25 @@ Stream& Program::lane_of(const Schedule::Step& step, Stream& origin) const {
 }
 
 Status Program::submit_steps(Stream& origin, const Marker* completion, Markers& markers) const {
+  const auto is_away = [&](const Device* device) { return device && device != &origin.device(); };
+  const Audience audience =
+      std::ranges::any_of(schedule_.lanes, is_away) ? Audience::other_device : Audience::own_device;
   for (size_t index = 0; const Schedule::Step& step : schedule_.steps) {
     Stream& lane = lane_of(step, origin);
     TRY(lane.timeline().write([&](Timeline::Writer& writer) -> Status {
-      for (const uint32_t awaited : schedule_.waits_of(step)) {
-        if (markers[awaited] && !markers[awaited]->reached()) writer.wait_for(markers[awaited]);
-      }
+      for (const uint32_t awaited : schedule_.waits_of(step)) writer.wait_for(markers[awaited]);
       const std::span packets = std::span(packets_).subspan(step.first_packet, step.packet_count);
       if (completion && &step == &schedule_.steps.back()) {
         write_last_step(writer, packets, *completion);
       } else {
         writer.write(packets);
       }
-      if (step.awaited && step.item == Schedule::kNone) markers[index] = TRY(writer.mark_if_busy());
+      if (step.awaited && step.item == Schedule::kNone) markers[index] = TRY(writer.mark_if_busy(audience));
       return {};
     }));
     if (step.item != Schedule::kNone) {
       if (is_enabled(step.item)) TRY(work(step.item).submit(lane));
-      if (step.awaited) markers[index] = TRY(lane.timeline().mark());
+      if (step.awaited) markers[index] = TRY(lane.timeline().mark(audience));
     }
     ++index;
   }

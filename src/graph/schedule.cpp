@@ -12,7 +12,7 @@ using Manner = Work::Manner;
 constexpr uint32_t kNone = Schedule::kNone;
 
 // Branches get this many lanes for the sake of overlap. They get more only to stay out of the way of work that waits.
-constexpr uint32_t kLanesForOverlap = 4;
+constexpr uint32_t kLanesForOverlap = 3;  // as many as may wait in queues, by default
 constexpr uint32_t kLanesForWaits = 16;
 
 // An item's level is the length of the longest path to it.
@@ -318,7 +318,8 @@ Result<Schedule> Schedule::of(const Outline& outline, hipGraphNode_t& culprit) {
   const Needs needs(outline);
   // A wait between queues costs a device several packets' time, so a tangled graph does better in one queue.
   const size_t max_waits = std::min<size_t>(16 + outline.items.size() / 16, 128);
-  if (const uint32_t lanes = std::min(kLanesForOverlap, settings().hardware_queues); lanes > 1 && !levels.lockstep) {
+  if (const uint32_t lanes = std::min(kLanesForOverlap, settings().hardware_queues - 1);
+      lanes > 1 && !levels.lockstep) {
     Planner wide(outline, levels, needs, lanes);
     if (wide.assign_lanes(max_waits)) return wide.steps();
   }

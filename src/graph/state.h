@@ -1,7 +1,6 @@
 // All that a device keeps for graphs.
 #pragma once
 
-#include "graph/argument_block.h"
 #include "graph/memory.h"
 
 namespace coxa::graph {
@@ -12,7 +11,6 @@ struct GraphState final : DeviceState {
   explicit GraphState(const Device& device) : DeviceState(device) {}
   void reclaim(size_t) override { MemoryBooks::get().trim(device); }
 
-  ArgumentBlock::Shelves argument_shelves;
   MemoryUsage memory_usage = {};  // under the books' lock
 };
 

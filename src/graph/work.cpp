@@ -42,6 +42,7 @@ Status PacketWork::encode(const Launch& launch) {
   device = &launch.function->device;
   arguments = TRY(ArgumentBlock::allocate(*device, launch.encoded_bytes(), launch.encoded_alignment()));
   packet = TRY(launch.encode(arguments.data()));
+  ++stale_cache_epoch;  // the device may have cached the block's last contents
   manner = Manner::packet;
   return {};
 }
@@ -74,7 +75,10 @@ hipGraphExecUpdateResult KernelWork::may_replace(const Work& old) const {
 WorkResult CopyWork::make(const Device& near, const Copy& copy, std::optional<hipMemcpy3DParms> as_given) {
   Ref work(new CopyWork(device_for(near, copy), copy, as_given));
   if (copy.box.empty()) return work;
-  if (const std::optional<BuiltinLaunch> builtin = TRY(builtin_launch(*work->device, copy))) {
+  // Each launch of a copy on an engine costs the host far more than a packet does.
+  work->on_engine_ = copy.box.bytes() >= kMiB && TRY(suits_engine(*work->device, copy));
+  if (const std::optional<BuiltinLaunch> builtin = TRY(builtin_launch(*work->device, copy));
+      builtin && !work->on_engine_) {
     TRY(work->encode(*builtin));
   } else {
     work->manner = Manner::submitted;
@@ -84,6 +88,7 @@ WorkResult CopyWork::make(const Device& near, const Copy& copy, std::optional<hi
 
 // Unlike a stream's copy, it reads and writes pageable memory when its turn comes, not when it is submitted.
 Status CopyWork::submit(Stream& stream) const {
+  if (on_engine_) return submit_to(stream, copy);
   return stream.call_on_host([this] {
     if (!hsa::health().ok()) return;
     if (const Status copied = copy_blocking(*device, copy); !copied.ok()) hsa::report_fault(copied);
@@ -111,21 +116,15 @@ hipGraphExecUpdateResult FillWork::may_replace(const Work& old) const {
 WorkResult WordsWork::make(const Device& device, std::vector<MemoryWord> words, Given given) {
   Ref work(new WordsWork(device, std::move(words), std::move(given)));
   for (const MemoryWord& word : work->words) {
-    const Ref<BuiltinWork>& launch = work->launches_.emplace_back(make_ref<BuiltinWork>(kType));
-    TRY(launch->encode(TRY(builtin_launch(device, word))));
+    TRY(builtin_launch(device, word));
     if (word.waits()) work->manner = Manner::waits;
   }
   return work;
 }
 
 Status WordsWork::submit(Stream& stream) const {
-  return stream.timeline().write([&](Timeline::Writer& writer) -> Status {
-    // Whoever sees a word that is written here must also see what earlier nodes wrote.
-    TRY(writer.mark_if_busy());
-    for (const Ref<BuiltinWork>& launch : launches_) writer.write(launch->packet);
-    if (manner == Manner::waits) writer.may_stall();
-    return {};
-  });
+  for (const MemoryWord& word : words) TRY(submit_to(stream, word));
+  return {};
 }
 
 WorkResult make_work(const Device& device, const Operation& operation) {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include <typeinfo>
-#include "graph/argument_block.h"
+#include "stream/argument_block.h"
 #include "stream/event.h"
 
 namespace coxa::graph {
@@ -114,6 +114,8 @@ class CopyWork final : public BuiltinWork {
  private:
   CopyWork(const Device& device, const Copy& copy, const std::optional<hipMemcpy3DParms>& as_given)
       : BuiltinWork(kType, Manner::nothing, &device), copy(copy), as_given(as_given) {}
+
+  bool on_engine_ = false;
 };
 
 class FillWork final : public BuiltinWork {
@@ -151,8 +153,6 @@ class WordsWork final : public Work {
  private:
   WordsWork(const Device& device, std::vector<MemoryWord> words, Given given)
       : Work(kType, Manner::submitted, &device), words(std::move(words)), given(std::move(given)) {}
-
-  std::vector<Ref<BuiltinWork>> launches_;
 };
 
 class HostWork final : public Work {

@@ -16,10 +16,6 @@ struct Buffer : Owned {
   static Result<Buffer> allocate(uint64_t pool, size_t size, Flags flags = plain);
   // Host memory that every device can access.
   static Result<Buffer> allocate_shared(uint64_t host_pool, size_t size, Flags flags = plain);
-  // The command processors of newer GPUs fetch arguments ahead, as they do code, and need the same permission.
-  static Result<Buffer> allocate_for_arguments(const Device& device, size_t size) {
-    return allocate_shared(device.host_pools.uncached, size, executable);
-  }
 
   std::byte* data() const { return pointer_to<std::byte>(address()); }
   // These agents can access it from now on, beside the pool's owner; any others lose their access.

@@ -130,6 +130,9 @@ void describe_memory(Device& device) {
   device.large_bar = pool_access<hsa_amd_memory_pool_access_t>(device.host_agent, device.pools.coarse,
                                                                HSA_AMD_AGENT_MEMORY_POOL_INFO_ACCESS) !=
                      HSA_AMD_MEMORY_POOL_ACCESS_NEVER_ALLOWED;
+  // Both as AMD's runtime has them.
+  device.takes_arguments_in_own_memory = device.large_bar && device.major == 9 && device.minor >= 4;
+  device.acquires_system_always = device.major >= 12;
   device.host_atomics = pool_access<std::array<hsa_amd_memory_pool_link_info_t, 4>>(
                             agent, device.host_pools.fine, HSA_AMD_AGENT_MEMORY_POOL_INFO_LINK_INFO)[0]
                             .atomic_support_64bit;

@@ -93,6 +93,8 @@ struct Device {
   std::array<uint32_t*, 2> host_path_flush = {};  // the HDP registers for memory and for registers
 
   bool large_bar = false;
+  bool takes_arguments_in_own_memory = false;
+  bool acquires_system_always = false;
   bool integrated = false;
   bool cooperative = false;
   bool global_wave_sync = false;

@@ -49,16 +49,17 @@ Link link_between(const Device& from, const Device& to) {
   return link;
 }
 
-Status start_engine_copy(uint64_t to, uint64_t to_agent, uint64_t from, uint64_t from_agent, size_t size,
-                         const Signal& done) {
+Status EngineCopy::start(const Signal* after, const Signal& done) const {
+  const hsa_signal_t signal = {after ? after->handle() : 0};
+  const hsa_signal_t* awaited = after ? &signal : nullptr;
   // Within one device ROCR would choose a kernel, and still does where there is no engine.
-  if (to_agent == from_agent &&
-      hsa_amd_memory_async_copy_on_engine(pointer_to(to), {to_agent}, pointer_to(from), {from_agent}, size, 0, nullptr,
-                                          {done.handle()}, HSA_AMD_SDMA_ENGINE_0, true) == HSA_STATUS_SUCCESS) {
+  if (to_agent == from_agent && hsa_amd_memory_async_copy_on_engine(
+                                    pointer_to(to), {to_agent}, pointer_to(from), {from_agent}, size, after != nullptr,
+                                    awaited, {done.handle()}, HSA_AMD_SDMA_ENGINE_0, true) == HSA_STATUS_SUCCESS) {
     return {};
   }
-  return check(hsa_amd_memory_async_copy(pointer_to(to), {to_agent}, pointer_to(from), {from_agent}, size, 0, nullptr,
-                                         {done.handle()}),
+  return check(hsa_amd_memory_async_copy(pointer_to(to), {to_agent}, pointer_to(from), {from_agent}, size,
+                                         after != nullptr, awaited, {done.handle()}),
                "start a copy");
 }
 

@@ -27,9 +27,14 @@ struct Link {
 };
 Link link_between(const Device& from, const Device& to);
 
-// Starts a copy on an SDMA engine, which takes one from `done` at its end. Each agent is that of the memory's owner.
-Status start_engine_copy(uint64_t to, uint64_t to_agent, uint64_t from, uint64_t from_agent, size_t size,
-                         const Signal& done);
+// A copy for an SDMA engine. Each agent is that of the memory's owner.
+struct EngineCopy {
+  // It runs once `after`, if there is one, is zero, and takes one from `done` at its end.
+  Status start(const Signal* after, const Signal& done) const;
+
+  uint64_t to, to_agent, from, from_agent;
+  size_t size;
+};
 
 // A new DMA-BUF descriptor of the driver's allocation that holds a range, and where in it the range starts.
 struct DmaBuf {

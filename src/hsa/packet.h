@@ -40,11 +40,23 @@ struct BarrierPacket {
   uint64_t completion = 0;
 };
 
+// Ends when all earlier packets have, and releases their writes that far.
+constexpr BarrierPacket marker_packet(uint64_t signal, Scope release) {
+  return {.header = packet_header(PacketType::barrier_and, Scope::none, release), .completion = signal};
+}
+
 // A packet of either kind.
 struct alignas(16) Packet {
   Packet() = default;
   Packet(const DispatchPacket& packet) : words(std::bit_cast<decltype(words)>(packet)) {}
   Packet(const BarrierPacket& packet) : words(std::bit_cast<decltype(words)>(packet)) {}
+
+  Packet acquiring_system() const {
+    Packet packet = *this;
+    packet.words[0] &= ~uint32_t{packet_header({}, Scope::agent, Scope::none, false)};
+    packet.words[0] |= packet_header({}, Scope::system, Scope::none, false);
+    return packet;
+  }
 
   std::array<uint32_t, 16> words;  // the first one holds the header
 };

@@ -85,7 +85,7 @@ Status Queue::configure(const QueueOptions& options) {
   return {};
 }
 
-uint64_t Queue::refresh_limit() { return limit_ = hsa_queue_load_read_index_scacquire(queue_) + mask_; }
+uint64_t Queue::taken() const { return hsa_queue_load_read_index_scacquire(queue_); }
 
 // A long run goes past the cache, which spares fetching each slot only to overwrite it. Such stores are unordered,
 // but the device cannot pass the first slot, whose header is written after the fence.

@@ -41,7 +41,11 @@ class Queue {
   const QueueOptions& options() const { return options_; }
   uint64_t address() const { return reinterpret_cast<uintptr_t>(queue_); }
 
-  bool has_room(size_t packets) { return written_ + packets <= limit_ || written_ + packets <= refresh_limit(); }
+  // How many packets the device has taken. Any thread may ask.
+  uint64_t taken() const;
+  bool has_room(size_t packets) {
+    return written_ + packets <= limit_ || written_ + packets <= (limit_ = taken() + mask_);
+  }
 
   // Needs room. The device may start on the packet at once, but need not until ring().
   void write(const Packet& packet) {
@@ -64,7 +68,6 @@ class Queue {
   static void prefetch_for_write(const Packet* slot) { asm volatile("prefetchw %0" : : "m"(*slot)); }
 
   Queue(const Device& device, hsa_queue_s* queue);
-  uint64_t refresh_limit();
 
   const Device& device_;
   hsa_queue_s* queue_;

@@ -21,8 +21,6 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr auto kPollPeriod = 500us;
-
 double ticks_per_nanosecond() {
   static const double rate = [] {
     uint64_t hertz = 0;
@@ -38,6 +36,7 @@ struct Sleepers {
   std::mutex mutex;
   std::vector<uint64_t> in_rocr;
   std::unordered_set<uint64_t> watched;  // ROCR's thread is to call on_zero() for each
+  bool woken = false;
   std::condition_variable changed;
 };
 
@@ -45,6 +44,7 @@ bool on_zero(hsa_signal_value_t, void* signal) {
   Sleepers& sleepers = immortal<Sleepers>();
   const std::scoped_lock lock(sleepers.mutex);
   sleepers.watched.erase(address_of(signal));
+  sleepers.woken = true;
   sleepers.changed.notify_all();
   return false;
 }
@@ -82,19 +82,23 @@ Status Signal::wait(Waiting waiting) const {
     if (waiting == Waiting::yield) {
       sched_yield();
     } else if (waiting == Waiting::sleep || (waiting == Waiting::automatic && Clock::now() - start > kBriefSpin)) {
-      sleep();
+      sleep(Clock::now() - start);
     }
   }
 }
 
+std::chrono::nanoseconds Signal::poll_period(std::chrono::nanoseconds waited) {
+  return std::clamp<std::chrono::nanoseconds>(waited / 8, 10us, 2ms);
+}
+
 void Signal::wait_for_change(int64_t seen) const {
-  if (!wakes_host()) return std::this_thread::sleep_for(kPollPeriod);
+  if (!wakes_host()) return std::this_thread::sleep_for(500us);
   hsa_signal_wait_scacquire({handle_}, HSA_SIGNAL_CONDITION_NE, seen, UINT64_MAX, HSA_WAIT_STATE_BLOCKED);
 }
 
-void Signal::sleep() const {
+void Signal::sleep(std::chrono::nanoseconds waited) const {
   // ROCR would spin on a signal that has no interrupt.
-  if (!wakes_host()) return std::this_thread::sleep_for(kPollPeriod);
+  if (!wakes_host()) return std::this_thread::sleep_for(poll_period(waited));
   Sleepers& sleepers = immortal<Sleepers>();
   std::unique_lock lock(sleepers.mutex);
   if (!health().ok()) return;
@@ -105,7 +109,8 @@ void Signal::sleep() const {
   sleepers.in_rocr.erase(std::ranges::find(sleepers.in_rocr, handle_));
 }
 
-void Signal::sleep_on_any(std::span<const Signal* const> signals, std::chrono::nanoseconds timeout) {
+void Signal::sleep_on_any(std::span<const Signal* const> signals, std::chrono::nanoseconds timeout,
+                          std::chrono::nanoseconds waited) {
   Sleepers& sleepers = immortal<Sleepers>();
   std::unique_lock lock(sleepers.mutex);
   for (const Signal* signal : signals) {
@@ -117,10 +122,17 @@ void Signal::sleep_on_any(std::span<const Signal* const> signals, std::chrono::n
                                                              pointer_to(handle)) == HSA_STATUS_SUCCESS) {
       sleepers.watched.insert(handle);
     } else {
-      timeout = std::min<std::chrono::nanoseconds>(timeout, kPollPeriod);
+      timeout = std::min(timeout, poll_period(waited));
     }
   }
-  sleepers.changed.wait_for(lock, timeout);
+  sleepers.changed.wait_for(lock, timeout, [&] { return std::exchange(sleepers.woken, false); });
+}
+
+void Signal::end_sleep_on_any() {
+  Sleepers& sleepers = immortal<Sleepers>();
+  const std::scoped_lock lock(sleepers.mutex);
+  sleepers.woken = true;
+  sleepers.changed.notify_all();
 }
 
 // A value far below zero wakes the thread, and does not pass for zero with a device or with the host.
@@ -128,6 +140,7 @@ void Signal::wake_all_sleepers() {
   Sleepers& sleepers = immortal<Sleepers>();
   const std::scoped_lock lock(sleepers.mutex);
   for (const uint64_t signal : sleepers.in_rocr) hsa_signal_subtract_screlease({signal}, int64_t{1} << 32);
+  sleepers.woken = true;
   sleepers.changed.notify_all();
 }
 

@@ -44,8 +44,13 @@ class Signal {
   Status wait(Waiting waiting) const;
   // Sleeps until the value is no longer `seen`. It may also return early.
   void wait_for_change(int64_t seen) const;
-  // Sleeps until one of them is zero, a GPU faults or `timeout` has passed. It may also return early.
-  static void sleep_on_any(std::span<const Signal* const> signals, std::chrono::nanoseconds timeout);
+  // For one thread. Sleeps until one of them is zero, a GPU faults, `timeout` has passed or another thread calls
+  // end_sleep_on_any(). It may also return early. It has `waited` so long already.
+  static void sleep_on_any(std::span<const Signal* const> signals, std::chrono::nanoseconds timeout,
+                           std::chrono::nanoseconds waited);
+  static void end_sleep_on_any();
+  // How long to sleep between looks at something that raises no interrupt. It adds an eighth to the wait at most.
+  static std::chrono::nanoseconds poll_period(std::chrono::nanoseconds waited);
   // Once health() has turned bad. The signals that threads sleep on are of no use afterwards.
   static void wake_all_sleepers();
 
@@ -62,7 +67,7 @@ class Signal {
     return std::atomic_ref<int64_t>(*reinterpret_cast<int64_t*>(handle_ + kValueOffset));
   }
   bool wakes_host() const;
-  void sleep() const;
+  void sleep(std::chrono::nanoseconds waited) const;
 
   uint64_t handle_;
 };

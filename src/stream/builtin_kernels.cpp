@@ -42,12 +42,16 @@ Result<BuiltinLaunch> launch_of(const Device& device, Which which, const Argumen
   return builtin;
 }
 
-Result<BuiltinLaunch> transfer_launch(const Device& device, Which which, kernels::Transfer job, Box box) {
+Result<BuiltinLaunch> transfer_launch(const Device& device, Which which, kernels::Transfer job, Box box,
+                                      bool remote = false) {
   using kernels::kBlockThreads;
   // Tiles are as large as they can be while every compute unit still gets its fill of blocks.
   constexpr size_t kBlocksPerUnit = 32, kMinTile = 4 * kKiB, kMaxTile = kMiB;
   const size_t share = box.bytes() / (device.compute_units * kBlocksPerUnit);
-  const size_t tile = std::clamp(std::bit_floor(share), kMinTile, kMaxTile);
+  // A few waves fill a link, and more would only keep other streams' kernels out while they wait for it.
+  constexpr size_t kRemoteBlocks = 64;
+  const size_t remote_tile = remote ? std::bit_ceil(std::min(divide_up(box.bytes(), kRemoteBlocks), kGiB)) : 0;
+  const size_t tile = std::max(std::clamp(std::bit_floor(share), kMinTile, kMaxTile), remote_tile);
   const size_t lanes =
       box.height == 1 ? kBlockThreads
                       : std::bit_ceil(std::min<size_t>(divide_up(box.width, kernels::kVectorBytes), kBlockThreads));
@@ -67,8 +71,9 @@ Result<BuiltinLaunch> transfer_launch(const Device& device, Which which, kernels
 
 }  // namespace
 
-Result<BuiltinLaunch> copy_launch(const Device& device, const kernels::Rows& to, const kernels::Rows& from, Box box) {
-  return transfer_launch(device, copy, {.to = to, .from = from}, box);
+Result<BuiltinLaunch> copy_launch(const Device& device, const kernels::Rows& to, const kernels::Rows& from, Box box,
+                                  bool remote) {
+  return transfer_launch(device, copy, {.to = to, .from = from}, box, remote);
 }
 
 Result<BuiltinLaunch> fill_launch(const Device& device, const kernels::Rows& to, Box box, uint32_t pattern) {

@@ -9,8 +9,9 @@ namespace coxa {
 // Never unloaded. A failed load is tried again, since memory may only have been short.
 using BuiltinKernels = std::array<std::atomic<Function*>, 4>;
 
-// The addresses are the device's, and the box is not empty.
-Result<BuiltinLaunch> copy_launch(const Device& device, const kernels::Rows& to, const kernels::Rows& from, Box box);
+// The addresses are the device's, and the box is not empty. A `remote` copy has a side across a link.
+Result<BuiltinLaunch> copy_launch(const Device& device, const kernels::Rows& to, const kernels::Rows& from, Box box,
+                                  bool remote = false);
 Result<BuiltinLaunch> fill_launch(const Device& device, const kernels::Rows& to, Box box, uint32_t pattern);
 Result<BuiltinLaunch> word_launch(const Device& device, const kernels::Word& word);
 // Sets up the global wave sync unit's barrier for a grid. It must run on the cooperative queue.

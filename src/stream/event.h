@@ -21,6 +21,9 @@ class Event : public RefCounted {
 
   static Result<float> elapsed_milliseconds(const Event& start, const Event& stop);
 
+  // For when interrupts are short: those that have finished let go of theirs.
+  static void give_back_interrupts();
+
   // Records it at a marker that the caller has placed.
   void record_at(Ref<Marker> marker);
   Ref<Marker> marker() const;

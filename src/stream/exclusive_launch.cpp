@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "hsa/device_memory.h"
+#include "hsa/fault.h"
 #include "hsa/virtual_memory.h"
 #include "memory/heap.h"
 #include "stream/state.h"
@@ -60,40 +61,88 @@ Result<uint64_t> ExclusiveLaunches::grid_sync_address() {
   return address_of(grid_sync_->data());
 }
 
-Result<Timeline*> ExclusiveLaunches::timeline_for(bool needs_wave_sync) {
+Result<Stream*> ExclusiveLaunches::own_stream(bool needs_wave_sync) {
   const std::scoped_lock lock(setup_mutex_);
-  Ref<Timeline>& timeline = needs_wave_sync ? with_wave_sync_ : ordinary_;
-  if (!timeline) {
-    timeline = needs_wave_sync ? make_ref<Timeline>(device_, *TRY(hsa::Queue::create_cooperative(device_)))
-                               : make_ref<Timeline>(device_, hsa::QueueOptions(), false);
+  Ref<Stream>& stream = needs_wave_sync ? with_wave_sync_ : ordinary_;
+  if (!stream) {
+    hsa::Queue* queue = needs_wave_sync ? TRY(hsa::Queue::create_cooperative(device_)) : nullptr;
+    stream = make_ref<Stream>(device_, Stream::Kind::non_blocking, hsa::QueueOptions(), queue);
   }
-  return timeline.get();
+  return stream.get();
 }
 
-Status ExclusiveLaunches::submit(Stream& stream, const Launch& launch) {
-  const Ref<ArgumentChunk> chunk = TRY(ArgumentChunk::create(device_));
+// A launch, after the kernels that set up its barrier.
+struct ExclusiveLaunches::Job : RefCounted {
+  Ref<Function> function;
+  bool needs_wave_sync = false;
   std::vector<hsa::Packet> packets;
+  std::vector<ArgumentBlock> memory;
+  std::shared_ptr<ArgumentBlock> barrier;
+};
+
+Result<Ref<ExclusiveLaunches::Job>> ExclusiveLaunches::prepare(const Launch& launch) {
+  const auto job = make_ref<Job>();
+  job->function = launch.function;
+  job->needs_wave_sync = launch.cooperative && launch.function->module->uses_global_wave_sync();
+  if (launch.multi_grid) job->barrier = launch.multi_grid->owner;
+  const auto space = [&](size_t size, size_t alignment) -> Result<std::byte*> {
+    return job->memory.emplace_back(TRY(ArgumentBlock::allocate(device_, size, alignment))).data();
+  };
   const auto add = [&](const Launch& each) -> Status {
-    packets.emplace_back(TRY(each.encode(chunk->take(each.encoded_bytes(), each.encoded_alignment()))));
+    job->packets.emplace_back(TRY(each.encode(TRY(space(each.encoded_bytes(), each.encoded_alignment())))));
     return {};
   };
-  const bool needs_wave_sync = launch.cooperative && launch.function->module->uses_global_wave_sync();
   if (launch.cooperative) {
-    const GridSync* fresh = new (chunk->take(sizeof(GridSync), alignof(GridSync))) GridSync(grid_sync_of(launch));
+    void* fresh = TRY(space(sizeof(GridSync), alignof(GridSync)));
+    new (fresh) GridSync(grid_sync_of(launch));
     TRY(add(TRY(copy_launch(device_, {TRY(grid_sync_address())}, {address_of(fresh)}, {sizeof(GridSync)})).launch()));
-    if (needs_wave_sync) TRY(add(TRY(wave_sync_launch(device_, launch.block_count())).launch()));
+    if (job->needs_wave_sync) TRY(add(TRY(wave_sync_launch(device_, launch.block_count())).launch()));
     TRY(check_scratch(launch));
   }
   TRY(add(launch));
+  job->packets.front() = job->packets.front().acquiring_system();  // its memory is recycled
+  return job;
+}
 
-  Timeline* timeline = TRY(timeline_for(needs_wave_sync));
-  return stream.call_on_host([this, timeline, packets = std::move(packets), chunk, function = launch.function,
-                              barrier = launch.multi_grid ? launch.multi_grid->owner : nullptr] {
-    const std::scoped_lock lock(turn_);
-    for (const hsa::Packet& packet : packets) timeline->write(packet);
-    (void)timeline->synchronize();  // a fault reaches the program by itself
-    if (function->info.uses(Hidden::printf_buffer))
-      device_.state<StreamState>().printf_buffer.drain(function->module->metadata());
+// Gives the end of the launch.
+Result<Ref<Marker>> ExclusiveLaunches::enqueue(Stream& on, const Ref<Job>& job, const Ref<Marker>& after) {
+  const std::scoped_lock lock(turn_);
+  const bool prints = job->function->info.uses(Hidden::printf_buffer);
+  return last_ = TRY(on.timeline().write([&](Timeline::Writer& writer) -> Result<Ref<Marker>> {
+           writer.wait_for(after);
+           if (last_ && last_->timeline != on.timeline().id()) writer.wait_for(last_);
+           writer.write(job->packets);
+           writer.retain(*job);
+           if (prints) {
+             return writer.hand_over([this, job](const Ref<Marker>& done) {
+               device_.state<StreamState>().printf_buffer.drain(job->function->module->metadata());
+               done->complete();
+             });
+           }
+           Ref<Marker> end = TRY(writer.mark(Audience::other_device));
+           end->is_own_work = true;
+           return end;
+         }));
+}
+
+Status ExclusiveLaunches::submit(Stream& stream, const Launch& launch) {
+  const Ref<Job> job = TRY(prepare(launch));
+  Timeline& timeline = stream.timeline();
+  if (observed())
+    std::ranges::transform(job->packets, job->packets.begin(), [&](auto& each) { return timeline.as_observed(each); });
+  const bool waits = timeline.waits_on_others();
+  if (!waits && !job->needs_wave_sync) return enqueue(stream, job, nullptr).status();
+
+  Stream& own = *TRY(own_stream(job->needs_wave_sync));
+  if (!waits) {
+    timeline.wait_for(TRY(enqueue(own, job, TRY(timeline.mark(Audience::other_device)))));
+    return {};
+  }
+  return stream.hand_over([this, &own, job](const Ref<Marker>& done) {
+    const Result<Ref<Marker>> end = enqueue(own, job, nullptr);
+    if (!end.ok()) hsa::report_fault(end.status());
+    Scheduler::get().when_reached(end.ok() ? *end : nullptr, [done] { done->complete(); });
+    own.retire_unasked();
   });
 }
 

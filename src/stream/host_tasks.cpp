@@ -1,10 +1,19 @@
 // A stream's work on the host, which takes turns with the device's.
-#include "base/background.h"
+#include "stream/host_tasks.h"
+
 #include "hsa/fault.h"
-#include "stream/stream.h"
+#include "hsa/system.h"
+#include "stream/state.h"
+#include "stream/workers.h"
 
 namespace coxa {
 namespace {
+
+struct RunningTask {
+  Timeline* timeline = nullptr;
+  uint64_t position = 0;
+};
+constinit thread_local RunningTask running;
 
 // The program's function may tell any thread how far its stream has got.
 void run_for_program(const auto& function) {
@@ -14,15 +23,52 @@ void run_for_program(const auto& function) {
 
 }  // namespace
 
-Status Stream::after_work(std::function<void()> task) {
-  const std::scoped_lock lock(host_mutex_);
-  post({TRY(timeline_->mark()), std::move(task)});
+// Nothing that depends on an unfinished task is in a queue, so the held waits are all that need be followed.
+Status check_host_task_may_wait(const Marker& marker) {
+  if (!running.timeline || marker.source() == Marker::Source::queued) [[likely]]
+    return {};
+  std::vector pending = {Ref(const_cast<Marker*>(&marker))};
+  running.timeline->set_awaited_by_task(pending.front());
+  std::unordered_map<uint64_t, std::pair<Ref<Timeline>, uint64_t>> busy;  // by id, with how far each has been followed
+  for (const Device& device : hsa::devices()) {
+    for (const Ref<Timeline>& each : device.state<StreamState>().queues.busy_timelines()) busy[each->id()] = {each, 0};
+  }
+  while (!pending.empty()) {
+    const Ref<Marker> next = std::move(pending.back());
+    pending.pop_back();
+    if (next->timeline == running.timeline->id() && next->position >= running.position) {
+      running.timeline->set_awaited_by_task(nullptr);
+      return fail(hipErrorIllegalState, "a host function may not wait for work that comes after it").loud();
+    }
+    auto& [timeline, followed] = busy[next->timeline];
+    if (!timeline || next->position <= followed || next->source() == Marker::Source::queued || next->reached())
+      continue;
+    std::ranges::move(timeline->awaited_on_host(followed = next->position), std::back_inserter(pending));
+  }
   return {};
 }
 
+Status Stream::after_work(std::function<void()> task) {
+  Scheduler::get().when_reached(TRY(timeline_->mark()),
+                                [task = std::move(task)]() mutable { run_on_worker(std::move(task)); });
+  return {};
+}
+
+Result<Ref<Marker>> Timeline::Writer::hand_over(std::function<void(const Ref<Marker>&)> task) {
+  const Ref<Marker> done = TRY(Marker::create(timeline_.device(), Marker::Waking::yes, Marker::Source::host_task));
+  const Ref<Marker> after = TRY(mark_if_busy(Audience::host));
+  add_outside_work(done);
+  std::function<void()> run = [task = std::move(task), done] { task(done); };
+  if (!after || after->reached()) {
+    run_on_worker(std::move(run));
+  } else {
+    Scheduler::get().when_reached(after, [run = std::move(run)]() mutable { run_on_worker(std::move(run)); });
+  }
+  return done;
+}
+
 Status Stream::hand_over(std::function<void(const Ref<Marker>&)> task) {
-  const Ref<Marker> done = TRY(Marker::create(device()));
-  return take_turn({.run = [task = std::move(task), done] { task(done); }}, done);
+  return timeline_->write([&](Timeline::Writer& writer) { return writer.hand_over(std::move(task)); }).status();
 }
 
 Status Stream::call_on_host(std::function<void()> task) {
@@ -35,8 +81,14 @@ Status Stream::call_on_host(std::function<void()> task) {
       own->clear();
     };
   }
-  const Ref<Marker> done = TRY(Marker::create(device()));
-  return take_turn({.run = std::move(task), .then_complete = done}, done);
+  return hand_over([timeline = timeline_, task = std::move(task)](const Ref<Marker>& done) {
+    running = {timeline.get(), done->position};
+    task();
+    running = {};
+    timeline->set_awaited_by_task(nullptr);
+    done->complete();
+    timeline->retire();
+  });
 }
 
 Status Stream::call_program(std::function<void(const Status&)> task) {
@@ -44,45 +96,8 @@ Status Stream::call_program(std::function<void(const Status&)> task) {
 }
 
 Status Stream::call_program(const HostCall& call) {
-  // It is small enough to need no memory of its own inside a function object.
   return call_on_host(
       [call] { run_for_program([&](const Status& health) { health.ok() ? call.function(call.data) : void(); }); });
-}
-
-Status Stream::take_turn(HostTask task, const Ref<Marker>& done) {
-  std::unique_lock lock(host_mutex_);
-  return timeline_->write([&](Timeline::Writer& writer) -> Status {
-    // Committing may wait for these very tasks, so their lock goes first.
-    const std::unique_lock held = std::move(lock);
-    task.after = TRY(writer.mark_if_busy());
-    post(std::move(task));
-    writer.wait_for(done);
-    return {};
-  });
-}
-
-void Stream::post(HostTask task) {
-  if (!running_host_tasks_) {
-    // A plain pointer fits inside the function object, where a Ref would go to the heap. The thread cannot finish
-    // before this one unlocks.
-    run_in_background([this] { Ref<Stream>::adopt(this)->run_host_tasks(); });
-    add_reference();
-  }
-  running_host_tasks_ = true;
-  host_tasks_.push(std::move(task));
-}
-
-void Stream::run_host_tasks() {
-  while (true) {
-    std::unique_lock lock(host_mutex_);
-    running_host_tasks_ = !host_tasks_.empty();
-    if (!running_host_tasks_) return;
-    const HostTask task = host_tasks_.pop();
-    lock.unlock();
-    if (task.after) (void)task.after->wait();  // tasks look for a fault themselves
-    task.run();
-    if (task.then_complete) task.then_complete->complete();
-  }
 }
 
 }  // namespace coxa

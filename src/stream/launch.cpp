@@ -40,6 +40,15 @@ void write_geometry(const Launch& launch, std::byte* space) {
   std::memcpy(space, &geometry, kHiddenGeometryBytes);
 }
 
+// Stores to device memory are combined and posted, so a packet could overtake them. Reading back a byte that was stored
+// after them all waits until they have landed.
+void push_over_link(volatile std::byte* last) {
+  __builtin_ia32_sfence();
+  *last = std::byte{};
+  __builtin_ia32_mfence();
+  [[maybe_unused]] const std::byte landed = *last;
+}
+
 // It runs under a timeline's lock, so it must not submit to a user's stream.
 Result<uint64_t> hidden_value(const Launch& launch, Hidden kind) {
   const Device& device = launch.function->device;
@@ -143,10 +152,14 @@ Result<hsa::DispatchPacket> Launch::encode(std::byte* space) const {
     copy_argument(space + offset, &value, size);
   }
 
-  // The host or another device may have written anything since the last kernel, so each one acquires system-wide.
-  // Its own writes need only reach the next kernel: a marker publishes them further.
+  const Device& device = function->device;
+  if (device.takes_arguments_in_own_memory) push_over_link(space + kernel.argument_bytes);
+
+  // Kernels need only see each other's writes. A timeline widens the acquire when anything else may have written, and a
+  // marker publishes their writes further.
+  const hsa::Scope acquire = device.acquires_system_always ? hsa::Scope::system : hsa::Scope::agent;
   hsa::DispatchPacket packet = {
-      .header = hsa::packet_header(hsa::PacketType::dispatch, hsa::Scope::system, hsa::Scope::agent, !any_order),
+      .header = hsa::packet_header(hsa::PacketType::dispatch, acquire, hsa::Scope::agent, !any_order),
       .private_bytes = private_bytes(),
       .shared_bytes = static_cast<uint32_t>(kernel.shared_bytes + shared_bytes),
       .kernel = function->descriptor,

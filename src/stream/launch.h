@@ -5,6 +5,7 @@
 
 #include "hsa/packet.h"
 #include "library/module.h"
+#include "stream/argument_block.h"
 
 namespace coxa {
 
@@ -37,9 +38,10 @@ struct Launch {
   // Checks the shape, the shared memory and the arguments against the function and its device.
   Status validate() const;
 
-  // The size and alignment of the host memory that encode() fills.
-  size_t encoded_bytes() const { return function->info.argument_bytes; }
-  size_t encoded_alignment() const { return function->info.argument_alignment; }
+  // The size and alignment of the memory that encode() fills. It ends in a byte of encode()'s own, and starts a cache
+  // line, since the device may have cached the line before without what is yet to be written there.
+  size_t encoded_bytes() const { return function->info.argument_bytes + 1; }
+  size_t encoded_alignment() const { return std::max<size_t>(function->info.argument_alignment, ArgumentBlock::kLine); }
   // Of a valid launch. Writes all its arguments to `space`, which a device can access, and gives its packet.
   Result<hsa::DispatchPacket> encode(std::byte* space) const;
 };

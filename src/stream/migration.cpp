@@ -9,11 +9,11 @@ namespace coxa {
 Status prefetch_in_order(Stream& stream, const ManagedRange& range, uint64_t agent) {
   if (stream.recorder()) return {};
   if (!range.migrates()) return stream.pass_gate();
-  const Ref<Marker> done = TRY(Marker::create(stream.device()));
+  const Ref<Marker> done = TRY(Marker::create(stream.device(), Marker::Waking::yes, Marker::Source::other));
   const auto prefetch = [&](Timeline::Writer& writer) -> Status {
-    const Ref<Marker> after = TRY(writer.mark_if_busy());
+    const Ref<Marker> after = TRY(writer.mark_if_busy(Audience::host));
     TRY(range.pages.prefetch(agent, after ? &after->signal() : nullptr, done->signal()));
-    writer.wait_for(done);
+    writer.add_outside_work(done);
     if (after) writer.retain(*after);
     return {};
   };

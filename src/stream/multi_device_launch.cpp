@@ -22,9 +22,10 @@ Status meet(std::span<const DeviceLaunch> parts) {
 }  // namespace
 
 Status launch_together(std::span<DeviceLaunch> parts, bool meet_before, bool meet_after) {
-  const Ref<ArgumentChunk> shared = TRY(ArgumentChunk::create(parts[0].stream->device()));
+  const auto shared = std::make_shared<ArgumentBlock>(
+      TRY(ArgumentBlock::allocate(parts[0].stream->device(), sizeof(uint64_t), 1, ArgumentBlock::uncached)));
   MultiGrid grids = {.owner = shared,
-                     .barrier = address_of(new (shared->take(sizeof(uint64_t), alignof(uint64_t))) uint64_t(0)),
+                     .barrier = address_of(new (shared->data()) uint64_t(0)),
                      .count = static_cast<uint32_t>(parts.size())};
   for (const auto& [stream, launch] : parts) {
     TRY(stream->pass_gate());

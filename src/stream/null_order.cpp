@@ -34,12 +34,13 @@ Status Stream::begin_work() {
     if (null_work == null_work_seen_.load(std::memory_order_acquire)) [[likely]]
       return {};
     Timeline& null_timeline = null(device()).timeline();
-    if (null_timeline.reached() < null_work) timeline_->wait_for(TRY(null_timeline.mark()));
+    if (null_timeline.reached() < null_work) timeline_->wait_for(TRY(null_timeline.mark(Audience::other_device)));
     null_work_seen_.store(null_work, std::memory_order_release);
   } else if (order.state.load(std::memory_order_acquire) != NullOrder::caught_up) {
     const std::scoped_lock lock(order.catch_up_mutex);
     order.state = NullOrder::catching_up;
-    for (const Ref<Timeline>& other : busy_blocking_timelines(device())) timeline_->wait_for(TRY(other->mark()));
+    for (const Ref<Timeline>& other : busy_blocking_timelines(device()))
+      timeline_->wait_for(TRY(other->mark(Audience::other_device)));
     NullOrder::State expected = NullOrder::catching_up;
     order.state.compare_exchange_strong(expected, NullOrder::caught_up);
   }

@@ -1,184 +1,247 @@
 #include "stream/queue_pool.h"
 
-#include <algorithm>
-
-#include "base/background.h"
 #include "base/settings.h"
 #include "hsa/fault.h"
+#include "stream/workers.h"
 
 namespace coxa {
 namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto kLongestSleep = 1s;
-// A device that gives no queue at all is asked this often, a few milliseconds apart, before its work is given up.
+// A GPU time-slices past about 24 queues, some of which are ROCR's. So from here on the pools share all that there are,
+// and grow only after a far longer wait, up to the ceiling.
+size_t many_queues() { return std::max<size_t>(20, settings().hardware_queues); }
+size_t ceiling() { return std::max<size_t>(64, settings().hardware_queues); }
+constexpr auto kPatience = 250ms, kPatienceWithMany = 3000ms;
+// A timeline that has been in line for this long makes the others stop adding to their queues.
+constexpr auto kTurn = 2ms;
+constexpr auto kLookPeriod = 20ms;
+// A device that gives no queue at all is asked this often, a turn apart, before its work is given up.
 constexpr int kMaxRefusals = 100;
-
-bool is_blocked(const Ref<Marker>& awaited) { return awaited && !awaited->reached(); }
 
 }  // namespace
 
-void QueuePool::admit(Timeline& timeline) {
-  if (timeline.queue_) timeline.feed_queue();
-  if (timeline.held_.empty() || timeline.listed_as_held_) return;
-
+bool QueuePool::lend(Timeline& timeline) {
   const std::scoped_lock lock(mutex_);
-  if (!timeline.queue_) {
-    if (held_.empty()) last_loan_ = Clock::now();  // patience counts from when someone began to wait
-    if (lend(timeline)) timeline.feed_queue();
+  Pool& pool = pool_for(timeline.options());
+  if (pool.line.empty()) {
+    if (try_lend(timeline, false)) return true;
+    pool.waiting_since = pool.moved_at = Clock::now();
+    serve_later({});
   }
-  if (!timeline.held_.empty()) {
-    timeline.listed_as_held_ = true;
-    held_.emplace_back(&timeline);
-    wake_feeder();
-  }
+  timeline.starving_ = true;
+  pool.line.push(Ref(&timeline));
+  return false;
+}
+
+bool QueuePool::let_stall(Timeline& timeline) {
+  const std::scoped_lock lock(mutex_);
+  if (!pool_for(timeline.options()).line.empty()) return false;
+  if (count_stalled(nullptr) >= std::clamp<size_t>(settings().hardware_queues - 1, 1, 8)) return false;
+  return timeline.may_stall_ = timeline.queue_ || try_lend(timeline, true);
+}
+
+void QueuePool::list(Timeline& timeline) {
+  const std::scoped_lock lock(mutex_);
+  listed_.emplace(&timeline, &timeline);
+  timeline.listed_ = true;
+}
+
+void QueuePool::unlist(Timeline& timeline) {
+  const std::scoped_lock lock(mutex_);
+  timeline.listed_ = false;
+  listed_.erase(&timeline);
 }
 
 std::vector<Ref<Timeline>> QueuePool::busy_timelines() {
   std::vector<Ref<Timeline>> busy;
   const std::scoped_lock lock(mutex_);
-  for (const Loan& loan : loans_) {
-    if (loan.borrower && !loan.borrower->idle()) busy.push_back(loan.borrower);
+  for (const auto& [address, timeline] : listed_) {
+    if (!timeline->idle()) busy.push_back(timeline);
   }
-  busy.insert(busy.end(), held_.begin(), held_.end());
   return busy;
 }
 
-Result<uint64_t> QueuePool::any_queue() {
+Result<uint64_t> QueuePool::any_queue(const hsa::QueueOptions& options) {
   if (const uint64_t known = first_queue_.load(std::memory_order_acquire)) [[likely]]
     return known;
   const std::scoped_lock lock(mutex_);
-  if (loans_.empty()) TRY(add_queue());
+  if (loans_.empty()) TRY(add_queue(options));
   return first_queue_.load();
 }
 
-Result<QueuePool::Loan*> QueuePool::add_queue() {
-  Loan& loan = loans_.emplace_back(TRY(hsa::Queue::create(device_)));
+Result<QueuePool::Loan*> QueuePool::add_queue(const hsa::QueueOptions& options) {
+  Result<hsa::Queue*> queue = hsa::Queue::create(device_);
+  refusals_ = queue.ok() ? 0 : refusals_ + 1;
+  if (!queue.ok()) refused_at_ = Clock::now();
+  if (loans_.empty() && refusals_ == kMaxRefusals) hsa::report_fault(queue.status());
+  Loan& loan = loans_.emplace_back(TRY(std::move(queue)), &pool_for(options));
+  // Priority and mask are hints: work runs without them rather than not at all.
+  (void)loan.queue->configure(options);
   first_queue_.store(loans_.front().queue->address(), std::memory_order_release);
   return &loan;
 }
 
-bool QueuePool::lend(Timeline& timeline) {
-  Loan* loan = reclaim_idle(timeline.options());
-  if (!loan) {
-    if (!may_grow(timeline)) return false;
-    const Result<Loan*> created = add_queue();
-    if (!created.ok()) {
-      if (loans_.empty() && ++refusals_ == kMaxRefusals) hsa::report_fault(created.status());
-      last_loan_ = Clock::now();
-      return false;
-    }
-    loan = *created;
-  }
-  // Priority and mask are hints: work runs without them rather than not at all.
-  (void)loan->queue->configure(timeline.options());
-  loan->borrower = Ref(&timeline);
-  timeline.queue_ = loan->queue;
-  last_loan_ = Clock::now();
-  return true;
+bool QueuePool::serves(const Loan& loan, const Pool& pool) const {
+  return loan.pool == &pool || loans_.size() >= many_queues() || refusals_ > 0;
 }
 
-QueuePool::Loan* QueuePool::reclaim_idle(const hsa::QueueOptions& options) {
-  for (Loan& loan : loans_) {
-    if (loan.queue->options() == options && reclaim(loan)) return &loan;
+bool QueuePool::may_grow(const Pool& pool, bool to_stall) {
+  const size_t size = std::ranges::count(loans_, &pool, &Loan::pool);
+  if (loans_.size() >= ceiling() ||
+      (refusals_ > 0 && Clock::now() - refused_at_ < kTurn * std::min(refusals_, loans_.empty() ? 1 : 500)))
+    return false;
+  return size < pool.granted ||
+         (loans_.size() < many_queues() && size < settings().hardware_queues + count_stalled(&pool) + to_stall);
+}
+
+// Changing a queue stops all of the GPU's, so its priority never changes, and its mask only as a last resort.
+bool QueuePool::try_lend(Timeline& timeline, bool to_stall) {
+  const hsa::QueueOptions& options = timeline.options();
+  const Pool& pool = pool_for(options);
+  const auto first_free = [&](const auto& suits) -> Loan* {
+    const auto found = std::ranges::find_if(loans_, [&](Loan& loan) { return suits(loan) && reclaim(loan); });
+    return found == loans_.end() ? nullptr : &*found;
+  };
+  Loan* loan = first_free([&](const Loan& each) { return each.queue->options() == options; });
+  if (!loan && may_grow(pool, to_stall)) {
+    if (const Result<Loan*> added = add_queue(options); added.ok()) loan = *added;
   }
-  // Reconfiguring takes a system call, so streams that differ keep queues of their own while the limit allows.
-  if (loans_.size() < settings().hardware_queues) return nullptr;
-  const auto idle = std::ranges::find_if(loans_, [&](Loan& loan) { return reclaim(loan); });
-  return idle == loans_.end() ? nullptr : &*idle;
+  if (!loan) loan = first_free([&](const Loan& each) { return serves(each, pool); });
+  if (!loan) return false;
+  (void)loan->queue->configure({loan->queue->options().priority, options.cu_mask});
+  loan->borrower = Ref(&timeline);
+  timeline.queue_ = loan->queue;
+  if (!std::exchange(timeline.listed_, true)) listed_.emplace(&timeline, &timeline);
+  return true;
 }
 
 bool QueuePool::reclaim(Loan& loan) {
   if (!loan.borrower) return true;
   Timeline& borrower = *loan.borrower;
-  {
-    const std::unique_lock lock(borrower.mutex_, std::try_to_lock);
-    if (!lock) return false;
-    borrower.advance();
-    if (!borrower.idle()) return false;
-    borrower.queue_ = nullptr;
-    if (!borrower.retained_.empty()) {
-      displaced_.push_back(loan.borrower);
-      wake_feeder();
-    }
+  const std::unique_lock lock(borrower.mutex_, std::try_to_lock);
+  if (!lock) return false;
+  borrower.advance();
+  if (borrower.reached() < borrower.queued_) return false;
+
+  borrower.queue_ = nullptr;
+  borrower.may_stall_ = borrower.yielding_ = false;
+  if (!borrower.held_.empty()) {
+    Scheduler::get().later({}, [timeline = loan.borrower] { timeline->resume(); });
+  } else if (borrower.chunk_ && borrower.chunk_->size() > ArgumentChunk::kSizes[1]) {
+    borrower.keep(*std::exchange(borrower.chunk_, nullptr));
   }
-  loan.borrower = nullptr;
+  // Retiring may run the program's code.
+  const auto retire_displaced = [this] {
+    std::unique_lock own(mutex_);
+    const std::vector<Ref<Timeline>> displaced = std::exchange(displaced_, {});
+    own.unlock();
+    for (const Ref<Timeline>& timeline : displaced) timeline->retire();
+  };
+  if (displaced_.empty()) Scheduler::get().later(kLookPeriod, [=] { run_on_worker(retire_displaced); });
+  displaced_.push_back(std::move(loan.borrower));
+  loan.watched = nullptr;
   return true;
 }
 
-// Each queue past the limit takes longer to get, so that many long kernels do not exhaust the device.
-QueuePool::Clock::duration QueuePool::patience() const {
-  const size_t spare = loans_.size() - std::min<size_t>(loans_.size(), settings().hardware_queues);
-  return std::min<Clock::duration>(2ms * (1 + spare), 20ms);
-}
-
-bool QueuePool::may_grow(const Timeline& timeline) const {
-  if (loans_.size() < settings().hardware_queues) return true;
-  if (is_blocked(timeline.held_behind_)) return false;
-  const auto running = std::ranges::count_if(loans_, [](const Loan& loan) {
-    return loan.borrower && loan.borrower->stalls_until_.load(std::memory_order_relaxed) <= loan.borrower->reached();
+// Of one pool, or of all. A queue whose waits are over loses its right to wait.
+size_t QueuePool::count_stalled(const Pool* pool) {
+  return std::ranges::count_if(loans_, [&](const Loan& loan) {
+    if (!loan.borrower || !loan.borrower->may_stall_ || (pool && loan.pool != pool)) return false;
+    Timeline& borrower = *loan.borrower;
+    const std::unique_lock lock(borrower.mutex_, std::try_to_lock);
+    if (lock) borrower.advance();
+    return !lock || (borrower.may_stall_ = !borrower.stalls_.empty());
   });
-  return running == 0 || Clock::now() - last_loan_ >= patience();
 }
 
-void QueuePool::wake_feeder() {
-  if (const Ref<Marker> news = std::move(news_)) news->complete();
-  if (!std::exchange(feeding_, true)) run_in_background([this] { run_feeder(); });
+// Each step doubles what the pool has beyond its usual size.
+bool QueuePool::grow_if_stuck(Pool& pool) {
+  uint64_t taken = 0;
+  for (const Loan& loan : loans_) taken += serves(loan, pool) ? loan.queue->taken() : 0;
+  if (std::exchange(pool.packets_taken, taken) != taken) pool.moved_at = Clock::now();
+  const bool has_many = loans_.size() >= many_queues();
+  if (Clock::now() - pool.moved_at < (has_many ? kPatienceWithMany : kPatience)) return false;
+  const size_t size = std::ranges::count(loans_, &pool, &Loan::pool);
+  const size_t step =
+      std::max<size_t>(size - std::min<size_t>(size, settings().hardware_queues + count_stalled(&pool)), 1);
+  pool.granted = size + std::min(step, has_many ? step : many_queues() - loans_.size());
+  return true;
 }
 
-// Adds what must happen before the timeline can go further to `awaited`. Returns whether it lacks only a queue.
-bool QueuePool::feed(Timeline& timeline, std::vector<Ref<Marker>>& awaited) {
-  const std::scoped_lock timeline_lock(timeline.mutex_);
-  const std::scoped_lock lock(mutex_);
-  timeline.advance();
-  if (timeline.queue_ || (!timeline.held_.empty() && !is_blocked(timeline.held_behind_) && lend(timeline))) {
-    timeline.feed_queue();
-  }
-  if (timeline.held_.empty()) {
-    timeline.listed_as_held_ = false;
-    std::erase(held_, Ref(&timeline));
-  } else if (timeline.queue_) {
-    if (!timeline.markers_.empty()) awaited.push_back(timeline.markers_.front());
-  } else if (timeline.held_behind_ && !timeline.held_behind_->reached()) {
-    awaited.push_back(timeline.held_behind_);
-  } else {
-    return true;
-  }
-  return false;
+void QueuePool::serve_later(Clock::duration delay) {
+  const Clock::time_point when = Clock::now() + delay;
+  if (next_service_ && *next_service_ <= when) return;
+  next_service_ = when;
+  Scheduler::get().later(delay, [this] { serve(); });
 }
 
-void QueuePool::run_feeder() {
-  while (hsa::health().ok()) {
-    const Result<Ref<Marker>> news = Marker::create(device_);
-    std::unique_lock lock(mutex_);
-    if (held_.empty() && displaced_.empty()) {
-      news_ = nullptr;
-      feeding_ = false;
-      return;
+bool QueuePool::serve_first(Pool& pool) {
+  std::unique_lock lock(mutex_);
+  if (pool.line.empty()) return false;
+  const Ref<Timeline> first = pool.line.front();
+  lock.unlock();
+  const std::scoped_lock timeline_lock(first->mutex_);
+  lock.lock();
+  if (!try_lend(*first, false)) return false;
+  pool.line.pop();
+  pool.moved_at = Clock::now();
+  if (pool.line.empty()) pool.granted = 0;
+  first->starving_ = false;
+  lock.unlock();
+  first->flush();
+  return true;
+}
+
+// Makes sure that the pool will learn when a queue falls idle, if it is needed.
+void QueuePool::ask_back(size_t index, bool needed, bool yielding) {
+  std::unique_lock lock(mutex_);
+  const Ref<Timeline> borrower = loans_[index].borrower;
+  lock.unlock();
+  if (!borrower) return;
+  const std::scoped_lock timeline_lock(borrower->mutex_);
+  if (!borrower->queue_) return;
+  borrower->advance();
+  borrower->yielding_ = yielding;
+  borrower->flush();
+  lock.lock();
+  Ref<Marker>& watched = loans_[index].watched;
+  if (!needed || (watched && !watched->reached())) return;
+  if (borrower->reached() >= borrower->queued_) return serve_later({});
+  watched = borrower->seal();
+  if (watched)
+    Scheduler::get().when_reached(watched, [this] {
+      const std::scoped_lock own(mutex_);
+      serve_later({});
+    });
+}
+
+void QueuePool::serve() {
+  if (!hsa::health().ok()) return;
+  std::unique_lock lock(mutex_);
+  if (!next_service_ || *next_service_ > Clock::now()) return;  // an earlier one took its place
+  next_service_.reset();
+  lock.unlock();
+  for (Pool& pool : pools_) {
+    while (serve_first(pool)) {
     }
-    std::vector<Ref<Marker>> awaited;
-    if (news.ok()) awaited.push_back(news_ = *news);
-    const std::vector<Ref<Timeline>> held = held_, displaced = std::exchange(displaced_, {});
-    const Clock::duration patience_now = patience();
-    lock.unlock();
-
-    for (const Ref<Timeline>& timeline : displaced) timeline->retire();
-    bool starved = false;
-    for (const Ref<Timeline>& timeline : held) starved |= feed(*timeline, awaited);
-    if (starved) {
-      // A borrower is known to be idle only once a marker has passed.
-      for (const Ref<Timeline>& borrower : busy_timelines()) {
-        const Result<Ref<Marker>> marker = borrower->mark();
-        if (marker.ok() && *marker) awaited.push_back(*marker);
-      }
-    }
-
-    std::vector<const hsa::Signal*> signals;
-    signals.reserve(awaited.size());
-    for (const Ref<Marker>& marker : awaited) signals.push_back(&marker->signal());
-    hsa::Signal::sleep_on_any(signals, starved || !news.ok() ? patience_now : kLongestSleep);
   }
+
+  lock.lock();
+  std::vector<std::pair<bool, bool>> wanted(loans_.size());
+  for (Pool& pool : pools_) {
+    if (pool.line.empty()) continue;
+    // A kernel may also be waiting for one that its own timeline has kept back.
+    const bool is_stuck = grow_if_stuck(pool);
+    const bool is_overdue = Clock::now() - pool.waiting_since >= kTurn;
+    for (size_t index = 0; index < loans_.size(); ++index) {
+      if (serves(loans_[index], pool)) wanted[index] = {true, is_overdue && !is_stuck};
+    }
+    serve_later(may_grow(pool, false) ? 0ms : is_overdue && !loans_.empty() ? kLookPeriod : kTurn);
+  }
+  lock.unlock();
+  for (size_t index = 0; index < wanted.size(); ++index) ask_back(index, wanted[index].first, wanted[index].second);
 }
 
 }  // namespace coxa

@@ -6,6 +6,7 @@
 #include "hsa/device_memory.h"
 #include "memory/heap.h"
 #include "stream/builtin_kernels.h"
+#include "stream/state.h"
 #include "stream/stream.h"
 
 namespace coxa {
@@ -28,11 +29,9 @@ Rows moved(Rows rows, hipPos by) {
 // Whether the stream's unfinished work could change pageable memory: through a host function, or on a device that
 // reaches such memory.
 bool may_write_pageable(Timeline& timeline) {
-  const auto may_write = [&] {
-    return timeline.device().pageable_access ? !timeline.idle() : timeline.waits_on_others();
-  };
-  if (may_write()) timeline.retire();
-  return may_write();
+  if (!timeline.device().pageable_access) return timeline.waits_on_others();
+  timeline.retire();
+  return !timeline.idle();
 }
 
 // The bytes travel with the kernel's arguments, so nothing waits.
@@ -76,13 +75,12 @@ class Leg {
     }
     const Device& device = stream_->device();
     if (box.width >= kMinEngineBytes && box == Box{box.width} && !side_.allocation->on_host) {
-      Ref<Marker> done = TRY(Marker::create(device));
-      notify(&Observer::engine_copy, stream_->timeline().frontier.joined(), to.start, from.start, box.width);
-      TRY(hsa::start_engine_copy(to.start, writing_ ? device.agent : device.host_agent, from.start,
-                                 writing_ ? device.host_agent : device.agent, box.width, done->signal()));
-      return done;
+      const hsa::EngineCopy copy = {to.start, writing_ ? device.agent : device.host_agent, from.start,
+                                    writing_ ? device.host_agent : device.agent, box.width};
+      if (Ref<Marker> done = TRY(device.state<StreamState>().engines.start(stream_->timeline(), copy, nullptr)))
+        return done;
     }
-    TRY(stream_->dispatch(TRY(copy_launch(device, to, from, box)).launch()));
+    TRY(stream_->dispatch(TRY(copy_launch(device, to, from, box, true)).launch()));
     return stream_->timeline().mark();
   }
 
@@ -166,7 +164,7 @@ Status run_pipeline(Heap& heap, const Leg& in, const Leg& out, Box box) {
 
 }  // namespace
 
-Status stage(Stream& stream, const LocatedCopy& copy) {
+Status stage(Stream& stream, LocatedCopy copy) {
   Timeline& timeline = stream.timeline();
   if (copy.from.pageable() && copy.bytes() <= kMaxInlineBytes && copy.to.open_to(stream.device(), true)) {
     if (may_write_pageable(timeline)) TRY(timeline.synchronize());
@@ -175,7 +173,11 @@ Status stage(Stream& stream, const LocatedCopy& copy) {
   const Leg in = TRY(Leg::open(stream, copy.from, false)), out = TRY(Leg::open(stream, copy.to, true));
   // A kernel on the stream itself takes its turn with no help.
   if (!in.runs_on(stream) || copy.bytes() >= kMinEngineBytes) TRY(timeline.synchronize());
-  TRY(run_pipeline(Heap::of_host(stream.device()), in, out, copy.box));
+  const size_t copied = TRY(copy_locked_in_place(stream, copy));
+  copy.to.rows.start += copied;
+  copy.from.rows.start += copied;
+  copy.box.width -= copied;
+  if (!copy.box.empty()) TRY(run_pipeline(Heap::of_host(stream.device()), in, out, copy.box));
   TRY(in.close());
   TRY(out.close());
   timeline.retire();

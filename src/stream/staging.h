@@ -5,11 +5,12 @@
 
 namespace coxa {
 
-// From this size on, a copy between the host and a device is worth an SDMA engine's longer start.
-constexpr size_t kMinEngineBytes = 64 * kKiB;
-
 // In stream order. The program's pageable memory is its own again on return.
-Status stage(Stream& stream, const LocatedCopy& copy);
+Status stage(Stream& stream, LocatedCopy copy);
+
+// For an idle stream. An engine does as much of a large copy as it can straight to or from the program's pages. Gives
+// how many bytes from its start are done, which is none for any other copy.
+Result<size_t> copy_locked_in_place(Stream& stream, const LocatedCopy& copy);
 
 // With the host's own loads and stores, at once.
 void copy_on_host(const kernels::Rows& to, const kernels::Rows& from, Box box);

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "stream/builtin_kernels.h"
+#include "stream/copy_engines.h"
 #include "stream/exclusive_launch.h"
 #include "stream/queue_pool.h"
 #include "stream/services/heap.h"
 #include "stream/services/hostcall.h"
 #include "stream/services/printf_buffer.h"
 #include "stream/stream.h"
+#include "stream/word_poller.h"
 
 namespace coxa {
 
@@ -33,10 +35,14 @@ struct StreamState final : DeviceState {
   void reclaim(size_t wanted) override;
 
   Marker::Pool markers;
+  ArgumentMemory argument_memory;
+  ArgumentBlock::Shelves argument_shelves;
   ArgumentChunk::Pool argument_chunks;
   QueuePool queues{device};
   alignas(64) NullOrder null_order;  // every launch reads it, so it keeps clear of the pools' locks
   const Ref<Stream> null_stream = make_ref<Stream>(device, Stream::Kind::null);
+  CopyEngines engines;
+  WordPoller word_poller{device};
   ExclusiveLaunches exclusive_launches{device};
   BuiltinKernels builtin_kernels = {};
 

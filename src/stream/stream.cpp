@@ -10,8 +10,8 @@ Status submit_to(Stream& stream, const HostCall& call) { return stream.call_prog
 
 }  // namespace
 
-Stream::Stream(const Device& device, Kind kind, hsa::QueueOptions options)
-    : kind_(kind), timeline_(make_ref<Timeline>(device, std::move(options), kind == Kind::blocking)) {}
+Stream::Stream(const Device& device, Kind kind, hsa::QueueOptions options, hsa::Queue* own)
+    : kind_(kind), timeline_(make_ref<Timeline>(device, std::move(options), kind == Kind::blocking, own)) {}
 
 Stream& Stream::null(const Device& device) { return *device.state<StreamState>().null_stream; }
 

@@ -27,7 +27,7 @@ class Stream : public RefCounted {
 
   enum class Kind { blocking, non_blocking, null };
 
-  Stream(const Device& device, Kind kind, hsa::QueueOptions options = {});
+  Stream(const Device& device, Kind kind, hsa::QueueOptions options = {}, hsa::Queue* own = nullptr);
   static Stream& null(const Device& device);
 
   const Device& device() const { return timeline_->device(); }
@@ -73,11 +73,9 @@ class Stream : public RefCounted {
   //
   // The launch must be valid. `keep` stays alive until it has retired.
   Status dispatch(const Launch& launch, std::span<const RefCounted* const> keep = {});
-  // Runs `task` on a background thread once the stream's earlier work is done, or a GPU has faulted.
-  // A stream's tasks run one at a time and in order, and may block.
+  // Runs `task` on a worker once the stream's earlier work is done, or a GPU has faulted. It may block.
   Status after_work(std::function<void()> task);
-  // The same, and later work waits for the task's marker. The task completes it, or makes it the completion signal of
-  // some other engine.
+  // The same, and later work waits until someone completes the marker.
   Status hand_over(std::function<void(const Ref<Marker>& done)> task);
   // The same, and later work waits until the task returns.
   Status call_on_host(std::function<void()> task);
@@ -105,12 +103,6 @@ class Stream : public RefCounted {
   std::atomic<hsa::Waiting> waiting = hsa::Waiting::automatic;  // in synchronize()
 
  private:
-  struct HostTask {
-    Ref<Marker> after;
-    std::function<void()> run;
-    Ref<Marker> then_complete;
-  };
-
   struct Branch {
     size_t number;
     Ref<Stream> stream;
@@ -118,9 +110,6 @@ class Stream : public RefCounted {
 
   Status begin_work();
   void end_work();
-  Status take_turn(HostTask task, const Ref<Marker>& done);
-  void post(HostTask task);
-  void run_host_tasks();
 
   const Kind kind_;
   const Ref<Timeline> timeline_;
@@ -132,10 +121,6 @@ class Stream : public RefCounted {
 
   SpinLock branches_lock_;
   std::vector<Branch> branches_;
-
-  std::mutex host_mutex_;  // taken before the timeline's, so that tasks line up as their markers do
-  Fifo<HostTask> host_tasks_;
-  bool running_host_tasks_ = false;
 };
 
 // Runs a module's constructors or destructors, outside the program's streams, and returns when they are done.

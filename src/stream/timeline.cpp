@@ -1,8 +1,5 @@
 #include "stream/timeline.h"
 
-#include <array>
-
-#include "hsa/fault.h"
 #include "stream/state.h"
 
 namespace coxa {
@@ -10,42 +7,74 @@ namespace {
 
 using hsa::Scope;
 
-constexpr uint16_t kMarkerHeader = hsa::packet_header(hsa::PacketType::barrier_and, Scope::none, Scope::system);
-// Every dispatch acquires for itself, so a wait needs no fence.
-constexpr uint16_t kWaitHeader = hsa::packet_header(hsa::PacketType::barrier_and, Scope::none, Scope::none);
-
 // How far the host may run ahead of the device.
 constexpr uint64_t kMaxPacketsAhead = 128 * kKiB;
 
+bool is_light(Audience audience) { return audience >= Audience::own_device; }
+
+Marker::Waking waking_for(Audience audience) {
+  if (audience == Audience::event || audience == Audience::light_event) return Marker::Waking::for_event;
+  return audience == Audience::host ? Marker::Waking::yes : Marker::Waking::no;
+}
+
 }  // namespace
 
-Timeline::Timeline(const Device& device, hsa::QueueOptions options, bool blocking)
-    : device_(device), options_(std::move(options)), blocking_(blocking) {}
+void Timeline::hold(Entry entry) {
+  held_.push(std::move(entry));
+  count(1);
+  if (!listed_) device_.state<StreamState>().queues.list(*this);
+}
 
-Result<Ref<Marker>> Timeline::append_marker() {
-  Ref<Marker> marker = TRY(Marker::create(device_));
-  append(hsa::BarrierPacket{.header = kMarkerHeader, .completion = marker->signal().handle()});
+void Timeline::join_outside_work() {
+  if (const Ref<Marker> done = std::move(outside_); !done->reached()) append_wait(done);
+}
+
+// A wait has no fence: the next dispatch acquires, if the marker needs that.
+void Timeline::append_wait(const Ref<Marker>& marker) {
+  constexpr uint16_t kHeader = hsa::packet_header(hsa::PacketType::barrier_and, Scope::none, Scope::none);
+  if (marker->needs_acquire) acquired_ = 0;
+  held_waits_ += !marker->is_own_work;
+  hold({Entry::wait, marker, hsa::BarrierPacket{.header = kHeader, .awaited = {marker->signal().handle()}}});
+  feed();
+}
+
+Result<Ref<Marker>> Timeline::append_marker(Audience audience) {
+  if (outside_) join_outside_work();
+  const bool at_once = takes_at_once(1);
+  // The scheduler will have to see a held timeline's markers fall.
+  const Marker::Waking waking = waking_for(at_once || audience == Audience::event ? audience : Audience::host);
+  Ref<Marker> marker = TRY(Marker::create(device_, waking, at_once ? Marker::Source::queued : Marker::Source::held));
+  // Each dispatch has released to its device already.
+  const hsa::Packet packet =
+      hsa::marker_packet(marker->signal().handle(), is_light(audience) ? Scope::none : Scope::system);
+  if (is_light(audience)) marker->make_light(acquired_ == 0);
   marker->timeline = id_;
-  marker->position = marked_ = position();
-  markers_.push(marker);
-  return marker;
+  marker->position = marked_ = position() + 1;
+  if (at_once) {
+    append(packet);
+    markers_.push(marker);
+  } else {
+    hold({Entry::mark, marker, packet});
+  }
+  return last_marker_ = std::move(marker);
 }
 
-Result<Ref<Marker>> Timeline::final_marker() {
-  if (marked_ != position()) return append_marker();
-  return markers_.empty() ? nullptr : markers_.back();
+// They let what old work has retained go. And a full ring must hold one, to tell the scheduler when there is room.
+void Timeline::mark_periodically() {
+  // If no marker can be had, the next writer tries again.
+  if (position() - marked_ >= kPacketsPerMarker) (void)append_marker(Audience::own_device);
 }
 
-Result<Ref<Marker>> Timeline::mark() {
+Result<Ref<Marker>> Timeline::mark(Audience audience) {
   if (idle()) return nullptr;
-  const std::scoped_lock lock(mutex_);
-  Result<Ref<Marker>> marker = final_marker();
+  Writer writer(*this);
+  Result<Ref<Marker>> marker = writer.mark_if_busy(audience);
   flush();
   return marker;
 }
 
-Result<Ref<Marker>> Timeline::mark_time() {
-  return write([](Writer& writer) { return writer.mark(); });
+Result<Ref<Marker>> Timeline::mark_time(Audience audience) {
+  return write([&](Writer& writer) { return writer.mark(audience); });
 }
 
 void Timeline::write(const hsa::Packet& packet) {
@@ -57,10 +86,19 @@ void Timeline::write(const hsa::Packet& packet) {
 void Timeline::retain(const RefCounted& object) { Writer(*this).retain(object); }
 
 void Timeline::wait_for(const Ref<Marker>& marker) {
-  if (!marker || marker->timeline == id_ || marker->reached()) return;
+  if (!marker || marker->timeline == id_ || (!marker->is_light && marker->reached())) return;
   Writer writer(*this);
   writer.wait_for(marker);
   writer.commit();
+}
+
+bool Timeline::waits_on_others() {
+  const std::scoped_lock lock(mutex_);
+  advance();
+  for (size_t index = stalls_.size(); index-- > 0;) {
+    if (!stalls_[index]->is_own_work && !stalls_[index]->reached()) return true;
+  }
+  return held_waits_ > 0 || (outside_ && !outside_->is_own_work);
 }
 
 uint64_t Timeline::follows(const Progress& other) {
@@ -69,9 +107,30 @@ uint64_t Timeline::follows(const Progress& other) {
   return known.timeline == other.id() ? known.position : 0;
 }
 
+std::vector<Ref<Marker>> Timeline::awaited_on_host(uint64_t until) {
+  std::vector<Ref<Marker>> awaited;
+  const std::scoped_lock lock(mutex_);
+  if (awaited_by_task_) awaited.push_back(awaited_by_task_);
+  for (size_t index = 0; index < held_.size() && position() - held_.size() + index < until; ++index) {
+    if (held_[index].kind == Entry::wait) awaited.push_back(held_[index].marker);
+  }
+  return awaited;
+}
+
+void Timeline::set_awaited_by_task(Ref<Marker> marker) {
+  const std::scoped_lock lock(mutex_);
+  awaited_by_task_ = std::move(marker);
+}
+
 void Timeline::advance() {
+  while (!stalls_.empty() && stalls_.front()->reached()) stalls_.pop();
   while (!markers_.empty() && markers_.front()->reached()) {
-    reached_.store(markers_.pop()->position, std::memory_order_release);
+    const Ref<Marker> marker = markers_.pop();
+    drained_ = marker->position;
+    if (marker->is_light) continue;
+    reached_.store(drained_, std::memory_order_release);
+    if (last_marker_ == marker) last_marker_ = nullptr;
+    if (outside_ == marker) outside_ = nullptr;
   }
 }
 
@@ -81,9 +140,10 @@ void Timeline::retire() {
     std::array<Ref<const RefCounted>, kBatch> finished;
     const std::scoped_lock lock(mutex_);
     advance();
-    for (count = 0; count < kBatch && !retained_.empty() && retained_.front().until <= reached(); ++count) {
+    for (count = 0; count < kBatch && !retained_.empty() && retained_.front().until <= drained_; ++count) {
       finished[count] = retained_.pop().object;
     }
+    if (listed_ && !queue_ && idle() && retained_.empty()) device_.state<StreamState>().queues.unlist(*this);
   }
 }
 
@@ -102,84 +162,100 @@ Result<bool> Timeline::query() {
   return done;
 }
 
-void Timeline::feed_queue() {
-  held_behind_ = nullptr;
-  while (!held_.empty() && queue_->has_room(1)) queue_->write(held_.pop());
-  queue_->ring();
-}
-
-void Timeline::flush() {
-  if (held_.empty()) [[likely]] {
-    if (queue_) queue_->ring();
-  } else {
-    device_.state<StreamState>().queues.admit(*this);
-  }
-}
-
 void Timeline::throttle() {
-  while (position() - reached() > kMaxPacketsAhead) {
-    Ref<Marker> oldest;
-    if (const std::scoped_lock lock(mutex_); !markers_.empty()) oldest = markers_.front();
-    if (!oldest || !oldest->wait().ok()) return;
+  while (true) {
+    std::unique_lock lock(mutex_);
+    if (position() - drained_ <= kMaxPacketsAhead || markers_.empty()) return;
+    const Ref<Marker> oldest = markers_.front();
+    lock.unlock();
+    if (!oldest->wait().ok()) return;
     retire();
   }
 }
 
-void Timeline::Writer::commit() {
-  Timeline& timeline = timeline_;
-  // If no marker can be had, the next writer tries again.
-  if (timeline.position() - timeline.marked_ >= kPacketsPerMarker) (void)timeline.append_marker();
-  timeline.flush();
-  if (timeline.marked_ == marked_) [[likely]]
-    return;
-
-  // Looking back once in a while is enough, and spares each marker a read of memory that the device writes.
-  constexpr uint64_t kPacketsPerLook = 32;
-  if (timeline.marked_ / kPacketsPerLook == marked_ / kPacketsPerLook) return;
-  lock_.unlock();
-  timeline.retire();
-  timeline.throttle();
-}
-
-Result<std::byte*> Timeline::Writer::arguments_from_new_chunk(size_t size, size_t alignment) {
-  Ref<ArgumentChunk> fresh = TRY(ArgumentChunk::create(timeline_.device_));
-  if (timeline_.chunk_) {
-    TRY(mark());
-    retain(*timeline_.chunk_);
-  }
-  timeline_.chunk_ = std::move(fresh);
-  return timeline_.chunk_->take(size, alignment);
-}
-
-hsa::Packet Timeline::Writer::as_observed(const hsa::Packet& packet) const {
+hsa::Packet Timeline::as_observed(const hsa::Packet& packet) const {
   auto dispatch = std::bit_cast<hsa::DispatchPacket>(packet);
   if (hsa::PacketType(dispatch.header & 0xff) == hsa::PacketType::dispatch)
-    notify(&Observer::dispatch, timeline_.frontier.joined(), dispatch);
+    notify(&Observer::dispatch, frontier.joined(), dispatch);
   return dispatch;
 }
 
-void Timeline::Writer::write(std::span<const hsa::Packet> packets) {
+void Timeline::Writer::commit() {
   Timeline& timeline = timeline_;
-  while (!packets.empty()) {
-    // A full ring must hold a marker, since that is what wakes the feeder to refill it.
-    if (timeline.position() - timeline.marked_ >= kPacketsPerMarker) (void)timeline.append_marker();
+  timeline.mark_periodically();
+  timeline.flush();
+  if (timeline.marked_ == marked_) [[likely]]
+    return;
+  // Looking back once in a while is enough, and spares each marker a read of memory that the device writes.
+  constexpr uint64_t kPacketsPerLook = 32;
+  if (timeline.marked_ / kPacketsPerLook == marked_ / kPacketsPerLook) return;
+  const bool is_far_ahead = timeline.position() - timeline.drained_ > kMaxPacketsAhead;
+  lock_.unlock();
+  timeline.retire();
+  if (is_far_ahead) timeline.throttle();
+}
+
+Result<std::byte*> Timeline::Writer::arguments_from_new_chunk(size_t size, size_t alignment) {
+  Ref<ArgumentChunk>& chunk = timeline_.chunk_;
+  Ref<ArgumentChunk> fresh =
+      TRY(ArgumentChunk::create(timeline_.device_, std::max({size, alignment, chunk ? chunk->size() + 1 : 0})));
+  if (chunk) {
+    TRY(mark(Audience::own_device));
+    retain(*chunk);
+  }
+  chunk = std::move(fresh);
+  timeline_.acquired_ = 0;  // the device may have cached its last contents
+  return chunk->take(size, alignment);
+}
+
+void Timeline::Writer::write(std::span<const hsa::Packet> packets) {
+  if (packets.empty()) return;
+  write_unobserved(packets.front());
+  for (packets = packets.subspan(1); !packets.empty();) {
+    timeline_.mark_periodically();
     const std::span batch = packets.first(std::min<size_t>(packets.size(), kPacketsPerMarker));
     packets = packets.subspan(batch.size());
-    if (timeline.queue_ && timeline.held_.empty() && timeline.queue_->has_room(batch.size())) {
-      timeline.queue_->write(batch);
+    if (timeline_.takes_at_once(batch.size())) {
+      timeline_.queue_->write(batch);
+      timeline_.queued_ = timeline_.count(batch.size());
     } else {
-      for (const hsa::Packet& packet : batch) timeline.held_.push(packet);
+      for (const hsa::Packet& packet : batch) timeline_.hold({Entry::plain, nullptr, packet});
     }
-    timeline.written_.store(timeline.position() + batch.size(), std::memory_order_release);
   }
 }
 
+// A light marker always leaves an entry, since the next marker here must release what came before that one.
 void Timeline::Writer::wait_for(const Ref<Marker>& marker) {
-  if (!timeline_.queue_ && timeline_.held_.empty()) timeline_.held_behind_ = marker;
-  write(hsa::BarrierPacket{.header = kWaitHeader, .awaited = {marker->signal().handle()}});
-  retain(*marker);
+  if (!marker || (!marker->is_light && marker->reached())) return;
+  if (timeline_.outside_) timeline_.join_outside_work();
+  timeline_.append_wait(marker);
   if (marker->timeline) timeline_.followed(marker->timeline) = {marker->timeline, marker->position};
-  may_stall();
+}
+
+void Timeline::Writer::add_outside_work(const Ref<Marker>& done) {
+  done->timeline = timeline_.id_;
+  done->position = timeline_.marked_ = timeline_.position() + 1;
+  timeline_.outside_ = timeline_.last_marker_ = done;
+  timeline_.hold({Entry::outside, done});
+}
+
+Result<bool> Timeline::Writer::try_waiting_dispatch(hsa::DispatchPacket packet) {
+  if (timeline_.outside_) timeline_.join_outside_work();
+  if (!flush() || !timeline_.may_stall() || !timeline_.takes_at_once(1)) return false;
+  Ref<Marker> ended = TRY(Marker::create(timeline_.device_, Marker::Waking::no, Marker::Source::queued));
+  packet.completion = ended->signal().handle();
+  write(packet);
+  retain(*ended);
+  timeline_.stalls_.push(std::move(ended));
+  timeline_.acquired_ = 0;
+  return true;
+}
+
+Result<Ref<Marker>> Timeline::Writer::mark_if_busy(Audience audience) {
+  if (timeline_.idle()) return nullptr;
+  const Ref<Marker>& last = timeline_.last_marker_;
+  if (last && last->position == timeline_.position() && (!last->is_light || is_light(audience))) return last;
+  return mark(audience);
 }
 
 }  // namespace coxa

@@ -1,15 +1,13 @@
-// An ordered run of packets, and how far the device has got through it.
+// An ordered run of work, and how far the device has got through it.
 //
-// A position counts packets. Kernels carry no signal: progress is learned from markers, which are added when someone
-// asks and every so often. Packets go straight into a hardware queue, borrowed from the device's pool. When there is
-// no queue to be had, or no room in it, they are held on the host and the pool's feeder thread puts them in later.
-//
-// Any thread may call anything. The lock is never held while waiting, nor while dropping what work has retained.
+// A position counts entries: packets, waits, and work that runs outside the queue. Kernels carry no signal: progress is
+// learned from markers, which are added when someone asks and every so often. Packets go straight into a hardware
+// queue, borrowed from the device's pool. When there is no queue to be had, no room in it, or a wait that may not sit
+// in it, entries are held on the host and the scheduler feeds them in later (timeline_feed.cpp).
 #pragma once
 
-#include <atomic>
+#include <array>
 #include <mutex>
-#include <span>
 
 #include "base/fifo.h"
 #include "hsa/queue.h"
@@ -20,14 +18,23 @@
 
 namespace coxa {
 
+// What a marker is for.
+enum class Audience {
+  host,          // it releases at system scope, and wakes a thread that sleeps on it
+  event,         // the same, while interrupts are plentiful
+  other_device,  // or an engine: it only releases
+  own_device,    // it is light, and does neither
+  light_event,   // it only wakes
+};
+
+// Any thread may call anything. The lock is never held while waiting, nor while dropping what work has retained.
 class Timeline final : public Progress {
  public:
   class Writer;
 
-  // `blocking` says that it takes part in the null stream's ordering.
-  Timeline(const Device& device, hsa::QueueOptions options, bool blocking);
-  // It keeps this queue for good, and borrows none.
-  Timeline(const Device& device, hsa::Queue& own) : Timeline(device, {}, false) { queue_ = &own; }
+  // `blocking` says that it takes part in the null stream's ordering. Given a queue, it keeps it, and borrows none.
+  Timeline(const Device& device, hsa::QueueOptions options, bool blocking, hsa::Queue* own = nullptr)
+      : device_(device), options_(std::move(options)), blocking_(blocking), queue_(own), may_stall_(own) {}
 
   const Device& device() const { return device_; }
   const hsa::QueueOptions& options() const { return options_; }
@@ -40,19 +47,22 @@ class Timeline final : public Progress {
   // Keeps `object` until everything written so far has retired.
   void retain(const RefCounted& object);
 
-  // A marker after everything written so far, which also makes that work's writes visible to the whole system.
-  // Null if all that is known to be done.
-  Result<Ref<Marker>> mark();
+  // A marker after everything written so far. Null if all that is known to be done, and released to the system.
+  Result<Ref<Marker>> mark(Audience audience = Audience::host);
   // A new marker in any case, for its timestamp.
-  Result<Ref<Marker>> mark_time();
-  // Later packets wait for `marker`, which may be null.
+  Result<Ref<Marker>> mark_time(Audience audience = Audience::event);
+  // Later work waits for `marker`, which may be null.
   void wait_for(const Ref<Marker>& marker);
-  // Whether unfinished work waits for the host or for another timeline, as last learned.
-  bool waits_on_others() const { return stalls_until_.load(std::memory_order_relaxed) > reached(); }
+  // Whether unfinished work waits for the host or for another stream.
+  bool waits_on_others();
   // A position of `other` that later packets are known to come after. Only recent waits are remembered.
   uint64_t follows(const Progress& other);
+  // The markers that work up to `position` waits for on the host.
+  std::vector<Ref<Marker>> awaited_on_host(uint64_t position);
+  // Says what its running host task is waiting for, or null.
+  void set_awaited_by_task(Ref<Marker> marker);
 
-  // reached() moves only past a marker, and only here.
+  // reached() moves only past a marker that is not light.
   void retire() override;
   Status synchronize(hsa::Waiting waiting = hsa::Waiting::automatic) override;
   Result<bool> query() override;
@@ -67,17 +77,25 @@ class Timeline final : public Progress {
     return status;
   }
 
+  // Tells them of a packet, which they may tag.
+  hsa::Packet as_observed(const hsa::Packet& packet) const;
+
   const Frontier frontier;
 
  private:
   friend class QueuePool;
+
   static constexpr uint64_t kPacketsPerMarker = 1024;
 
+  struct Entry {
+    enum Kind { plain, mark, wait, outside } kind = plain;
+    Ref<Marker> marker;
+    hsa::Packet packet;
+  };
   struct Retained {
     uint64_t until = 0;
     Ref<const RefCounted> object;
   };
-
   struct Followed {
     uint64_t timeline = 0;
     uint64_t position = 0;
@@ -85,34 +103,70 @@ class Timeline final : public Progress {
 
   // These need the lock.
   Followed& followed(uint64_t timeline) { return followed_[timeline % followed_.size()]; }
-  void append(const hsa::Packet& packet) {
-    if (queue_ && held_.empty() && queue_->has_room(1)) [[likely]] {
-      queue_->write(packet);
-    } else {
-      held_.push(packet);
-    }
-    written_.store(written_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
+  uint64_t count(uint64_t entries) {
+    written_.store(written_.load(std::memory_order_relaxed) + entries, std::memory_order_release);
+    return written_.load(std::memory_order_relaxed);
   }
-  Result<Ref<Marker>> append_marker();
-  Result<Ref<Marker>> final_marker();
+  // One slot is always left for seal().
+  bool takes_at_once(size_t packets) { return queue_ && held_.empty() && !yielding_ && queue_->has_room(packets + 1); }
+  void append(const hsa::Packet& packet) {
+    if (!takes_at_once(1)) [[unlikely]]
+      return hold({Entry::plain, nullptr, packet});
+    queue_->write(packet);
+    queued_ = count(1);
+  }
+  void keep(const RefCounted& object) {
+    if (!retained_.empty() && retained_.back().object.get() == &object) {
+      retained_.back().until = position();
+    } else {
+      retained_.push({position(), Ref(&object)});
+    }
+  }
+  void hold(Entry entry);
+  void join_outside_work();
+  void append_wait(const Ref<Marker>& marker);
+  Result<Ref<Marker>> append_marker(Audience audience);
+  void mark_periodically();
   void advance();
-  void feed_queue();
-  void flush();
+  void throttle();  // without the lock
 
-  void throttle();
+  // In timeline_feed.cpp. They need the lock too, except resume().
+  void flush() {
+    if (!held_.empty()) [[unlikely]]
+      feed();
+    if (queue_) queue_->ring();
+  }
+  void feed();
+  bool may_queue(const Entry& entry);
+  bool may_stall();
+  void resume_after(const Ref<Marker>& marker, bool or_queued);
+  void resume();
+  Ref<Marker> seal();
 
   const Device& device_;
   const hsa::QueueOptions options_;
   const bool blocking_;
-  std::atomic<uint64_t> stalls_until_ = 0;  // the last packet that waits for something outside this timeline
 
   std::mutex mutex_;
-  hsa::Queue* queue_ = nullptr;
-  Fifo<hsa::Packet> held_;
-  bool listed_as_held_ = false;
-  Ref<Marker> held_behind_;  // what the first held packet waits for, when there is no queue
-  uint64_t marked_ = 0;      // the last marker's position
-  Fifo<Ref<Marker>> markers_;
+  // The pool changes these only while it has this lock and its own.
+  hsa::Queue* queue_;
+  bool may_stall_;         // its queue is one of the few that waits may sit in
+  bool listed_ = false;    // among the device's busy timelines
+  bool starving_ = false;  // in line for a queue
+
+  bool yielding_ = false;  // it adds nothing to its queue, for which another is in line
+
+  Fifo<Entry> held_;
+  Ref<Marker> resumes_after_;
+  uint64_t queued_ = 0;        // the position of the last packet in a queue
+  uint64_t drained_ = 0;       // the position of the last marker that was seen to fall, light or not
+  uint64_t marked_ = 0;        // the last marker's position
+  uint64_t acquired_ = 0;      // the stale_cache_epoch of its last system-scope acquire; zero if it needs one anyway
+  size_t held_waits_ = 0;      // for others than itself
+  Fifo<Ref<Marker>> markers_;  // in order, once they are no longer held
+  Fifo<Ref<Marker>> stalls_;   // what its queue waits for
+  Ref<Marker> last_marker_, awaited_by_task_;
+  Ref<Marker> outside_;  // the end of the last entry, if that runs outside the queue and no packet waits for it yet
   Fifo<Retained> retained_;
   Ref<ArgumentChunk> chunk_;
   std::array<Followed, 8> followed_;
@@ -121,7 +175,7 @@ class Timeline final : public Progress {
 // Holds the timeline's lock.
 class Timeline::Writer {
  public:
-  // Space that lasts until the next packet has retired; at most half a chunk.
+  // Space that lasts until the next packet has retired; at most half of the largest chunk.
   Result<std::byte*> arguments(size_t size, size_t alignment) {
     if (timeline_.chunk_) [[likely]] {
       if (std::byte* space = timeline_.chunk_->take(size, alignment)) [[likely]]
@@ -131,38 +185,42 @@ class Timeline::Writer {
   }
 
   void write(const hsa::Packet& packet) {
-    if (observed()) return timeline_.append(as_observed(packet));
-    timeline_.append(packet);
+    if (observed()) return write_unobserved(timeline_.as_observed(packet));
+    write_unobserved(packet);
   }
   // Observers do not see these.
   void write(std::span<const hsa::Packet> packets);
-  // Later packets wait for `marker`.
+  // Later work waits for `marker`, which may be null.
   void wait_for(const Ref<Marker>& marker);
-
+  // Adds work that runs outside the queue, after the marker that mark_if_busy() gave, and ends with `done`.
+  void add_outside_work(const Ref<Marker>& done);
+  // Such work on a worker, which runs `task` in its turn. Someone must complete its marker, which this gives too.
+  Result<Ref<Marker>> hand_over(std::function<void(const Ref<Marker>& done)> task);
+  // Writes a dispatch that waits for the host or for other work, if its queue is free to wait. Says whether it did.
+  Result<bool> try_waiting_dispatch(hsa::DispatchPacket packet);
   // Keeps `object` until everything written so far has retired.
-  void retain(const RefCounted& object) {
-    Fifo<Retained>& retained = timeline_.retained_;
-    if (!retained.empty() && retained.back().object.get() == &object) {
-      retained.back().until = timeline_.position();
-    } else {
-      retained.push({timeline_.position(), Ref(&object)});
-    }
-  }
-  // Says that the last packet may wait a long time for other work or for the host, so that others get other queues.
-  void may_stall() { timeline_.stalls_until_.store(timeline_.position(), std::memory_order_relaxed); }
+  void retain(const RefCounted& object) { timeline_.keep(object); }
 
-  Result<Ref<Marker>> mark() { return timeline_.append_marker(); }
+  Result<Ref<Marker>> mark(Audience audience) { return timeline_.append_marker(audience); }
   // Null if there is nothing to wait for.
-  Result<Ref<Marker>> mark_if_busy() { return timeline_.final_marker(); }
+  Result<Ref<Marker>> mark_if_busy(Audience audience);
+  // Sends what it can to the device, and says whether that was everything.
+  bool flush() { return timeline_.flush(), timeline_.held_.empty(); }
 
  private:
   friend class Timeline;
-  explicit Writer(Timeline& timeline) : timeline_(timeline), lock_(timeline.mutex_), marked_(timeline.marked_) {}
 
+  explicit Writer(Timeline& timeline) : timeline_(timeline), lock_(timeline.mutex_), marked_(timeline.marked_) {}
+  void write_unobserved(const hsa::Packet& packet) {
+    if (timeline_.outside_) [[unlikely]]
+      timeline_.join_outside_work();
+    const uint64_t epoch = stale_cache_epoch.load(std::memory_order_acquire);
+    if (std::exchange(timeline_.acquired_, epoch) == epoch) return timeline_.append(packet);
+    timeline_.append(packet.acquiring_system());
+  }
   // Rings the doorbell. If the device is very far behind, the caller then waits.
   void commit();
   Result<std::byte*> arguments_from_new_chunk(size_t size, size_t alignment);
-  hsa::Packet as_observed(const hsa::Packet& packet) const;
 
   Timeline& timeline_;
   std::unique_lock<std::mutex> lock_;

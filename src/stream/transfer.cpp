@@ -5,6 +5,7 @@
 #include "hsa/fault.h"
 #include "stream/builtin_kernels.h"
 #include "stream/staging.h"
+#include "stream/state.h"
 #include "stream/stream.h"
 
 namespace coxa {
@@ -25,7 +26,11 @@ bool can_access_all(const Device& device, const LocatedCopy& copy) {
 }
 
 Result<BuiltinLaunch> builtin_launch(const Device& device, const LocatedCopy& copy) {
-  BuiltinLaunch builtin = TRY(copy_launch(device, copy.to.for_device(), copy.from.for_device(), copy.box));
+  const auto is_remote = [&](const Operand& side) {
+    return side.stays_on_host() || side.allocation->device != &device;
+  };
+  const bool remote = !device.integrated && (is_remote(copy.to) || is_remote(copy.from));
+  BuiltinLaunch builtin = TRY(copy_launch(device, copy.to.for_device(), copy.from.for_device(), copy.box, remote));
   builtin.touched = {if_needs_keeping(copy.to), if_needs_keeping(copy.from)};
   return builtin;
 }
@@ -47,40 +52,42 @@ Result<Operand> locate_for(const Device& device, const Place& place, Box box, bo
   return invalid("device {} cannot access the memory at {}", device.index, place.base);
 }
 
-// Engines leave the compute units free and fill a PCIe link, but are slow within a device.
+// Engines leave the compute units free and fill a link, but are slow within a device.
 bool suits_engine(const LocatedCopy& copy, hipMemcpyKind kind) {
-  if (!copy.contiguous() || copy.to.allocation->managed || copy.from.allocation->managed) return false;
-  const int on_host = copy.to.stays_on_host() + copy.from.stays_on_host();
-  return (on_host == 1 && copy.bytes() >= kMinEngineBytes) || (on_host == 0 && kind == hipMemcpyDeviceToDeviceNoCU);
+  const Allocation &to = *copy.to.allocation, &from = *copy.from.allocation;
+  if (!copy.contiguous() || to.managed || from.managed || (to.on_host && from.on_host)) return false;
+  if (to.on_host || from.on_host) return copy.bytes() >= kMinEngineBytes;
+  if (to.device == from.device) return kind == hipMemcpyDeviceToDeviceNoCU;
+  // ROCR may use the engines of either.
+  return (copy.bytes() >= kMiB || kind == hipMemcpyDeviceToDeviceNoCU) && can_access_all(*to.device, copy) &&
+         can_access_all(*from.device, copy);
 }
 
-// An engine serves all streams in one order, so a copy reaches it only once it is free to run.
-Status submit_to_engine(Stream& stream, const LocatedCopy& copy) {
-  const auto start = [&device = stream.device(), to = copy.to.for_device().start, from = copy.from.for_device().start,
-                      to_host = copy.to.stays_on_host(), from_host = copy.from.stays_on_host(),
-                      size = copy.bytes()](const Marker& done) {
-    return hsa::start_engine_copy(to, to_host ? device.host_agent : device.agent, from,
-                                  from_host ? device.host_agent : device.agent, size, done.signal());
-  };
-  Timeline& timeline = stream.timeline();
-  notify(&Observer::engine_copy, timeline.frontier.joined(), copy.to.for_device().start, copy.from.for_device().start,
-         copy.bytes());
-  if (TRY(timeline.query())) {
-    const Ref<Marker> done = TRY(Marker::create(stream.device()));
-    TRY(start(*done));
-    timeline.wait_for(done);
-  } else {
-    TRY(stream.hand_over([start](const Ref<Marker>& done) {
-      if (const Status started = hsa::health().ok() ? start(*done) : hsa::health(); !started.ok()) {
-        hsa::report_fault(started);
-        done->complete();
-      }
-    }));
-  }
-  for (const Operand* side : {&copy.to, &copy.from}) {
-    if (const Ref<Allocation> kept = if_needs_keeping(*side)) timeline.retain(*kept);
-  }
-  return {};
+// The engine waits for the stream's earlier work, and later packets for the engine, so the host has no part in it.
+// False if some of that work is still on the host, or the engines are waiting for another stream's.
+Result<bool> try_engine(Stream& stream, const LocatedCopy& copy) {
+  const Allocation &to = *copy.to.allocation, &from = *copy.from.allocation;
+  const Device &first = *(from.on_host ? to : from).device, &second = *(to.on_host ? from : to).device;
+  if (!can_access_all(first, copy)) return false;
+  const hsa::EngineCopy job = {copy.to.for_device().start, to.on_host ? first.host_agent : second.agent,
+                               copy.from.for_device().start, from.on_host ? first.host_agent : first.agent,
+                               copy.bytes()};
+  CopyEngines* peer = &first == &second ? nullptr : &second.state<StreamState>().engines;
+  return stream.timeline().write([&](Timeline::Writer& writer) -> Result<bool> {
+    if (!writer.flush()) return false;
+    const Ref<Marker> after = TRY(writer.mark_if_busy(Audience::other_device));
+    if (!writer.flush()) return false;
+    const Ref<Marker> awaited = after && !after->reached() ? after : nullptr;
+    if (awaited && awaited->source() != Marker::Source::queued) return false;
+    const Ref<Marker> done = TRY(first.state<StreamState>().engines.start(stream.timeline(), job, awaited, peer));
+    if (!done) return false;
+    writer.add_outside_work(done);
+    if (awaited) writer.retain(*awaited);
+    for (const Operand* side : {&copy.to, &copy.from}) {
+      if (const Ref<Allocation> kept = if_needs_keeping(*side)) writer.retain(*kept);
+    }
+    return true;
+  });
 }
 
 }  // namespace
@@ -95,7 +102,7 @@ Status submit_to(Stream& stream, const Copy& copy) {
     return {};
   }
   if (!accessible) return stage(stream, located);
-  if (suits_engine(located, copy.kind)) return submit_to_engine(stream, located);
+  if (suits_engine(located, copy.kind) && TRY(try_engine(stream, located))) return {};
   return dispatch(stream, TRY(builtin_launch(stream.device(), located)));
 }
 
@@ -116,14 +123,26 @@ Status submit_to(Stream& stream, const Fill& fill) {
 Status submit_to(Stream& stream, const MemoryWord& word) {
   const BuiltinLaunch builtin = TRY(builtin_launch(stream.device(), word));
   const Launch launch = builtin.launch();
-  return stream.timeline().write([&](Timeline::Writer& writer) -> Status {
-    // Whoever sees the word change, or changes it in answer, must also see the stream's earlier work.
-    TRY(writer.mark_if_busy());
-    writer.write(TRY(launch.encode(TRY(writer.arguments(launch.encoded_bytes(), launch.encoded_alignment())))));
-    if (builtin.touched[0]) writer.retain(*builtin.touched[0]);
-    if (word.waits()) writer.may_stall();
-    return {};
-  });
+  const auto write = [&](bool may_wait) {
+    return stream.timeline().write([&](Timeline::Writer& writer) -> Result<bool> {
+      // Whoever sees the word change, or changes it in answer, must also see the stream's earlier work.
+      TRY(writer.mark_if_busy(Audience::other_device));
+      const auto packet = TRY(launch.encode(TRY(writer.arguments(launch.encoded_bytes(), launch.encoded_alignment()))));
+      if (!may_wait) writer.write(packet);
+      const bool written = !may_wait || TRY(writer.try_waiting_dispatch(packet));
+      if (written && builtin.touched[0]) writer.retain(*builtin.touched[0]);
+      return written;
+    });
+  };
+  if (TRY(write(word.waits()))) return {};
+  TRY(stream.device().state<StreamState>().word_poller.wait(stream, word));
+  // An observer of memory learns the order from the kernel's read.
+  return memory_observer ? write(false).status() : Status();
+}
+
+Result<bool> suits_engine(const Device& device, const Copy& copy) {
+  const LocatedCopy located = TRY(LocatedCopy::locate(copy));
+  return can_access_all(device, located) && suits_engine(located, copy.kind);
 }
 
 Result<std::optional<BuiltinLaunch>> builtin_launch(const Device& device, const Copy& copy) {

@@ -76,7 +76,10 @@ Result<std::optional<BuiltinLaunch>> builtin_launch(const Device& device, const 
 Result<BuiltinLaunch> builtin_launch(const Device& device, const Fill& fill);
 Result<BuiltinLaunch> builtin_launch(const Device& device, const MemoryWord& word);
 
-// Does any copy outside the program's streams, and returns when it is done. For a background thread.
+// Whether a stream of the device would rather give a non-empty copy to an SDMA engine.
+Result<bool> suits_engine(const Device& device, const Copy& copy);
+
+// Does any copy outside the program's streams, and returns when it is done. For a worker.
 Status copy_blocking(const Device& device, const Copy& copy);
 
 }  // namespace coxa

@@ -1,4 +1,4 @@
-coxa_add_program(stream_test SOURCES ordering_test.hip event_test.hip process_test.hip)
+coxa_add_program(stream_test SOURCES ordering_test.hip event_test.hip process_test.hip model_test.hip)
 coxa_register_tests(stream_test PROPERTIES TIMEOUT 120 ENVIRONMENT "COXA_GPU=gfx942,gfx942")
 
 # It replaces malloc, so it is a program of its own.

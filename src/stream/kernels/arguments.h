@@ -13,7 +13,7 @@ struct Rows {
   U64 start, pitch, slice;
 };
 
-// HeapBlock (x, y, z) does tile x of a few rows of slice z. Each of those rows has 2^lane_bits threads.
+// Block (x, y, z) does tile x of a few rows of slice z. Each of those rows has 2^lane_bits threads.
 struct Transfer {
   Rows to, from;
   U64 width;
@@ -34,8 +34,26 @@ enum class WordAction : U32 {
   wait_unequal,
   write,
   add,
-  subtract
+  subtract,
+  read,  // into the word at the address `value`
 };
+
+constexpr bool is_met(WordAction condition, U64 word, U64 value, U64 mask) {
+  switch (condition) {
+    case WordAction::wait_at_least:
+      return (word & mask) >= value;
+    case WordAction::wait_equal:
+      return (word & mask) == value;
+    case WordAction::wait_at_most:
+      return (word & mask) <= value;
+    case WordAction::wait_unequal:
+      return (word & mask) != value;
+    case WordAction::wait_and:
+      return (word & mask & value) != 0;
+    default:
+      return (~(word | value) & mask) != 0;
+  }
+}
 
 struct Word {
   U64 address, value, mask;

@@ -57,29 +57,14 @@ DEVICE void transfer(const Transfer& job, MakeSource make_source) {
   finish(finish(finish(bulk, Vector{}), U32{}), Byte{});
 }
 
-DEVICE bool is_met(WordAction condition, U64 word, U64 value, U64 mask) {
-  switch (condition) {
-    case WordAction::wait_at_least:
-      return (word & mask) >= value;
-    case WordAction::wait_equal:
-      return (word & mask) == value;
-    case WordAction::wait_at_most:
-      return (word & mask) <= value;
-    case WordAction::wait_unequal:
-      return (word & mask) != value;
-    case WordAction::wait_and:
-      return (word & mask & value) != 0;
-    default:
-      return (~(word | value) & mask) != 0;
-  }
-}
-
 template <class T>
 DEVICE void act_on(const Word& job) {
   auto* word = global<T>(job.address);
   const T value = job.value;
   if (job.action == WordAction::write) {
     __atomic_store_n(word, value, __ATOMIC_RELEASE);
+  } else if (job.action == WordAction::read) {
+    *global<T>(job.value) = __atomic_load_n(word, __ATOMIC_ACQUIRE);
   } else if (job.action >= WordAction::add) {
     __atomic_fetch_add(word, job.action == WordAction::add ? value : -value, __ATOMIC_ACQ_REL);
   } else {

@@ -6,10 +6,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "base/background.h"
 #include "base/bits.h"
 #include "base/log.h"
 #include "stream/services/printf_format.h"
+#include "stream/workers.h"
 
 namespace coxa {
 namespace {
@@ -134,7 +134,7 @@ Status Hostcall::start() {
   for (uint64_t i = 0; i < count; ++i) new (&headers[i]) PacketHeader{.next = (i + 1) % count};
   auto* payloads = reinterpret_cast<Payload*>(memory_->data() + payloads_offset);
   auto* shared = new (memory_->data()) SharedState{headers, payloads, doorbell_->handle(), count, 0, count - 1};
-  run_in_background([this, shared] { listen(*shared, *doorbell_, heap_); });
+  TRY(start_thread("coxa-hostcall", [this, shared] { listen(*shared, *doorbell_, heap_); }));
   address_ = address_of(shared);
   return {};
 }
