@@ -5,6 +5,8 @@
 #include <condition_variable>
 #include <span>
 
+#include "softgpu/device/counts.h"
+
 namespace coxa::softgpu {
 namespace {
 
@@ -130,6 +132,7 @@ Status Events::wait(kfd::WaitEvents& args) {
   }
 
   if (waiter.failed) return fail(EIO, "an event was destroyed during a wait for it");
+  if (over() && args.timeout_ms != 0) count(&GpuCounts::host_wakeups);
   args.outcome = over() ? kfd::WaitEvents::Outcome::complete : kfd::WaitEvents::Outcome::timeout;
   return {};
 }

@@ -12,6 +12,9 @@ namespace coxa::softgpu {
 
 constexpr uint32_t kClockMhz = 100;
 
+// The AQL queues that a GPU runs at once. With more, hardware rotates them all in time slices.
+constexpr uint32_t kQueueSlots = 24;
+
 constexpr uint64_t gpu_ticks(uint64_t nanoseconds) { return nanoseconds / (1000 / kClockMhz); }
 
 struct GpuModel {

@@ -1,4 +1,4 @@
-// The library's exports: three that put the software GPU beneath ROCR, and its checker.
+// The library's exports: three that put the software GPU beneath ROCR, its checker and its counts.
 #include <dlfcn.h>
 #include <hsa/hsa.h>
 
@@ -8,6 +8,7 @@
 #include "base/settings.h"
 #include "softgpu/check/checker.h"
 #include "softgpu/cpu/engine.h"
+#include "softgpu/device/counts.h"
 #include "softgpu/driver/hooks.h"
 
 namespace coxa::softgpu {
@@ -51,6 +52,10 @@ extern "C" [[gnu::visibility("default")]] const char* coxa_gpu_attach() {
 
 // Null unless `coxa check` has asked for it.
 extern "C" [[gnu::visibility("default")]] coxa::Checker* coxa_gpu_checker() { return coxa::check::process_checker(); }
+
+extern "C" [[gnu::visibility("default")]] void coxa_gpu_counts(coxa::GpuCounts* counts) {
+  *counts = coxa::softgpu::read_counts();
+}
 
 // Under LD_PRELOAD, a client's call lands here and not in ROCR.
 extern "C" [[gnu::visibility("default")]] hsa_status_t hsa_init() {

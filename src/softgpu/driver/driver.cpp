@@ -51,6 +51,13 @@ Status check_save_area(const GpuModel& gpu, const kfd::CreateQueue& args) {
       .loud();
 }
 
+// Hardware would take the queue, and slow down every process that uses the GPU. The thunk makes one queue at a time.
+Status check_queue_slots(const Gpu& gpu) {
+  if (!gpu.strict_random || gpu.aql_queues < kQueueSlots) return {};
+  return fail(ENOMEM, "strict mode refuses more than {} queues, since hardware would time-slice them", kQueueSlots)
+      .loud();
+}
+
 // A negative mode is a query.
 Status set_xnack_mode(int32_t& mode) {
   if (mode > 0) return fail(EPERM, "the software GPU cannot retry page faults (XNACK)");
@@ -127,7 +134,10 @@ Status Driver::create_queue(kfd::CreateQueue& args) {
     return fail(EINVAL, "queues of type {} are not modelled", static_cast<uint32_t>(args.type)).loud();
   }
   if (!std::has_single_bit(args.ring_size)) return fail(EINVAL, "a ring's size must be a power of two");
-  if (args.type == kfd::QueueType::aql) TRY(check_save_area(gpu.model, args));
+  if (args.type == kfd::QueueType::aql) {
+    TRY(check_save_area(gpu.model, args));
+    TRY(check_queue_slots(gpu));
+  }
   if (!info(gpu.model.target).runs_code)
     return fail(ENODEV, "the {} is only listed, and runs nothing", info(gpu.model.target).name).loud();
   std::unique_ptr<Queue> queue;
@@ -215,7 +225,9 @@ Status Driver::ioctl(kfd::Request request, void* pointer) {
     case set_memory_policy:
     case set_scratch_backing:
     case set_trap_handler:
+      return {};
     case set_cu_mask:
+      count(&GpuCounts::queue_changes);
       return {};
 
     case create_queue:
@@ -223,6 +235,7 @@ Status Driver::ioctl(kfd::Request request, void* pointer) {
     case destroy_queue:
       return scheduler_.remove(argument.as<uint32_t>());
     case update_queue: {
+      count(&GpuCounts::queue_changes);
       const auto& args = argument.as<kfd::UpdateQueue>();
       return scheduler_.update(args.queue_id, [&](Queue& queue) { queue.set_paused(args.percentage == 0); });
     }

@@ -82,7 +82,7 @@ std::string gpu_properties(const GpuModel& gpu, uint32_t simd_base, size_t links
       {"num_sdma_engines", 2},
       {"num_sdma_xgmi_engines", gpu.in_hive() ? 2 : 0},
       {"num_sdma_queues_per_engine", 8},
-      {"num_cp_queues", 24},
+      {"num_cp_queues", kQueueSlots},
       {"max_engine_clk_fcompute", kClockMhz},
       {"fw_version", 100},  // older than asynchronous scratch reclaim, which the queues do not model
       {"sdma_fw_version", 20},

@@ -57,9 +57,16 @@ class AqlQueue final : public Queue {
         ring_(pin<Packet>(args.ring, args.ring_size / sizeof(Packet)), args.ring_size / sizeof(Packet)),
         descriptor_address_(args.read_pointer - offsetof(amd_queue_t, read_dispatch_id)),
         descriptor_(*pin<amd_queue_t>(descriptor_address_)),
-        save_area_(gpu.memory.read<kfd::SaveAreaHeader>(args.save_area)) {}
+        save_area_(gpu.memory.read<kfd::SaveAreaHeader>(args.save_area)) {
+    ++gpu.aql_queues;
+    count(&GpuCounts::queues);
+  }
 
-  ~AqlQueue() override { cancel_dispatches(); }
+  ~AqlQueue() override {
+    cancel_dispatches();
+    --gpu().aql_queues;
+    count(&GpuCounts::queues_destroyed);
+  }
 
  private:
   enum class Scratch : uint8_t { idle, requested, in_single_use, returning };
@@ -111,7 +118,21 @@ class AqlQueue final : public Queue {
   }
 
   void acquire(const Packet& packet) {
-    if (packet.acquire_scope() == HSA_FENCE_SCOPE_SYSTEM) gpu().memory.acquire();
+    if (packet.acquire_scope() == HSA_FENCE_SCOPE_SYSTEM) invalidate_caches();
+  }
+
+  void invalidate_caches() {
+    count(&GpuCounts::system_acquires);
+    gpu().argument_lines.invalidate();
+    gpu().memory.acquire();
+  }
+
+  void count_dispatch(const hsa_kernel_dispatch_packet_t& packet, const KernelDescriptor& kernel) {
+    count(&GpuCounts::dispatches);
+    if (!std::exchange(has_dispatched_, true)) count(&GpuCounts::kernel_queues);
+    const uint64_t arguments = address_of(packet.kernarg_address);
+    if (const uint64_t lines = gpu().argument_lines.read(gpu().memory, arguments, kernel.argument_bytes))
+      count(&GpuCounts::argument_reads, lines);
   }
 
   bool process(const Packet& packet) {
@@ -168,7 +189,7 @@ class AqlQueue final : public Queue {
       const auto header = gpu().memory.read<uint32_t>(buffer + word * sizeof(uint32_t));
       const uint32_t opcode = header >> 8 & 0xff;
       if (opcode == kPm4AcquireMemory) {
-        gpu().memory.acquire();
+        invalidate_caches();
         gpu().engine->invalidate_code();
       } else if (opcode != kPm4Nop) {
         throw BadPacket{QueueException::bad_vendor_packet, coxa::format("PM4 command {:#x} is not modelled", opcode)};
@@ -185,6 +206,7 @@ class AqlQueue final : public Queue {
     const uint32_t wave_size = isa::wave_size(model.target, kernel);
     if (packet.private_segment_size != 0 && !acquire_scratch(packet, wave_size == 32)) return false;
     acquire(aql);
+    count_dispatch(packet, kernel);
     const uint64_t packet_address = ring_address_ + (&slot(next_) - ring_.data()) * sizeof(Packet);
     const isa::Dispatch launch = {.packet = packet,
                                   .packet_address = packet_address,
@@ -296,7 +318,11 @@ class AqlQueue final : public Queue {
   // The slot is released first, so that whoever sees the signal also finds room in the ring.
   void complete(uint64_t index, uint64_t start_time) {
     const hsa_signal_t completion = slot(index).completion_signal();
-    if (slot(index).release_scope() == HSA_FENCE_SCOPE_SYSTEM) gpu().memory.release();
+    count(&GpuCounts::packets);
+    if (slot(index).release_scope() == HSA_FENCE_SCOPE_SYSTEM) {
+      count(&GpuCounts::system_releases);
+      gpu().memory.release();
+    }
     __atomic_store_n(&slot(index).header, HSA_PACKET_TYPE_INVALID, __ATOMIC_RELAXED);
     __atomic_store_n(&descriptor_.read_dispatch_id, oldest(), __ATOMIC_RELEASE);
     if (completion.handle == 0) return;
@@ -318,7 +344,7 @@ class AqlQueue final : public Queue {
       if (signal.event_mailbox_ptr != 0) event = signal.event_id;
       change(signal);
     });
-    if (event) gpu().events.raise(*event);
+    if (event) gpu().interrupt_for(*event);
   }
 
   bool lacks_system_atomics(uint64_t address) const {
@@ -359,7 +385,7 @@ class AqlQueue final : public Queue {
     if (global_sync() || save_area_.error_payload == 0) return halt_with_memory_event(explanation, {.imprecise = 1});
     halt(explanation);
     gpu().memory.store_release(save_area_.error_payload, uint64_t{1} << (static_cast<int>(exception) - 1));
-    gpu().events.raise(save_area_.error_event);
+    gpu().interrupt_for(save_area_.error_event);
   }
 
   const uint64_t ring_address_;
@@ -376,6 +402,7 @@ class AqlQueue final : public Queue {
   std::vector<Running> running_;
   Scratch scratch_ = Scratch::idle;
   uint64_t scratch_user_ = 0;
+  bool has_dispatched_ = false;
 };
 
 }  // namespace

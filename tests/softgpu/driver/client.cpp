@@ -141,6 +141,13 @@ int* Machine::shared(size_t bytes) const {
   return static_cast<int*>(std::memset(memory, 0, bytes));
 }
 
+int* Machine::cacheable() const {
+  int* memory =
+      Agent{host.handle, find_pool(host.handle, HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_COARSE_GRAINED)}.allocate(kPage);
+  gpu().allow(memory);
+  return memory;
+}
+
 void Machine::copy(void* to, const Agent& to_agent, const void* from, const Agent& from_agent, size_t bytes) const {
   const Signal done;
   must(hsa_amd_memory_async_copy(to, to_agent.handle, from, from_agent.handle, bytes, 0, nullptr, done));
@@ -173,6 +180,13 @@ hsa_kernel_dispatch_packet_t Kernels::packet(const std::string& name, Arguments 
   must(hsa_executable_symbol_get_info(symbol, HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_PRIVATE_SEGMENT_SIZE,
                                       &packet.private_segment_size));
   packet.kernarg_address = std::memcpy(machine_.shared(), &arguments, sizeof arguments);
+  return packet;
+}
+
+hsa_kernel_dispatch_packet_t with_scopes(hsa_kernel_dispatch_packet_t packet, hsa_fence_scope_t acquire,
+                                         hsa_fence_scope_t release) {
+  packet.header = HSA_PACKET_TYPE_KERNEL_DISPATCH | kBarrierBit | acquire << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE |
+                  release << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE;
   return packet;
 }
 

@@ -70,6 +70,8 @@ struct Machine {
   const Agent& gpu() const { return gpus.front(); }
   // Zeroed host memory that every GPU may reach.
   int* shared(size_t bytes = kPage) const;
+  // A page of coarse-grained host memory, which the first GPU may reach and cache.
+  int* cacheable() const;
   // Copies by SDMA and waits.
   void copy(void* to, const Agent& to_agent, const void* from, const Agent& from_agent, size_t bytes) const;
 
@@ -104,6 +106,9 @@ constexpr uint16_t header_of(hsa_packet_type_t type) {
   return type | kBarrierBit | HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE |
          HSA_FENCE_SCOPE_SYSTEM << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE;
 }
+
+hsa_kernel_dispatch_packet_t with_scopes(hsa_kernel_dispatch_packet_t packet, hsa_fence_scope_t acquire,
+                                         hsa_fence_scope_t release);
 
 struct Queue {
   explicit Queue(const Agent& gpu, hsa_queue_type_t type = HSA_QUEUE_TYPE_MULTI);

@@ -4,6 +4,7 @@
 #include <csignal>
 
 #include "softgpu/driver/client.h"
+#include "support/counts.h"
 
 namespace coxa::tests {
 namespace {
@@ -13,12 +14,6 @@ using Packet = hsa_kernel_dispatch_packet_t;
 Machine strict_machine(const std::string& targets = "gfx942") {
   setenv("COXA_STRICT", "7", 1);
   return Machine(targets);
-}
-
-Packet with_scopes(Packet packet, hsa_fence_scope_t acquire, hsa_fence_scope_t release) {
-  packet.header = HSA_PACKET_TYPE_KERNEL_DISPATCH | kBarrierBit | acquire << HSA_PACKET_HEADER_SCACQUIRE_FENCE_SCOPE |
-                  release << HSA_PACKET_HEADER_SCRELEASE_FENCE_SCOPE;
-  return packet;
 }
 
 // Words of device memory that the host reaches by copies.
@@ -85,6 +80,17 @@ TEST_CASE("strict: a kernel's reads stay stale until an acquire of system scope"
   CHECK(*seen == 1);
   REQUIRE(queue.submit(read).wait());
   CHECK(*seen == 2);
+}
+
+TEST_CASE("strict: a GPU has no more queues than hardware has slots") {
+  const Machine machine = strict_machine("gfx942,gfx942");
+  const Queue first(machine.gpu());
+  while (gpu_counts().queues < 24) REQUIRE_NOTHROW(Queue(machine.gpu()));
+  const std::string said = capture_stderr([&] { CHECK_THROWS(Queue(machine.gpu())); });
+  CHECK(said.find("more than 24 queues") != std::string::npos);
+  CHECK_NOTHROW(Queue(machine.gpus[1]));
+  must(hsa_queue_destroy(first.handle));
+  CHECK_NOTHROW(Queue(machine.gpu()));
 }
 
 TEST_CASE("strict: dispatches are reordered exactly when the barrier bit is missing") {
