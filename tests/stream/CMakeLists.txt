@@ -1,4 +1,6 @@
-coxa_add_program(stream_test SOURCES ordering_test.hip event_test.hip process_test.hip model_test.hip)
+coxa_add_program(stream_test SOURCES ordering_test.hip event_test.hip process_test.hip model_test.hip
+  scale_test.hip accounts_test.hip fences_test.hip)
+target_link_libraries(stream_test PRIVATE ${CMAKE_DL_LIBS})
 coxa_register_tests(stream_test PROPERTIES TIMEOUT 120 ENVIRONMENT "COXA_GPU=gfx942,gfx942")
 
 # It replaces malloc, so it is a program of its own.

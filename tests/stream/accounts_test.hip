@@ -1,11 +1,8 @@
 // What typical sequences would cost on hardware, by the software GPU's counts, and the fences that they cannot do
 // without.
-#include <hip/hip_cooperative_groups.h>
-
 #include <catch2/generators/catch_generators.hpp>
 #include <deque>
 #include <numeric>
-#include <thread>
 
 #include "graph/graphs.h"
 #include "stream/kernels.h"
@@ -28,18 +25,6 @@ auto steady_cost(hipStream_t stream, Round round) {
   gate.open();
   OK(hipStreamSynchronize(stream));
   return gpu_counts() - before;
-}
-
-__global__ void add_first(unsigned* sum, const unsigned* terms) { *sum += terms[0]; }
-__global__ void set_first(unsigned* words, unsigned value) { words[0] = value; }
-
-__global__ void publish(unsigned* flag, unsigned value) {
-  __hip_atomic_store(flag, value, __ATOMIC_RELAXED, __HIP_MEMORY_SCOPE_SYSTEM);
-}
-
-__global__ void count_at_barrier(unsigned* counter) {
-  cooperative_groups::this_grid().sync();
-  if (blockIdx.x == 0) ++*counter;
 }
 
 }  // namespace
@@ -83,7 +68,7 @@ TEST_CASE("copies behind kernels reach the engines with no help from the host") 
     add_first<<<1, 1, 0, stream>>>(sum.data(), device.data() + 1);
   });
   CHECK(sum.read()[0] == value * (value + 1) / 2);
-  CHECK(cost.sdma_copies >= 2 * kRounds);
+  CHECK(cost.copies >= 2 * kRounds);
   CHECK(cost.system_acquires + cost.system_releases <= 2 * kRounds + 8);
   CHECK(cost.host_wakeups <= 4);
 }
@@ -111,7 +96,7 @@ TEST_CASE("large copies go to engines whole: pageable ones, a peer's and a graph
     const auto before = gpu_counts();
     OK(copy());
     OK(hipDeviceSynchronize());
-    return (gpu_counts() - before).sdma_copies;
+    return (gpu_counts() - before).copies;
   };
   // An engine's packet holds 4 MiB at least, and a staging buffer one.
   const uint64_t up = engine_copies([&] { return hipMemcpy(device.data(), &sent[1], 4 * kLarge, hipMemcpyDefault); });
@@ -177,75 +162,4 @@ TEST_CASE("finished events give back their interrupts, and keep their times") {
   CHECK(interrupts >= later.size());
   OK(hipEventElapsedTime(&after, kept[0], kept[1]));
   CHECK(after == before);
-}
-
-// The rest fail in strict mode if a fence is missing.
-
-TEST_CASE("a kernel sees what the host wrote to cached memory, after any kind of wait") {
-  const int way = GENERATE(0, 1, 2, 3);
-  CAPTURE(way);
-  const DeviceArray<unsigned> sum(1);
-  unsigned* cached = nullptr;
-  OK(hipHostMalloc(&cached, sizeof(unsigned), hipHostMallocNonCoherent));
-  *cached = 0;
-  const OwnedStream stream(hipStreamNonBlocking), other(hipStreamNonBlocking);
-  const OwnedEvent event;
-  const auto step = [](void* word) { ++*static_cast<unsigned*>(word); };
-  for (int round = 0; round < 50; ++round) {
-    if (way == 0) OK(hipStreamSynchronize(stream));
-    if (way == 1 || way == 3) OK(hipEventRecord(event, stream));
-    while (way == 1 && hipEventQuery(event) == hipErrorNotReady) {
-    }
-    if (way == 3) OK(hipStreamWaitEvent(other, event, 0));
-    if (way < 2) step(cached);
-    if (way >= 2) OK(hipLaunchHostFunc(way == 2 ? stream : other, step, cached));
-    if (way == 3) OK(hipEventRecord(event, other));
-    if (way == 3) OK(hipStreamWaitEvent(stream, event, 0));
-    add_first<<<1, 1, 0, stream>>>(sum.data(), cached);
-  }
-  OK(hipDeviceSynchronize());
-  CHECK(sum.read()[0] == 50 * 51 / 2);
-  OK(hipHostFree(cached));
-}
-
-TEST_CASE("a kernel sees its own arguments, in memory that others' have been in") {
-  constexpr int kLaunches = 100'000;
-  const DeviceArray<int> sum(1);
-  const OwnedStream stream;
-  const HostArray<unsigned> progress(1);
-  int expected = 0;
-  // The host keeps pace by a flag, since any wait of the runtime's would bring a fence of its own.
-  for (int index = 1; index <= kLaunches; ++index) {
-    add<<<1, 1, 0, stream>>>(sum.data(), index % 1009);
-    expected += index % 1009;
-    if (index % 5000 != 0) continue;
-    publish<<<1, 1, 0, stream>>>(progress.data(), index);
-    while (progress[0] != static_cast<unsigned>(index)) std::this_thread::yield();
-  }
-  for (int term = 1; term <= 20; ++term) {
-    const OwnedGraph graph;
-    graph.kernel({}, add, sum.data(), term);
-    const OwnedExecutable executable(graph);
-    OK(hipGraphLaunch(executable, stream));
-    expected += term;
-    publish<<<1, 1, 0, stream>>>(progress.data(), term);
-    while (progress[0] != static_cast<unsigned>(term)) std::this_thread::yield();
-  }
-  CHECK(sum.read()[0] == expected);
-}
-
-TEST_CASE("what came before an event with no system fence is released by the stream that waits for it") {
-  unsigned* cached = nullptr;
-  OK(hipHostMalloc(&cached, sizeof(unsigned), hipHostMallocNonCoherent));
-  const OwnedStream writer(hipStreamNonBlocking), waiter(hipStreamNonBlocking);
-  const OwnedEvent written(hipEventDisableSystemFence);
-  for (unsigned value = 1; value <= 20; ++value) {
-    set_first<<<1, 1, 0, writer>>>(cached, value);
-    OK(hipEventRecord(written, writer));
-    OK(hipEventSynchronize(written));
-    OK(hipStreamWaitEvent(waiter, written, 0));
-    OK(hipStreamSynchronize(waiter));
-    CHECK(*cached == value);
-  }
-  OK(hipHostFree(cached));
 }
