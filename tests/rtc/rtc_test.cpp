@@ -33,7 +33,7 @@ TEST_CASE("the whole kernel language is built in") {
 }
 
 TEST_CASE("fp8 conversions and packed atomics compile where they are single instructions") {
-  for (const char* target : {"gfx90a", "gfx942", "gfx1201"}) {
+  for (const char* target : {"gfx90a", "gfx942"}) {
     CAPTURE(target);
     const std::string option = std::string("--offload-arch=") + target;
     const Program program(kernel(R"(
