@@ -87,7 +87,7 @@ class Targets(UserTest):
             self.assertEqual(elf_abi_version + 2, 6 if "generic" in target else 5, target)
 
     def test_the_build_refuses_code_without_gfx12s_waits(self) -> None:
-        check = ["-P", HERE.parents[1] / "src/stream/kernels/check_hazard_waits.cmake"]
+        check: list[str | Path] = ["-P", HERE.parents[1] / "src/stream/kernels/check_hazard_waits.cmake"]
         objdump = f"-DOBJDUMP={PREFIX}/llvm/bin/llvm-objdump"
         self.output(CMAKE, objdump, f"-DCODE={KERNELS}/gfx1201.co", *check)
         result = self.attempt(CMAKE, objdump, f"-DCODE={KERNELS}/gfx942.co", *check)
