@@ -45,8 +45,8 @@ constexpr auto listing_targets(std::string_view before, bool runs_code, std::str
 
 constexpr auto kValidGpus = listing_targets("auto, hardware, or up to 8 of ", true, " and ", ", separated by commas");
 constexpr auto kValidMachines =
-    listing_targets("any of hive, atomics, peers, ipc, apu and vmm, each with or without no-, and ", false, " or ",
-                    " for a GPU that is only listed, separated by commas");
+    listing_targets("any of hive, atomics, peers, ipc, apu, vmm and large-bar, each with or without no-, and ", false,
+                    " or ", " for a GPU that is only listed, separated by commas");
 
 bool parse_gpus(Settings& settings, const std::string& value) {
   if (value == "auto") return true;
@@ -95,13 +95,14 @@ bool parse_machine(Settings& settings, const std::string& value) {
     }
     const bool absent = word.starts_with("no-");
     const std::string trait = word.substr(absent ? 3 : 0);
-    std::optional<bool>* choice = trait == "hive"      ? &machine.hive
-                                  : trait == "atomics" ? &machine.atomics
-                                  : trait == "peers"   ? &machine.peers
-                                  : trait == "ipc"     ? &machine.ipc
-                                  : trait == "apu"     ? &machine.apu
-                                  : trait == "vmm"     ? &machine.vmm
-                                                       : nullptr;
+    std::optional<bool>* choice = trait == "hive"        ? &machine.hive
+                                  : trait == "atomics"   ? &machine.atomics
+                                  : trait == "peers"     ? &machine.peers
+                                  : trait == "ipc"       ? &machine.ipc
+                                  : trait == "apu"       ? &machine.apu
+                                  : trait == "large-bar" ? &machine.large_bar
+                                  : trait == "vmm"       ? &machine.vmm
+                                                         : nullptr;
     if (choice) *choice = !absent;
     return choice != nullptr;
   });

@@ -108,6 +108,10 @@ void AddressMap::acquire() {
   drop_translations();
 }
 
+void AddressMap::fetch_line(uint64_t address, size_t size) {
+  if (kernel_cache_) kernel_cache_->fetch(address, size);
+}
+
 void AddressMap::release() {
   if (kernel_cache_) kernel_cache_->release();
 }

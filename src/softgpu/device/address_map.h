@@ -41,6 +41,7 @@ class AddressMap final : public cpu::HostMemory {
 
   // Fences of system scope, and upkeep, for the kernels' cache if there is one. No kernel may be running then.
   void acquire();
+  void fetch_line(uint64_t address, size_t size);
   void release();
   void trim_cache();
 

@@ -29,7 +29,7 @@ Machine Machine::configured() {
           .peers = chosen.peers.value_or(drawn.peers),
           .ipc = chosen.ipc.value_or(drawn.ipc),
           .apu = apu,
-          .large_bar = !seed || apu};
+          .large_bar = apu || chosen.large_bar.value_or(!seed)};
 }
 
 std::string Machine::describe() const {

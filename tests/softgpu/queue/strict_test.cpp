@@ -3,6 +3,7 @@
 #include <catch2/catch_test_macros.hpp>
 #include <csignal>
 
+#include <cstring>
 #include "softgpu/driver/client.h"
 #include "support/counts.h"
 
@@ -80,6 +81,32 @@ TEST_CASE("strict: a kernel's reads stay stale until an acquire of system scope"
   CHECK(*seen == 1);
   REQUIRE(queue.submit(read).wait());
   CHECK(*seen == 2);
+}
+
+TEST_CASE("strict: a line of arguments that is used again stays stale until an acquire of system scope") {
+  constexpr int kLineWords = 128 / sizeof(int);
+  setenv("COXA_MACHINE", "large-bar", 1);
+  const Machine machine = strict_machine();
+  const Queue queue(machine.gpu());
+  int* seen = machine.shared();
+  const int* zeros = machine.shared();
+  const Packet add = Kernels(machine, machine.gpu()).packet("add", {});
+  const auto received = [&](int* place, int sent, hsa_fence_scope_t acquire) {
+    const Kernels::Arguments arguments = {seen, zeros, sent};
+    Packet packet = with_scopes(add, acquire, HSA_FENCE_SCOPE_AGENT);
+    packet.kernarg_address = std::memcpy(place, &arguments, sizeof arguments);
+    REQUIRE(queue.submit(packet).wait());
+    return *seen;
+  };
+  for (int* memory : {machine.cacheable(), machine.gpu().allocate(kPage)}) {
+    CHECK(received(memory, 1, HSA_FENCE_SCOPE_SYSTEM) == 1);
+    CHECK(received(memory + kLineWords, 2, HSA_FENCE_SCOPE_AGENT) == 2);
+    CHECK(received(memory, 3, HSA_FENCE_SCOPE_AGENT) == 1);
+    CHECK(received(memory + kLineWords, 4, HSA_FENCE_SCOPE_AGENT) == 2);
+    CHECK(received(memory, 5, HSA_FENCE_SCOPE_SYSTEM) == 5);
+  }
+  int* uncached = machine.shared();
+  for (const int sent : {6, 7}) CHECK(received(uncached, sent, HSA_FENCE_SCOPE_AGENT) == sent);
 }
 
 TEST_CASE("strict: a GPU has no more queues than hardware has slots") {
