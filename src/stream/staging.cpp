@@ -46,7 +46,7 @@ Status copy_inline(Stream& stream, const LocatedCopy& copy) {
     const uint64_t bytes = address_of(space + argument_bytes);
     copy_on_host(packed_at(bytes, copy.box), copy.from.rows, copy.box);
     std::memcpy(&builtin.arguments[offsetof(kernels::Transfer, from.start)], &bytes, sizeof(bytes));
-    writer.write(TRY(launch.encode(space)));
+    writer.write(hsa::Packet(TRY(launch.encode(space))).acquiring_system());
     if (copy.to.allocation->kind == MemoryKind::variable) writer.retain(*copy.to.allocation);
     return {};
   });
