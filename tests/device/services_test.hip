@@ -1,6 +1,8 @@
 // What the host does for kernels: printf, assert and the heap.
 #include <algorithm>
 #include <catch2/matchers/catch_matchers_string.hpp>
+#include <set>
+#include <sstream>
 
 #include "device/harness.h"
 #include "support/machine.h"
@@ -45,6 +47,26 @@ TEST_CASE("every thread's line arrives whole") {
   for (unsigned i = 0; i < 300; ++i) {
     REQUIRE_THAT(text, ContainsSubstring((i % 2 ? "<odd " : "<even ") + std::to_string(i) + ">\n"));
   }
+}
+
+__global__ void print_a_line_a_wave(unsigned kernel) {
+  if (threadIdx.x % 64 == 0) printf("%u %u %u\n", kernel, blockIdx.x, threadIdx.x);
+}
+
+TEST_CASE("kernels that print at once, with more waves than the GPU holds, lose no line") {
+  constexpr unsigned kKernels = 9, kBlocks = 32, kThreads = 256;
+  needs_machine("atomics");
+  std::vector<hipStream_t> streams(kKernels);
+  for (hipStream_t& stream : streams) REQUIRE(hipStreamCreate(&stream) == hipSuccess);
+  std::istringstream text(output_of(stdout, [&] {
+    for (unsigned kernel = 0; kernel < kKernels; ++kernel)
+      print_a_line_a_wave<<<kBlocks, kThreads, 0, streams[kernel]>>>(kernel);
+    REQUIRE(hipDeviceSynchronize() == hipSuccess);
+  }));
+  std::set<std::string> lines;
+  for (std::string line; std::getline(text, line);) CHECK(lines.insert(line).second);
+  CHECK(lines.size() == kKernels * kBlocks * kThreads / 64);
+  for (hipStream_t stream : streams) REQUIRE(hipStreamDestroy(stream) == hipSuccess);
 }
 
 TEST_CASE("the heap gives distinct memory that outlives the kernel") {

@@ -9,6 +9,7 @@
 #include "stream/kernels.h"
 #include "support/counts.h"
 #include "support/process.h"
+#include "support/thread_limit.h"
 
 namespace {
 
@@ -31,14 +32,6 @@ __global__ void meet(unsigned* arrived, unsigned count) {
 }
 
 void wait_for_flag(void* flag) { static_cast<std::atomic<bool>*>(flag)->wait(false); }
-
-void allow_new_threads(bool allow) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, size_t{1} << (allow ? 23 : 47));
-  REQUIRE(pthread_setattr_default_np(&attributes) == 0);
-  pthread_attr_destroy(&attributes);
-}
 
 }  // namespace
 

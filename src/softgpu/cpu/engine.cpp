@@ -11,11 +11,12 @@ class HostEngine final : public isa::Engine {
   HostEngine(std::unique_ptr<Executor> executor, WorkerPool& workers, const EngineOptions& options)
       : executor_(std::move(executor)),
         workgroups_(*executor_, options.spare_workgroups),
+        occupancy_(options.room),
         workers_(workers),
         options_(options) {}
 
   std::shared_ptr<Execution> take(const Dispatch& dispatch) override {
-    const Job::Means means = {*executor_, workgroups_, workers_, options_.strict_random};
+    const Job::Means means = {*executor_, workgroups_, occupancy_, workers_, options_.strict_random};
     return std::make_shared<Job>(means, dispatch, options_.observe ? options_.observe(dispatch) : nullptr);
   }
 
@@ -24,6 +25,7 @@ class HostEngine final : public isa::Engine {
  private:
   const std::unique_ptr<Executor> executor_;
   WorkgroupPool workgroups_;
+  Occupancy occupancy_;
   WorkerPool& workers_;
   const EngineOptions options_;
 };

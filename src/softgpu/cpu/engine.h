@@ -10,6 +10,7 @@
 namespace coxa::cpu {
 
 struct EngineOptions {
+  isa::Room room{};                       // that the resident workgroups of all its dispatches share
   size_t spare_workgroups = 0;            // the most that it keeps for reuse
   SeededRandom* strict_random = nullptr;  // if set, workgroups overtake one another and are interrupted anywhere
   std::unique_ptr<DispatchObserver> (*observe)(const Dispatch&) = nullptr;  // may give null for any dispatch

@@ -18,6 +18,9 @@ constexpr uint64_t kBatchNanoseconds = 25'000;
 // A dispatch that ends within this runs wholly on the thread that starts it.
 constexpr uint64_t kFirstTurnNanoseconds = 30'000;
 
+// After this many, its workgroups may be waiting for some that have no place yet.
+constexpr uint64_t kPassesBeforeInsisting = 8;
+
 }  // namespace
 
 Job::Job(const Means& means, const Dispatch& dispatch, std::unique_ptr<DispatchObserver> observer)
@@ -26,14 +29,16 @@ Job::Job(const Means& means, const Dispatch& dispatch, std::unique_ptr<DispatchO
       launch_(means.executor.prepare(dispatch, observer_.get())),
       count_(launch_->workgroup_count()),
       resident_limit_(dispatch.resident_workgroups),
-      ended_(count_ == 0) {}
+      ended_(count_ == 0),
+      share_(means.occupancy, dispatch.workgroup_room) {}
 
 Job::~Job() {
-  for (std::unique_ptr<Workgroup>& workgroup : parked_) means_.workgroups.give_back(std::move(workgroup));
+  for (auto& [age, workgroup] : parked_) means_.workgroups.give_back(std::move(workgroup));
 }
 
 // In strict mode the first turn waits for the rest of the round, so that later packets can overtake.
 void Job::start() {
+  offer_places();
   if (!means_.strict_random) run(system_nanoseconds() + kFirstTurnNanoseconds);
   if (!ended()) means_.workers.add(shared_from_this());
 }
@@ -44,10 +49,23 @@ bool Job::poll() {
   return true;
 }
 
+void Job::cancel() {
+  const std::scoped_lock lock(mutex_);
+  end();
+}
+
+void Job::end() {
+  means_.occupancy.requeue(share_, 0, 0);
+  ended_.store(true, std::memory_order_release);
+}
+
+// Dispatches that wait get first pick of the places that hold no workgroup.
+void Job::offer_places() { means_.occupancy.requeue(share_, resident_, std::min(resident_limit_, count_ - finished_)); }
+
 uint64_t Job::demand() const {
   if (ended()) return 0;
   const std::scoped_lock lock(mutex_);
-  return parked_.size() + std::min(unclaimed_, resident_limit_ - resident_);
+  return parked_.size() + startable();
 }
 
 // The lowest come first, so that a workgroup that waits for an earlier one never keeps it from a slot. Batches shrink
@@ -68,33 +86,44 @@ Job::Batch Job::claim() {
   return batch;
 }
 
-std::unique_ptr<Workgroup> Job::take_turn(Batch& batch) {
-  std::unique_lock lock(mutex_);
-  const bool may_start = resident_ < resident_limit_ && unclaimed_ != 0;
-  resume_next_ = !resume_next_;
-  if (!parked_.empty() && (resume_next_ || !may_start)) {
-    std::unique_ptr<Workgroup> workgroup = std::move(parked_.front());
-    parked_.pop_front();
-    return workgroup;
+// Some are parked. In strict mode new ones overtake them at random.
+bool Job::prefers_new() {
+  if (parked_.rbegin()->first <= resumed_last_) {
+    resumed_last_ = 0;
+    starts_due_ = parked_.size();
+    if (++fruitless_passes_ % kPassesBeforeInsisting == 0) means_.occupancy.insist(share_);
   }
-  if (!may_start) return nullptr;
-  ++resident_;
-  batch = claim();
-  lock.unlock();
-  std::unique_ptr<Workgroup> workgroup = means_.workgroups.take();
-  workgroup->start(*launch_, batch.next++);
-  return workgroup;
+  return means_.strict_random ? means_.strict_random->one_in(2) : starts_due_ != 0;
 }
 
-// Short workgroups follow one another in the same slot. Within a batch, no lock is taken and no clock is read.
-State Job::run_in_place(Workgroup& workgroup, Batch& batch, uint64_t deadline, uint64_t& finished) {
+Job::Taken Job::take_turn() {
+  std::unique_lock lock(mutex_);
+  if (!parked_.empty() && !(prefers_new() && startable() != 0)) {
+    auto oldest = parked_.extract(parked_.upper_bound(resumed_last_));
+    resumed_last_ = oldest.key();
+    return {.workgroup = std::move(oldest.mapped()), .age = oldest.key()};
+  }
+  if (startable() == 0) return {};
+  starts_due_ -= starts_due_ != 0;
+  ++resident_;
+  Taken taken = {.batch = claim()};
+  lock.unlock();
+  taken.workgroup = means_.workgroups.take();
+  taken.workgroup->start(*launch_, taken.batch.next++);
+  return taken;
+}
+
+// Short workgroups follow one another in the same place. Within a batch, no lock is taken and no clock is read.
+State Job::run_in_place(Taken& taken, uint64_t deadline) {
+  Workgroup& workgroup = *taken.workgroup;
+  Batch& batch = taken.batch;
   for (uint64_t batch_start = 0;;) {
     // In strict mode workgroups overtake one another, and are interrupted anywhere.
     SeededRandom* const random = means_.strict_random;
     if (random && random->one_in(3)) return State::preempted;
     const State state = workgroup.run(random ? kSliceInstructions >> random->below(10) : kSliceInstructions);
     if (state != State::done) return state;
-    if (++finished == count_ || ended()) return state;
+    if (++taken.finished == count_ || taken.age != 0 || ended()) return state;
     if (batch.next == batch.end) {
       const uint64_t now = system_nanoseconds();
       const std::scoped_lock lock(mutex_);
@@ -109,22 +138,27 @@ State Job::run_in_place(Workgroup& workgroup, Batch& batch, uint64_t deadline, u
   }
 }
 
-void Job::end_turn(std::unique_ptr<Workgroup> workgroup, Batch rest, State state, uint64_t finished) {
+void Job::end_turn(Taken& taken, State state) {
   const std::scoped_lock lock(mutex_);
-  if (rest.next != rest.end) {
-    handed_back_.push_back(rest);
-    unclaimed_ += rest.end - rest.next;
+  if (taken.batch.next != taken.batch.end) {
+    handed_back_.push_back(taken.batch);
+    unclaimed_ += taken.batch.end - taken.batch.next;
     batch_size_ = 1;
   }
-  finished_ += finished;
-  if (state == State::faulted && !ended()) fault_ = workgroup->fault();
-  if (state == State::faulted || finished_ == count_) ended_.store(true, std::memory_order_release);
+  finished_ += taken.finished;
+  if (state == State::faulted && !ended()) fault_ = taken.workgroup->fault();
   if (state == State::preempted || state == State::waiting) {
-    parked_.insert(means_.strict_random && means_.strict_random->one_in(2) ? parked_.begin() : parked_.end(),
-                   std::move(workgroup));
+    parked_.emplace(taken.age != 0 ? taken.age : ++last_age_, std::move(taken.workgroup));
   } else {
     --resident_;
-    means_.workgroups.give_back(std::move(workgroup));
+    means_.workgroups.give_back(std::move(taken.workgroup));
+    if (taken.age != 0) resumed_last_ = starts_due_ = 0;
+  }
+  if (state == State::faulted || finished_ == count_) {
+    end();
+  } else if (taken.finished != 0 && !ended()) {
+    fruitless_passes_ = 0;
+    offer_places();
   }
 }
 
@@ -132,13 +166,11 @@ Turn Job::run(uint64_t deadline) {
   Turn turn = Turn::idle;
   // Sleepers come back at once, so give up when each may have had its go.
   for (uint64_t sleepers = 0; !ended() && (sleepers == 0 || sleepers < demand());) {
-    Batch batch;
-    std::unique_ptr<Workgroup> workgroup = take_turn(batch);
-    if (!workgroup) break;
-    uint64_t finished = 0;
-    const State state = run_in_place(*workgroup, batch, deadline, finished);
-    end_turn(std::move(workgroup), batch, state, finished);
-    const bool slept = state == State::waiting && finished == 0;
+    Taken taken = take_turn();
+    if (!taken.workgroup) break;
+    const State state = run_in_place(taken, deadline);
+    end_turn(taken, state);
+    const bool slept = state == State::waiting && taken.finished == 0;
     sleepers += slept;
     turn = std::max(turn, slept ? Turn::waited : Turn::worked);
     if (ended() || system_nanoseconds() >= deadline) break;

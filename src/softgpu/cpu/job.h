@@ -2,27 +2,30 @@
 #pragma once
 
 #include <atomic>
-#include <list>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <vector>
 #include "softgpu/cpu/executor.h"
+#include "softgpu/cpu/occupancy.h"
 #include "softgpu/cpu/seeded_random.h"
 #include "softgpu/cpu/worker_pool.h"
 #include "softgpu/cpu/workgroup_pool.h"
 
 namespace coxa::cpu {
 
-// Workgroups start roughly in order. One that outlasts its slice is parked, and parked ones take turns with new ones
-// until as many are resident as the GPU has room for. So every workgroup that hardware would keep resident makes
-// progress. Any thread may call run(), demand() and ended().
+// Workgroups start roughly in order. One that outlasts its slice is parked. Parked ones are resumed in passes, oldest
+// first, and new ones start only after a pass in which none has finished: then as many as are parked, while the GPU has
+// room. So every workgroup that hardware would keep resident makes progress, and those that wait their turn at a lock
+// or a flag leave in order, with no newcomer to join their line. Any thread may call run(), demand() and ended().
 class Job final : public Execution, public std::enable_shared_from_this<Job> {
  public:
   // What the jobs of one engine share.
   struct Means {
     Executor& executor;
     WorkgroupPool& workgroups;
+    Occupancy& occupancy;
     WorkerPool& workers;
     SeededRandom* strict_random;
   };
@@ -35,7 +38,7 @@ class Job final : public Execution, public std::enable_shared_from_this<Job> {
   const char* engine() const override { return launch_->engine(); }
   void start() override;
   bool poll() override;
-  void cancel() override { ended_ = true; }
+  void cancel() override;
   const std::optional<Fault>& fault() const override { return fault_; }
 
   // Runs workgroups until about `deadline`, in system nanoseconds. Call it inside a grace period's section.
@@ -54,10 +57,24 @@ class Job final : public Execution, public std::enable_shared_from_this<Job> {
     uint64_t next = 0, end = 0;
   };
 
-  Batch claim();  // needs the lock
-  std::unique_ptr<Workgroup> take_turn(Batch& batch);
-  Workgroup::State run_in_place(Workgroup& workgroup, Batch& batch, uint64_t deadline, uint64_t& finished);
-  void end_turn(std::unique_ptr<Workgroup> workgroup, Batch rest, Workgroup::State state, uint64_t finished);
+  // A place on the GPU, in the hands of one thread.
+  struct Taken {
+    std::unique_ptr<Workgroup> workgroup;
+    Batch batch;
+    uint64_t age = 0;  // its key among the parked; zero if it has never been one of them
+    uint64_t finished = 0;
+  };
+
+  // These need the lock.
+  uint64_t startable() const { return std::min(unclaimed_, share_.places() - std::min(resident_, share_.places())); }
+  Batch claim();
+  bool prefers_new();
+  void offer_places();
+  void end();
+
+  Taken take_turn();
+  Workgroup::State run_in_place(Taken& taken, uint64_t deadline);
+  void end_turn(Taken& taken, Workgroup::State state);
 
   const Means means_;
   const std::unique_ptr<DispatchObserver> observer_;  // null unless it is being watched
@@ -65,16 +82,20 @@ class Job final : public Execution, public std::enable_shared_from_this<Job> {
   const uint64_t count_;
   const uint64_t resident_limit_;
   std::atomic<bool> ended_;
+  Occupancy::Share share_;
 
   mutable std::mutex mutex_;
   uint64_t next_ = 0;  // the first that has never been claimed
   std::vector<Batch> handed_back_;
   uint64_t unclaimed_ = count_;
   uint64_t batch_size_ = 1;
-  std::list<std::unique_ptr<Workgroup>> parked_;
+  std::map<uint64_t, std::unique_ptr<Workgroup>> parked_;  // in the order in which they were first parked
+  uint64_t last_age_ = 0;
+  uint64_t resumed_last_ = 0;  // in this pass; zero at its start
+  uint64_t starts_due_ = 0;
+  uint64_t fruitless_passes_ = 0;  // since a workgroup last finished
   uint64_t resident_ = 0;
   uint64_t finished_ = 0;
-  bool resume_next_ = false;
   std::optional<isa::Fault> fault_;
 };
 

@@ -20,7 +20,7 @@ enum class Turn : uint8_t {
   worked,
 };
 
-// Starts a thread that lives as long as the process and takes none of the program's signals. False if it cannot.
+// Starts a detached thread that takes none of the program's signals. False if it cannot.
 bool start_device_thread(const char* name, std::function<void()> body);
 
 // Jobs take short turns, round robin, so none can starve another. Any thread may call.

@@ -12,6 +12,7 @@
 #include "softgpu/cpu/engine.h"
 #include "softgpu/jit/executor.h"
 #include "softgpu/queue/aql_queue.h"
+#include "softgpu/queue/residency.h"
 #include "softgpu/queue/sdma_queue.h"
 
 namespace coxa::softgpu {
@@ -37,7 +38,8 @@ Status read_clocks(kfd::ClockCounters& args) {
 
 std::unique_ptr<isa::Engine> make_engine(Gpu& gpu, cpu::WorkerPool& workers) {
   return cpu::make_engine(jit::make_executor(gpu.model.target, gpu.memory, gpu, settings().engine), workers,
-                          {.spare_workgroups = gpu.model.resident_waves(),
+                          {.room = gpu_room(gpu.model.target, gpu.model.compute_units),
+                           .spare_workgroups = gpu.model.resident_waves(),
                            .strict_random = gpu.strict_random.get(),
                            .observe = check::start_dispatch});
 }

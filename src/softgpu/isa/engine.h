@@ -25,13 +25,17 @@ class Services {
 
 class GlobalSync;
 
+// What resident workgroups take up: wave slots, vector registers, scalar registers and bytes of LDS.
+using Room = std::array<uint64_t, 4>;
+
 struct Dispatch {
   hsa_kernel_dispatch_packet_t packet;
   uint64_t packet_address = 0;  // where the kernel reads the packet; must hold it until the dispatch ends
   uint64_t queue_address = 0;   // the amd_queue_t
   uint64_t id = 0;              // the packet's index in its queue
   uint32_t wave_size = 64;
-  uint64_t resident_workgroups = 1;         // how many the hardware would hold at once, all of which must make progress
+  uint64_t resident_workgroups = 1;         // how many an idle GPU would hold at once, all of which must make progress
+  Room workgroup_room{};                    // what each of those keeps from other dispatches
   std::shared_ptr<GlobalSync> global_sync;  // if the queue has been given the unit
 };
 

@@ -1,12 +1,10 @@
 // Compiles on a background thread, while waves go on in the interpreter.
 #include "softgpu/jit/tiers.h"
 
-#include <system_error>
-
-#include "base/background.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "base/time.h"
+#include "softgpu/cpu/worker_pool.h"
 
 namespace coxa::jit {
 namespace {
@@ -43,12 +41,11 @@ void Tiers::promote(EntryPoint& entry, isa::Location location, std::optional<Ker
     return;
   }
   if (eager_ || unit.problem) return finish(entry, location, unit);
-  try {
-    run_in_background(
-        [owner = shared_from_this(), &entry, location, unit = std::move(unit)] { finish(entry, location, unit); });
-  } catch (const std::system_error&) {
-    finish(entry, location, {.problem = "no thread could be started"});
-  }
+  auto task = [owner = shared_from_this(), &entry, location, unit = std::move(unit)] { finish(entry, location, unit); };
+  if (cpu::start_device_thread("coxa-gpu-jit", std::move(task))) return;
+  // The process is at its limit of threads. The next attempt comes when the code has earned it again.
+  entry.heat_ = 0;
+  entry.state_ = State::cold;
 }
 
 void Tiers::finish(EntryPoint& entry, isa::Location location, const Unit& unit) {

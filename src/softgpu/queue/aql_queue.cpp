@@ -215,6 +215,7 @@ class AqlQueue final : public Queue {
                                   .wave_size = wave_size,
                                   .resident_workgroups = resident_workgroups(
                                       {model.target, model.compute_units, scratch_waves()}, kernel, packet),
+                                  .workgroup_room = workgroup_room(model.target, kernel, packet),
                                   .global_sync = global_sync()};
     const bool skipped = !check::is_checking() && ends_at_once(gpu(), kernel, packet.kernel_object);
     std::shared_ptr<isa::Execution> execution = skipped ? nullptr : gpu().engine->take(launch);

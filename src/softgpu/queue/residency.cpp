@@ -10,14 +10,22 @@ namespace {
 
 constexpr uint32_t kScalarGranule = 16;
 
+// Of one wave. A wave of 32 has twice the registers, in steps and units that are twice as large.
+uint32_t vector_registers(Target target, const KernelDescriptor& kernel) {
+  return align_up(kernel.vector_register_units() * isa::family_of(target).register_unit,
+                  info(target).unit.vector_granule);
+}
+
+// Likewise; none if each wave slot has its own.
+uint32_t scalar_registers(Target target, const KernelDescriptor& kernel) {
+  return info(target).unit.scalar_registers == 0 ? 0 : align_up(kernel.scalar_registers(), kScalarGranule);
+}
+
 uint32_t waves_per_simd(Target target, const KernelDescriptor& kernel) {
   const TargetInfo::ComputeUnit& unit = info(target).unit;
-  // A wave of 32 has twice the registers, in steps and units that are twice as large.
-  const uint32_t vectors = kernel.vector_register_units() * isa::family_of(target).register_unit;
-  const uint32_t waves =
-      std::min<uint32_t>(unit.waves_per_simd, unit.vector_registers / align_up(vectors, unit.vector_granule));
-  if (unit.scalar_registers == 0) return waves;
-  return std::min<uint32_t>(waves, unit.scalar_registers / align_up(kernel.scalar_registers(), kScalarGranule));
+  const uint32_t waves = std::min(unit.waves_per_simd, unit.vector_registers / vector_registers(target, kernel));
+  const uint32_t scalars = scalar_registers(target, kernel);
+  return scalars == 0 ? waves : std::min(waves, unit.scalar_registers / scalars);
 }
 
 }  // namespace
@@ -35,6 +43,19 @@ uint64_t resident_workgroups(const Capacity& gpu, const KernelDescriptor& kernel
   uint32_t resident = together * (gpu.compute_units / units);
   if (packet.private_segment_size != 0) resident = std::min(resident, gpu.scratch_waves / waves);
   return std::max(resident, 1u);
+}
+
+isa::Room gpu_room(Target target, uint32_t compute_units) {
+  const TargetInfo::ComputeUnit& unit = info(target).unit;
+  const uint64_t simds = uint64_t{compute_units} * unit.simds;
+  return {simds * unit.waves_per_simd, simds * unit.vector_registers, simds * unit.scalar_registers,
+          uint64_t{compute_units} * unit.lds_bytes};
+}
+
+isa::Room workgroup_room(Target target, const KernelDescriptor& kernel, const hsa_kernel_dispatch_packet_t& packet) {
+  const uint64_t waves = divide_up(isa::workgroup_size(packet), isa::wave_size(target, kernel));
+  return {waves, waves * vector_registers(target, kernel), waves * scalar_registers(target, kernel),
+          align_up(packet.group_segment_size, info(target).unit.lds_granule)};
 }
 
 }  // namespace coxa::softgpu

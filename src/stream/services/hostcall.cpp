@@ -121,9 +121,8 @@ Result<uint64_t> Hostcall::address() {
 }
 
 Status Hostcall::start() {
-  // A wave assumes that it will find a free packet, so there is one for every wave that can be resident. The floor
-  // covers a software GPU, where each queue's waves may be resident at once.
-  const uint64_t count = std::bit_ceil(std::max(device_.compute_units * device_.waves_per_unit, 1024u));
+  // A wave assumes that it will find a free packet, so there is one for every wave that can be resident.
+  const uint64_t count = std::bit_ceil(device_.compute_units * device_.waves_per_unit);
   const uint64_t payloads_offset = align_up(sizeof(SharedState) + count * sizeof(PacketHeader), sizeof(Payload));
   doorbell_.emplace(TRY(hsa::Signal::create(hsa::Signal::Kind::wakes_host)));
   memory_.emplace(

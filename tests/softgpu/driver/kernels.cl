@@ -41,6 +41,16 @@ KERNEL(meet) {
   out[group()] = 1;
 }
 
+// The workgroups take turns at a ticket lock in in[0] and in[32], under which each adds one to *out.
+KERNEL(take_turns) {
+  if (item() != 0) return;
+  const int ticket = __atomic_fetch_add(in, 1, __ATOMIC_RELAXED);
+  while (LOAD(in + 32) != ticket) {
+  }
+  *out += 1;
+  __atomic_store_n(in + 32, ticket + 1, __ATOMIC_RELEASE);
+}
+
 // Each workgroup adds one to *out, and stays resident until *in is set.
 static void stay_resident(global int* out, global int* in) {
   if (item() == 0) __atomic_fetch_add(out, 1, __ATOMIC_RELAXED);

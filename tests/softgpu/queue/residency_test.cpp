@@ -61,6 +61,39 @@ TEST_CASE("residency: an RDNA workgroup processor pools two compute units") {
   check_in_two_units(machine, {.kernel = "stay_with_102_scalars"}, 32);
 }
 
+TEST_CASE("residency: all queues share the GPU's wave slots and LDS") {
+  const Machine machine;
+  const Kernels kernels(machine, machine.gpu());
+  const int units = compute_units(machine.gpu());
+  int* gate = machine.shared();
+  std::vector<Signal> ends;
+  const auto start = [&](int groups, uint32_t lds_bytes, int expected) {
+    int* started = machine.shared();
+    auto packet = kernels.packet("stay", {started, gate}, groups * 64);
+    packet.group_segment_size = lds_bytes;
+    ends.push_back(Queue(machine.gpu()).submit(packet));
+    CHECK(eventually([&] { return __atomic_load_n(started, __ATOMIC_RELAXED) >= expected; }));
+    give_gpu_time();
+    CHECK(__atomic_load_n(started, __ATOMIC_RELAXED) == expected);
+  };
+  start(3 * units, 16 * 1024, 3 * units);
+  start(3 * units, 16 * 1024, units);  // the last of the LDS
+  start(1, 1024, 0);
+  start(32 * units, 0, 28 * units);  // the last of the wave slots
+  start(1, 0, 0);
+  __atomic_store_n(gate, 1, __ATOMIC_RELEASE);
+  for (const Signal& end : ends) CHECK(end.wait());
+}
+
+TEST_CASE("residency: 200,000 workgroups get through a ticket lock") {
+  constexpr int kGroups = 200'000;
+  const Machine machine;
+  int* served = machine.shared();
+  const auto packet = Kernels(machine, machine.gpu()).packet("take_turns", {served, machine.shared()}, kGroups * 64);
+  REQUIRE(Queue(machine.gpu()).submit(packet).wait());
+  CHECK(*served == kGroups);
+}
+
 TEST_CASE("residency: no more waves run than ROCR could find scratch for") {
   setenv("COXA_GPU_MEMORY", "256M", 1);
   const Machine machine;
