@@ -1,5 +1,6 @@
 // The fences and orderings that the fast paths cannot do without. In strict mode, a missing one fails a case here.
 #include <catch2/generators/catch_generators.hpp>
+#include <deque>
 #include <thread>
 
 #include "graph/graphs.h"
@@ -107,6 +108,44 @@ TEST_CASE("a graph's edge between devices carries its data") {
   }
   OwnedExecutable(graph).run(nullptr);
   CHECK(sum.read()[0] == 10);
+  OK(hipHostFree(cached));
+}
+
+TEST_CASE("a graph's branches see what an engine wrote before they forked") {
+  constexpr size_t kWords = 64 << 10;
+  const DeviceArray<unsigned> device(kWords), sums(2);
+  const OwnedStream stream;
+  // A node that waits keeps its branch in a queue of its own. The reader's then has no other reason to acquire.
+  const OwnedGraph graph;
+  const OwnedEvent never_recorded;
+  graph.kernel({graph.node(hipGraphAddEventWaitNode, {}, hipEvent_t{never_recorded})}, set_first, sums.data() + 1, 1U);
+  graph.kernel({}, add_first, sums.data(), device.data());
+  const OwnedExecutable executable(graph);
+  const HostArray<unsigned> sources(10 * kWords);
+  const Gate gate;
+  gate.hold(stream);
+  for (unsigned round = 0; round < 10; ++round) {
+    sources[round * kWords] = round + 1;
+    OK(hipMemcpyAsync(device.data(), sources.data() + round * kWords, kWords * sizeof(unsigned), hipMemcpyDefault,
+                      stream));
+    OK(hipGraphLaunch(executable, stream));
+  }
+  gate.open();
+  CHECK(sums.read()[0] == 55);
+}
+
+TEST_CASE("what a stream wrote is released when another takes its queue") {
+  unsigned* cached = nullptr;
+  OK(hipHostMalloc(&cached, 12 * sizeof(unsigned), hipHostMallocNonCoherent));
+  const std::deque<OwnedStream> streams(12);
+  for (unsigned round = 1; round <= 20; ++round) {
+    for (unsigned index = 0; index < streams.size(); ++index)
+      set_first<<<1, 1, 0, streams[index]>>>(cached + index, round);
+    for (unsigned index = 0; index < streams.size(); ++index) {
+      OK(hipStreamSynchronize(streams[index]));
+      CHECK(cached[index] == round);
+    }
+  }
   OK(hipHostFree(cached));
 }
 
