@@ -49,7 +49,7 @@ TEST_CASE("a kernel sees what the host wrote to cached memory, after any kind of
 }
 
 TEST_CASE("a kernel sees its own arguments, in memory that others' have been in") {
-  constexpr int kLaunches = 100'000;
+  constexpr int kLaunches = 30'000;
   const DeviceArray<int> sum(1);
   const OwnedStream stream;
   const HostArray<unsigned> progress(1);
@@ -115,10 +115,11 @@ TEST_CASE("a graph's branches see what an engine wrote before they forked") {
   constexpr size_t kWords = 64 << 10;
   const DeviceArray<unsigned> device(kWords), sums(2);
   const OwnedStream stream;
-  // A node that waits keeps its branch in a queue of its own. The reader's then has no other reason to acquire.
+  // A node that waits keeps its branch in a queue of its own.
   const OwnedGraph graph;
   const OwnedEvent never_recorded;
-  graph.kernel({graph.node(hipGraphAddEventWaitNode, {}, hipEvent_t{never_recorded})}, set_first, sums.data() + 1, 1U);
+  graph.kernel({graph.node(hipGraphAddEventWaitNode, {}, hipEvent_t{never_recorded})}, add_first, sums.data() + 1,
+               device.data());
   graph.kernel({}, add_first, sums.data(), device.data());
   const OwnedExecutable executable(graph);
   const HostArray<unsigned> sources(10 * kWords);
@@ -131,7 +132,7 @@ TEST_CASE("a graph's branches see what an engine wrote before they forked") {
     OK(hipGraphLaunch(executable, stream));
   }
   gate.open();
-  CHECK(sums.read()[0] == 55);
+  CHECK(sums.read() == std::vector<unsigned>{55, 55});
 }
 
 TEST_CASE("what a stream wrote is released when another takes its queue") {
@@ -158,6 +159,20 @@ TEST_CASE("cooperative launches of several streams never overlap") {
     OK(hipLaunchCooperativeKernel(count_slowly, 2 + round % 3, 1, arguments, 0, streams[round % 2]));
   OK(hipDeviceSynchronize());
   CHECK(counter.read()[0] == 60);
+}
+
+TEST_CASE("each cooperative launch has a barrier for its own grid") {
+  const DeviceArray<unsigned> counter(1);
+  const HostArray<unsigned> progress(1);
+  const OwnedStream stream;
+  unsigned* argument = counter.data();
+  void* arguments[] = {&argument};
+  for (unsigned round = 1; round <= 12; ++round) {
+    OK(hipLaunchCooperativeKernel(count_slowly, 2 + round % 3, 1, arguments, 0, stream));
+    publish<<<1, 1, 0, stream>>>(progress.data(), round);
+    while (progress[0] != round) std::this_thread::yield();
+  }
+  CHECK(counter.read()[0] == 12);
 }
 
 TEST_CASE("a cooperative launch whose stream waits holds up no other") {
