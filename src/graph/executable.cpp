@@ -85,9 +85,7 @@ Result<const Marker*> Executable::count_launch(Stream& stream) {
     if (!same_stream) stream.timeline().wait_for(last.unfinished);
   }
   batches_.push({TRY(Marker::create(stream.device(), Marker::Waking::no, Marker::Source::other))});
-  // The host learns nothing from it, and another stream that waits for it acquires.
-  batches_.back().unfinished->make_light(false);
-  batches_.back().unfinished->needs_acquire = true;
+  batches_.back().unfinished->make_light(false);  // the packet that it rides on has acquired
   if (!same_stream) last_stream_ = Ref(&stream);
   return batches_.back().unfinished.get();
 }
