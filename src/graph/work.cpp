@@ -42,7 +42,6 @@ Status PacketWork::encode(const Launch& launch) {
   device = &launch.function->device;
   arguments = TRY(ArgumentBlock::allocate(*device, launch.encoded_bytes(), launch.encoded_alignment()));
   packet = TRY(launch.encode(arguments.data()));
-  ++stale_cache_epoch;  // the device may have cached the block's last contents
   manner = Manner::packet;
   return {};
 }

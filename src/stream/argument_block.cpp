@@ -58,6 +58,7 @@ Result<ArgumentBlock> ArgumentBlock::allocate(const Device& device, size_t size,
 }
 
 void ArgumentBlock::give_back() {
+  ++stale_cache_epoch;  // a device may have cached these contents
   const std::scoped_lock guard(shelf_->lock);
   shelf_->spare.push_back(data_);
 }

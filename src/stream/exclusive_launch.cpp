@@ -85,22 +85,22 @@ Result<Ref<ExclusiveLaunches::Job>> ExclusiveLaunches::prepare(const Launch& lau
   job->function = launch.function;
   job->needs_wave_sync = launch.cooperative && launch.function->module->uses_global_wave_sync();
   if (launch.multi_grid) job->barrier = launch.multi_grid->owner;
-  const auto space = [&](size_t size, size_t alignment) -> Result<std::byte*> {
-    return job->memory.emplace_back(TRY(ArgumentBlock::allocate(device_, size, alignment))).data();
+  const auto space = [&](size_t size, size_t alignment,
+                         ArgumentBlock::Caching caching = ArgumentBlock::cached) -> Result<std::byte*> {
+    return job->memory.emplace_back(TRY(ArgumentBlock::allocate(device_, size, alignment, caching))).data();
   };
   const auto add = [&](const Launch& each) -> Status {
     job->packets.emplace_back(TRY(each.encode(TRY(space(each.encoded_bytes(), each.encoded_alignment())))));
     return {};
   };
   if (launch.cooperative) {
-    void* fresh = TRY(space(sizeof(GridSync), alignof(GridSync)));
+    void* fresh = TRY(space(sizeof(GridSync), alignof(GridSync), ArgumentBlock::uncached));
     new (fresh) GridSync(grid_sync_of(launch));
     TRY(add(TRY(copy_launch(device_, {TRY(grid_sync_address())}, {address_of(fresh)}, {sizeof(GridSync)})).launch()));
     if (job->needs_wave_sync) TRY(add(TRY(wave_sync_launch(device_, launch.block_count())).launch()));
     TRY(check_scratch(launch));
   }
   TRY(add(launch));
-  job->packets.front() = job->packets.front().acquiring_system();  // its memory is recycled
   return job;
 }
 

@@ -114,7 +114,8 @@ TEST_CASE("a graph's edge between devices carries its data") {
 TEST_CASE("a graph's branches see what an engine wrote before they forked") {
   constexpr size_t kWords = 64 << 10;
   const DeviceArray<unsigned> device(kWords), sums(2);
-  const OwnedStream stream;
+  const OwnedStream stream, copier;
+  const OwnedEvent event(hipEventDisableTiming);
   // A node that waits keeps its branch in a queue of its own.
   const OwnedGraph graph;
   const OwnedEvent never_recorded;
@@ -127,8 +128,12 @@ TEST_CASE("a graph's branches see what an engine wrote before they forked") {
   gate.hold(stream);
   for (unsigned round = 0; round < 10; ++round) {
     sources[round * kWords] = round + 1;
+    OK(hipEventRecord(event, stream));
+    OK(hipStreamWaitEvent(copier, event, 0));
     OK(hipMemcpyAsync(device.data(), sources.data() + round * kWords, kWords * sizeof(unsigned), hipMemcpyDefault,
-                      stream));
+                      copier));
+    OK(hipEventRecord(event, copier));
+    OK(hipStreamWaitEvent(stream, event, 0));
     OK(hipGraphLaunch(executable, stream));
   }
   gate.open();
