@@ -33,7 +33,7 @@ class LoopSearch {
     if (arrives) return !address_moved;
 
     const Exit& exit = block.exit;
-    const bool branches = exit.kind == Exit::Kind::branch && !exit.call;
+    const bool branches = (exit.kind == Exit::Kind::branch && !exit.call) || exit.kind == Exit::Kind::wait;
     if (blocks == kLongestLoop || !(branches || exit.kind == Exit::Kind::jump || exit.kind == Exit::Kind::sleep))
       return false;
     return returns(exit.next, blocks + 1, address_moved) ||

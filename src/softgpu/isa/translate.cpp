@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "softgpu/isa/definitions.h"
+#include "softgpu/isa/spinning.h"
 
 namespace coxa::isa {
 namespace {
@@ -156,6 +157,7 @@ Block translate(Target target, Location start, std::span<const uint32_t> code) {
   block.exit.next = {pc, m.mode()};
   fold_branch(block);
   drop_unused_nodes(block);
+  if (spins(block)) block.exit.kind = Exit::Kind::wait;
   return block;
 }
 

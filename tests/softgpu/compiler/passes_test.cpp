@@ -32,6 +32,27 @@ TEST_CASE("a unit is cut at the targets of its branches") {
   CHECK(unit.blocks[1].next == 2);
 }
 
+TEST_CASE("a loop gives way to other waves if it can do nothing but wait for memory to change") {
+  const auto waits = [](const std::string& body) {
+    const Unit unit = kernel_of("again:\n" + body + R"(
+      v_cmp_eq_u32 vcc, v1, v4
+      s_or_b64 s[4:5], vcc, s[4:5]
+      s_andn2_b64 exec, exec, s[4:5]
+      s_cbranch_execnz again)");
+    return unit.blocks[0].code.exit.kind == isa::Exit::Kind::wait;
+  };
+  const std::string poll = "global_load_dword v1, v[2:3], off sc1\n";
+  CHECK(waits(poll));
+  CHECK(waits("flat_load_dword v1, v[2:3] sc0 sc1\n buffer_inv sc1\n v_lshrrev_b32 v1, 2, v1"));
+  CHECK(waits("v_mov_b32 v1, 0\n global_load_dword v1, v1, s[0:1] sc1"));
+
+  CHECK_FALSE(waits("global_load_dword v1, v[2:3], off"));
+  CHECK_FALSE(waits("global_load_dword v1, v1, s[0:1] sc1"));  // it follows a list
+  CHECK_FALSE(waits(poll + "v_add_u32 v2, 4, v2"));
+  CHECK_FALSE(waits(poll + "s_add_u32 s6, s6, 1"));
+  CHECK_FALSE(waits(poll + "global_store_dword v[6:7], v1, off"));
+}
+
 TEST_CASE("code that only raises a fault makes no unit") {
   const Unit trapping = kernel_of("s_trap 2");
   CHECK(trapping.problem);
