@@ -15,7 +15,7 @@ namespace coxa {
 // Changes whenever the host learns of something after which a device's cached lines may be stale: that work has
 // finished, so that the host, an engine or a peer may write what it read, or has written. A timeline's next dispatch
 // then acquires at system scope.
-inline constinit std::atomic<uint64_t> stale_cache_epoch = 1;
+alignas(64) inline constinit std::atomic<uint64_t> stale_cache_epoch = 1;
 
 // A pooled one-shot signal. It is recycled with the last reference, so whoever makes a device wait for it holds one
 // until that wait has retired. Any thread may call. What came before it is published by the signal's fall to zero.

@@ -87,6 +87,18 @@ class SharedEvent::Page : public RefCounted {
     return hsa::health();
   }
 
+  // Completes `done` once the record has finished. One worker waits for all of a record's waiters.
+  void complete_after(uint64_t record, const Ref<Marker>& done) {
+    std::unique_lock lock(mutex_);
+    std::vector<Ref<Marker>>& waiters = waiters_[record];
+    waiters.push_back(done);
+    if (waiters.size() > 1) return;
+    lock.unlock();
+    (void)wait(record);  // a fault sticks by itself
+    lock.lock();
+    for (const auto finished = waiters_.extract(record); const Ref<Marker>& each : finished.mapped()) each->complete();
+  }
+
   const Name name;
 
  private:
@@ -94,6 +106,8 @@ class SharedEvent::Page : public RefCounted {
 
   State& state_;
   const bool created_;
+  std::mutex mutex_;
+  std::map<uint64_t, std::vector<Ref<Marker>>> waiters_;  // by record
 };
 
 SharedEvent::SharedEvent(const Device& device, unsigned flags, Ref<Page> page)
@@ -149,7 +163,7 @@ Status SharedEvent::make_wait(Stream& waiter) {
   if (page_->is_finished(record) && !observed()) return {};
   return waiter.in_null_order([&] {
     observe_wait(waiter);
-    return waiter.call_on_host([page = page_, record] { (void)page->wait(record); });  // a fault sticks by itself
+    return waiter.hand_over([page = page_, record](const Ref<Marker>& done) { page->complete_after(record, done); });
   });
 }
 

@@ -165,10 +165,13 @@ Result<bool> Timeline::query() {
 void Timeline::throttle() {
   while (true) {
     std::unique_lock lock(mutex_);
-    if (position() - drained_ <= kMaxPacketsAhead || markers_.empty()) return;
-    const Ref<Marker> oldest = markers_.front();
+    if (position() - drained_ <= kMaxPacketsAhead) return;
+    Ref<Marker> oldest = markers_.empty() ? nullptr : markers_.front();
+    for (size_t index = 0; !oldest && index < held_.size(); ++index) {
+      if (held_[index].kind != Entry::wait) oldest = held_[index].marker;
+    }
     lock.unlock();
-    if (!oldest->wait().ok()) return;
+    if (!oldest || !oldest->wait().ok()) return;
     retire();
   }
 }

@@ -186,6 +186,27 @@ TEST_CASE("finished host functions and pending copies keep no queue and no threa
   CHECK(gpu_counts().queues <= 8);
 }
 
+TEST_CASE("streams that wait for an interprocess event share one thread") {
+  const DeviceArray<unsigned> counter(1);
+  const OwnedEvent shared(hipEventInterprocess | hipEventDisableTiming);
+  const Streams streams(300), others(2);
+  static std::atomic<bool> called;
+  const Gate gate;
+  gate.hold(others[0]);
+  OK(hipEventRecord(shared, others[0]));
+  for (const hipStream_t stream : streams) {
+    OK(hipStreamWaitEvent(stream, shared, 0));
+    count_in<<<1, 1, 0, stream>>>(counter.data());
+  }
+  // Workers take tasks in order, so all the waits have begun once this has run.
+  OK(hipLaunchHostFunc(others[1], [](void*) { called = true; }, nullptr));
+  OK(hipStreamSynchronize(others[1]));
+  CHECK((called && live_threads() < 30));
+  gate.open();
+  OK(hipDeviceSynchronize());
+  CHECK(counter.read()[0] == 300);
+}
+
 TEST_CASE("work waits while no thread can be made, and then runs") {
   const DeviceArray<unsigned> counter(1);
   static std::atomic<int> calls;
