@@ -1,5 +1,5 @@
-# The programs that ./run drives. Neither links a HIP runtime.
-foreach(program measure floor)
+# The programs that ./run drives. None links a HIP runtime.
+foreach(program measure count floor)
   add_executable(overhead_${program} ${program}.cpp)
   target_compile_definitions(overhead_${program} PRIVATE
     ROCR_LIBRARY="${COXA_ROCR_LIBRARY}" GPU_LIBRARY="$<TARGET_FILE:coxa-gpu>")
@@ -7,6 +7,8 @@ foreach(program measure floor)
   add_dependencies(overhead_${program} product)
 endforeach()
 target_link_libraries(overhead_measure PRIVATE coxa_headers)
+target_link_libraries(overhead_count PRIVATE coxa_headers)
+target_include_directories(overhead_count PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_link_libraries(overhead_floor PRIVATE hsa-runtime64::hsa-runtime64)
 
 # ./run compiles the kernel for the device present. This gives the linters its flags.

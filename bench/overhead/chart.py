@@ -4,19 +4,18 @@ import math
 from dataclasses import dataclass
 from html import escape
 
-LABELS, PLOT, MARGIN, TOP, ROW = 310, 440, 60, 56, 24
+LABELS, PLOT, MARGIN, TOP, ROW = 310, 440, 60, 38, 24
 
 
 @dataclass
 class Bar:
     label: str
     lead: float
-    target: float
 
 
-def draw(bars: list[Bar]) -> str:
+def draw(title: str, bars: list[Bar]) -> str:
     lowest = min(0, math.floor(math.log2(min(bar.lead for bar in bars))))
-    highest = max(1, math.ceil(math.log2(max(max(bar.lead, bar.target) for bar in bars))))
+    highest = max(1, math.ceil(math.log2(max(bar.lead for bar in bars))))
     bottom = TOP + ROW * len(bars)
 
     def x(ratio: float) -> float:
@@ -30,17 +29,15 @@ def draw(bars: list[Bar]) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}">',
         '<rect width="100%" height="100%" fill="white"/>',
         '<g font-family="sans-serif" font-size="13" fill="#222">',
-        text(width / 2, 22, "middle", "AMD's host cost divided by Coxa's (higher is better)"),
-        text(width / 2, 40, "middle", "Black ticks mark the targets"),
+        text(width / 2, 22, "middle", f"{title} (higher is better)"),
     ]
     for ratio in (2.0**power for power in range(lowest, highest + 1)):
         parts.append(f'<path d="M{x(ratio)} {TOP}V{bottom}" stroke="#ddd"/>')
         parts.append(text(x(ratio), bottom + 18, "middle", f"{ratio:g}x"))
     for row, bar in enumerate(bars):
         top = TOP + ROW * row
-        colour = "#5b9bd5" if bar.lead >= bar.target else "#e69f00"
+        colour = "#5b9bd5" if bar.lead >= 1 else "#e69f00"
         parts.append(text(LABELS - 8, top + 16, "end", bar.label))
         parts.append(f'<path d="M{x(1)} {top + 12}H{x(bar.lead)}" stroke="{colour}" stroke-width="16"/>')
-        parts.append(f'<path d="M{x(bar.target)} {top + 2}v20" stroke="black" stroke-width="2"/>')
-        parts.append(text(x(max(bar.lead, bar.target)) + 6, top + 16, "start", f"{bar.lead:.1f}x"))
+        parts.append(text(x(max(bar.lead, 1)) + 6, top + 16, "start", f"{bar.lead:.1f}x"))
     return "\n".join([*parts, "</g></svg>\n"])

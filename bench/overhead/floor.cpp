@@ -60,7 +60,7 @@ void dispatch(hsa_queue_t* queue, uint64_t index, uint64_t kernel) {
 
 int main(int argc, char** argv) {
   require(argc == 2, "usage: floor CODE_OBJECT");
-  load_rocr();
+  load_rocr(ROCR_LIBRARY);
   HSA(hsa_init);
   const hsa_agent_t gpu = first_gpu();
   const std::vector<char> code = read_file(argv[1]);

@@ -12,8 +12,8 @@ inline void* load_library(const char* path) {
 }
 
 // A runtime that is loaded after this finds ROCR already there, so all get the same copy.
-inline void load_rocr() {
-  load_library(ROCR_LIBRARY);
+inline void load_rocr(const char* path) {
+  load_library(path);
   const char* gpu = std::getenv("COXA_GPU");
   if (gpu && std::string_view(gpu) == "hardware") return;
   const char* error = reinterpret_cast<const char* (*)()>(dlsym(load_library(GPU_LIBRARY), "coxa_gpu_attach"))();

@@ -1,7 +1,4 @@
-// measure RUNTIME CODE_OBJECT [WORKLOAD...]: loads a HIP runtime by its path, and times its calls.
-#define COXA_BUILDING_RUNTIME  // declares the compiler's hooks, and leaves out the C++ overloads
-#include <hip/hip_runtime_api.h>
-
+// measure RUNTIME ROCR CODE_OBJECT [WORKLOAD...]: loads a HIP runtime by its path, and times its calls.
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -10,14 +7,7 @@
 #include <random>
 #include <thread>
 
-#include "loading.h"
-
-#define FUNCTION(name)                                                                  \
-  [] {                                                                                  \
-    static const auto found = reinterpret_cast<decltype(&name)>(dlsym(runtime, #name)); \
-    return found;                                                                       \
-  }()
-#define HIP(name, ...) require(FUNCTION(name)(__VA_ARGS__) == hipSuccess, #name)
+#include "client.h"
 
 namespace {
 
@@ -25,39 +15,6 @@ using Samples = std::vector<double>;
 
 constexpr int kBatch = 500, kChain = 1000;
 constexpr size_t kBlockBytes = 4096, kCopyBytes = 64;
-
-void* runtime = nullptr;
-std::vector<char> code_object;
-hipStream_t stream = nullptr;
-
-// The kernel's host stub is never called: its address is the kernel's name.
-const char stub = 0;
-const dim3 kGrid(4), kBlock(256);
-void *out = nullptr, *in = nullptr;
-float factor = 2;
-int count = 1024;
-void* arguments[] = {&out, &in, &factor, &count};
-
-void nothing() {}
-void launch(hipStream_t on) { HIP(hipLaunchKernel, &stub, kGrid, kBlock, arguments, 0, on); }
-void finish() { HIP(hipStreamSynchronize, stream); }
-
-hipStream_t new_stream() {
-  hipStream_t made = nullptr;
-  HIP(hipStreamCreate, &made);
-  return made;
-}
-
-// What a compiled program does before main().
-void register_kernel() {
-  static const struct {
-    uint32_t magic = 0x48495046, version = 1;
-    const void *bundle = code_object.data(), *unused = nullptr;
-  } wrapper;
-  static char name[] = "scale";
-  void** binary = FUNCTION(__hipRegisterFatBinary)(&wrapper);
-  FUNCTION(__hipRegisterFunction)(binary, &stub, name, name, -1, nullptr, nullptr, nullptr, nullptr, nullptr);
-}
 
 double peak_resident_bytes() {
   std::FILE* status = std::fopen("/proc/self/status", "r");
@@ -70,14 +27,11 @@ double peak_resident_bytes() {
   return kibibytes * 1024;
 }
 
-void start(const char* path) {
+void nothing() {}
+
+void start(const char* path, const char* rocr) {
   const double start = nanoseconds_now();
-  load_rocr();
-  runtime = load_library(path);
-  register_kernel();
-  stream = new_stream();
-  launch(stream);
-  finish();
+  start_runtime(path, rocr);
   print_samples("start", {nanoseconds_now() - start});
   print_samples("memory", {peak_resident_bytes()});
 }
@@ -135,8 +89,15 @@ Samples event_edge() {
   return samples;
 }
 
+// A runtime may put off making a stream's queue until it is used.
 Samples stream_life() {
-  return sample_each(50, [] { HIP(hipStreamDestroy, new_stream()); }, nothing);
+  const auto life = [] {
+    const hipStream_t own = new_stream();
+    launch(own);
+    HIP(hipStreamSynchronize, own);
+    HIP(hipStreamDestroy, own);
+  };
+  return sample_each(20, life, nothing);
 }
 
 Samples module_life() {
@@ -152,48 +113,14 @@ Samples module_life() {
 
 // Graphs
 
-hipKernelNodeParams node_parameters() {
-  hipKernelNodeParams parameters = {};
-  parameters.func = const_cast<char*>(&stub);
-  parameters.gridDim = kGrid;
-  parameters.blockDim = kBlock;
-  parameters.kernelParams = arguments;
-  return parameters;
+// Times `call` on an executable of the graph, whose launches end before the next sample.
+template <class Call>
+Samples sample_executable(const Graph& graph, Call call) {
+  const hipGraphExec_t executable = graph.instantiate();
+  Samples samples = sample(1, [&] { call(executable); }, finish);
+  HIP(hipGraphExecDestroy, executable);
+  return samples;
 }
-
-struct Graph {
-  Graph() { HIP(hipGraphCreate, &graph, 0); }
-  Graph(const Graph&) = delete;
-  ~Graph() { HIP(hipGraphDestroy, graph); }
-
-  void add(const hipGraphNode_t* after, size_t count) {
-    const hipKernelNodeParams parameters = node_parameters();
-    hipGraphNode_t node = nullptr;
-    HIP(hipGraphAddKernelNode, &node, graph, after, count, &parameters);
-    last = node;
-  }
-  void extend(int length) {
-    for (int index = 0; index < length; ++index) add(last ? &last : nullptr, last ? 1 : 0);
-  }
-  hipGraphExec_t instantiate() const {
-    hipGraphExec_t executable = nullptr;
-    HIP(hipGraphInstantiate, &executable, graph, nullptr, nullptr, 0);
-    return executable;
-  }
-  // Times `call` on an executable of this graph, whose launches end before the next sample.
-  template <class Call>
-  Samples sample_executable(Call call) const {
-    const hipGraphExec_t executable = instantiate();
-    Samples samples = sample(1, [&] { call(executable); }, finish);
-    HIP(hipGraphExecDestroy, executable);
-    return samples;
-  }
-
-  hipGraph_t graph = nullptr;
-  hipGraphNode_t last = nullptr;
-};
-
-void launch_graph(hipGraphExec_t executable) { HIP(hipGraphLaunch, executable, stream); }
 
 Samples chain_build() {
   std::optional<Graph> chain;
@@ -210,28 +137,20 @@ Samples chain_instantiate() {
 Samples chain_launch() {
   Graph chain;
   chain.extend(kChain);
-  return chain.sample_executable(launch_graph);
+  return sample_executable(chain, launch_graph);
 }
 
 Samples fork_join_launch() {
   Graph graph;
-  graph.extend(1);
-  const hipGraphNode_t root = graph.last;
-  std::array<hipGraphNode_t, 4> ends = {};
-  for (hipGraphNode_t& end : ends) {
-    graph.last = root;
-    graph.extend(25);
-    end = graph.last;
-  }
-  graph.add(ends.data(), ends.size());
-  return graph.sample_executable(launch_graph);
+  graph.fork_and_join();
+  return sample_executable(graph, launch_graph);
 }
 
 // Changes one node's arguments in a chain of 100, and launches it.
 Samples node_update() {
   Graph chain;
   chain.extend(100);
-  return chain.sample_executable([&](hipGraphExec_t executable) {
+  return sample_executable(chain, [&](hipGraphExec_t executable) {
     const hipKernelNodeParams parameters = node_parameters();
     ++count;
     HIP(hipGraphExecKernelNodeSetParams, executable, chain.last, &parameters);
@@ -244,7 +163,7 @@ Samples graph_update() {
   std::array<Graph, 2> chains;
   for (Graph& chain : chains) ++count, chain.extend(100);
   size_t turn = 0;
-  return chains[0].sample_executable([&](hipGraphExec_t executable) {
+  return sample_executable(chains[0], [&](hipGraphExec_t executable) {
     hipGraphNode_t culprit = nullptr;
     hipGraphExecUpdateResult result = {};
     HIP(hipGraphExecUpdate, executable, chains[++turn % 2].graph, &culprit, &result);
@@ -323,13 +242,14 @@ constexpr std::pair<std::string_view, Samples (*)()> kWorkloads[] = {
 }  // namespace
 
 int main(int argc, char** argv) {
-  require(argc >= 3, "usage: measure RUNTIME CODE_OBJECT [WORKLOAD...]");
-  code_object = read_file(argv[2]);
-  start(argv[1]);
+  require(argc >= 4, "usage: measure RUNTIME ROCR CODE_OBJECT [WORKLOAD...]");
+  code_object = read_file(argv[3]);
+  start(argv[1], argv[2]);
+  print_version();
   out = new_block();
   in = new_block();
   for (const auto& [name, run] : kWorkloads) {
-    if (argc == 3 || std::count(argv + 3, argv + argc, name) != 0) print_samples(name, run());
+    if (argc == 4 || std::count(argv + 4, argv + argc, name) != 0) print_samples(name, run());
   }
   std::fflush(stdout);
   std::_Exit(0);
