@@ -28,6 +28,10 @@ void Occupancy::requeue(Share& share, uint64_t kept, uint64_t wanted) {
   for (size_t kind = 0; kind < free_.size(); ++kind) free_[kind] += (share.places() - kept) * share.each_[kind];
   share.wanted_ = wanted;
   share.places_.store(kept, std::memory_order_relaxed);
+  if (line_.empty()) {
+    fill(share);
+    if (share.places() == wanted) return;
+  }
   std::erase(line_, &share);
   line_.push_back(&share);
   serve_line();

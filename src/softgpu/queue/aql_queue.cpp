@@ -109,7 +109,7 @@ class AqlQueue final : public Queue {
 
     in_hand_ = next_;
     if (gpu().strict_random) check_strictly(gpu(), packet);
-    if (start_time_ == 0 && profiling()) start_time_ = gpu().clock();
+    if (start_time_ == 0 && packet.completion_signal().handle != 0 && profiling()) start_time_ = gpu().clock();
     if (packet.type() == HSA_PACKET_TYPE_KERNEL_DISPATCH) return start_dispatch(packet);
     if (!process(packet)) return false;
     acquire(packet);
@@ -122,17 +122,17 @@ class AqlQueue final : public Queue {
   }
 
   void invalidate_caches() {
-    count(&GpuCounts::system_acquires);
+    count_while_polling(&GpuCounts::system_acquires);
     gpu().argument_lines.invalidate();
     gpu().memory.acquire();
   }
 
   void count_dispatch(const hsa_kernel_dispatch_packet_t& packet, const KernelDescriptor& kernel) {
-    count(&GpuCounts::dispatches);
-    if (!std::exchange(has_dispatched_, true)) count(&GpuCounts::kernel_queues);
+    count_while_polling(&GpuCounts::dispatches);
+    if (!std::exchange(has_dispatched_, true)) count_while_polling(&GpuCounts::kernel_queues);
     const uint64_t arguments = address_of(packet.kernarg_address);
     if (const uint64_t lines = gpu().argument_lines.read(gpu().memory, arguments, kernel.argument_bytes))
-      count(&GpuCounts::argument_reads, lines);
+      count_while_polling(&GpuCounts::argument_reads, lines);
   }
 
   bool process(const Packet& packet) {
@@ -207,19 +207,9 @@ class AqlQueue final : public Queue {
     if (packet.private_segment_size != 0 && !acquire_scratch(packet, wave_size == 32)) return false;
     acquire(aql);
     count_dispatch(packet, kernel);
-    const uint64_t packet_address = ring_address_ + (&slot(next_) - ring_.data()) * sizeof(Packet);
-    const isa::Dispatch launch = {.packet = packet,
-                                  .packet_address = packet_address,
-                                  .queue_address = descriptor_address_,
-                                  .id = next_,
-                                  .wave_size = wave_size,
-                                  .resident_workgroups = resident_workgroups(
-                                      {model.target, model.compute_units, scratch_waves()}, kernel, packet),
-                                  .workgroup_room = workgroup_room(model.target, kernel, packet),
-                                  .global_sync = global_sync()};
     const bool skipped = !check::is_checking() && ends_at_once(gpu(), kernel, packet.kernel_object);
-    std::shared_ptr<isa::Execution> execution = skipped ? nullptr : gpu().engine->take(launch);
-    if (settings().log_gpu) log_dispatch(launch, execution.get());
+    std::shared_ptr<isa::Execution> execution = skipped ? nullptr : gpu().engine->take(describe(packet, kernel));
+    if (settings().log_gpu) log_dispatch(describe(packet, kernel), execution.get());
 
     Running dispatch = {next_++, std::exchange(start_time_, 0), std::move(execution)};
     if (dispatch.execution && !ends_on_starting(dispatch)) {
@@ -228,6 +218,20 @@ class AqlQueue final : public Queue {
       finish_dispatch(dispatch);
     }
     return true;
+  }
+
+  // Packet next_, for the engine.
+  isa::Dispatch describe(const hsa_kernel_dispatch_packet_t& packet, const KernelDescriptor& kernel) const {
+    const GpuModel& model = gpu().model;
+    const Capacity capacity = {model.target, model.compute_units, scratch_waves()};
+    return {.packet = packet,
+            .packet_address = ring_address_ + (&slot(next_) - ring_.data()) * sizeof(Packet),
+            .queue_address = descriptor_address_,
+            .id = next_,
+            .wave_size = isa::wave_size(model.target, kernel),
+            .resident_workgroups = resident_workgroups(capacity, kernel, packet),
+            .workgroup_room = workgroup_room(model.target, kernel, packet),
+            .global_sync = global_sync()};
   }
 
   // In strict mode it starts late, so that later packets can overtake.
@@ -319,9 +323,9 @@ class AqlQueue final : public Queue {
   // The slot is released first, so that whoever sees the signal also finds room in the ring.
   void complete(uint64_t index, uint64_t start_time) {
     const hsa_signal_t completion = slot(index).completion_signal();
-    count(&GpuCounts::packets);
+    count_while_polling(&GpuCounts::packets);
     if (slot(index).release_scope() == HSA_FENCE_SCOPE_SYSTEM) {
-      count(&GpuCounts::system_releases);
+      count_while_polling(&GpuCounts::system_releases);
       gpu().memory.release();
     }
     __atomic_store_n(&slot(index).header, HSA_PACKET_TYPE_INVALID, __ATOMIC_RELAXED);

@@ -124,12 +124,12 @@ class SdmaQueue final : public Queue {
 
   void copy(uint64_t to, uint64_t from, uint64_t size) {
     spent_ += std::max(size, kBytesPerCommand);
-    count(&GpuCounts::copied_bytes, size);
+    count_while_polling(&GpuCounts::copied_bytes, size);
     gpu().memory.copy(to, from, size);
   }
 
   bool copy_linear() {
-    if (done_ == 0) count(&GpuCounts::copies);
+    if (done_ == 0) count_while_polling(&GpuCounts::copies);
     const uint64_t size = field(word(1), 0, 30) + 1;
     const uint64_t part = std::min(size - done_, kBytesPerPoll);
     copy(two_words(5) + done_, two_words(3) + done_, part);
@@ -152,7 +152,7 @@ class SdmaQueue final : public Queue {
     const uint64_t width = uint64_t{field(word(11), 0, 14) + 1} << element_shift;
     const uint64_t height = field(word(11), 16, 14) + 1;
     const uint64_t rows = height * (field(word(12), 0, 11) + 1);
-    if (done_ == 0) count(&GpuCounts::copies);
+    if (done_ == 0) count_while_polling(&GpuCounts::copies);
     for (; done_ < rows && spent_ < kBytesPerPoll; ++done_) {
       copy(to.row(done_ % height, done_ / height), from.row(done_ % height, done_ / height), width);
     }
@@ -165,8 +165,8 @@ class SdmaQueue final : public Queue {
     const uint64_t address = words ? align_down(two_words(1), 4) : two_words(1);
     const uint64_t size = align_up(field(word(4), 0, 22) + 1, words ? 4 : 1);
     spent_ += size;
-    count(&GpuCounts::copies);
-    count(&GpuCounts::copied_bytes, size);
+    count_while_polling(&GpuCounts::copies);
+    count_while_polling(&GpuCounts::copied_bytes, size);
     gpu().memory.fill(address, size, word(3), words);
   }
 
