@@ -49,6 +49,15 @@ void push_over_link(volatile std::byte* last) {
   [[maybe_unused]] const std::byte landed = *last;
 }
 
+// Where that memory is the host's after all, as on an APU or a software GPU, the fence would wait for each line to be
+// fetched. The next launch most often writes what follows. A prefetch never faults, and does nothing across a link.
+void prefetch_after(const std::byte* space, size_t bytes) {
+  constexpr size_t kCacheLine = 64, kMost = 512;
+  const size_t stride = std::min(align_up(bytes, ArgumentBlock::kLine), kMost);
+  for (size_t offset = 0; offset < stride; offset += kCacheLine)
+    asm volatile("prefetchw (%0)" : : "r"(address_of(space) + 2 * stride + offset));
+}
+
 // It runs under a timeline's lock, so it must not submit to a user's stream.
 Result<uint64_t> hidden_value(const Launch& launch, Hidden kind) {
   const Device& device = launch.function->device;
@@ -153,7 +162,10 @@ Result<hsa::DispatchPacket> Launch::encode(std::byte* space) const {
   }
 
   const Device& device = function->device;
-  if (device.takes_arguments_in_own_memory) push_over_link(space + kernel.argument_bytes);
+  if (device.takes_arguments_in_own_memory) {
+    push_over_link(space + kernel.argument_bytes);
+    prefetch_after(space, encoded_bytes());
+  }
 
   // Kernels need only see each other's writes. A timeline widens the acquire when anything else may have written, and a
   // marker publishes their writes further.
