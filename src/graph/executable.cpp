@@ -85,7 +85,7 @@ Result<const Marker*> Executable::count_launch(Stream& stream) {
     if (!same_stream) stream.timeline().wait_for(last.unfinished);
   }
   batches_.push({TRY(Marker::create(stream.device(), Marker::Waking::no, Marker::Source::other))});
-  batches_.back().unfinished->make_light(false);  // the packet that it rides on has acquired
+  batches_.back().unfinished->make_light(kNeverAcquired);  // the packet that it rides on has acquired
   if (!same_stream) last_stream_ = Ref(&stream);
   return batches_.back().unfinished.get();
 }

@@ -48,7 +48,7 @@ void Marker::dispose() {
   timeline = position = 0;
   is_light = is_own_work = false;
   engines = nullptr;
-  needs_acquire = true;
+  acquired = 0;
   watched_.store(false, std::memory_order_relaxed);
   unnoticed_.store(true, std::memory_order_relaxed);
   time_.store(0, std::memory_order_relaxed);
@@ -74,10 +74,10 @@ void Marker::notice() const {
   unnoticed_.store(false, std::memory_order_release);
 }
 
-void Marker::make_light(bool follows_outside_writes) {
+void Marker::make_light(uint64_t epoch) {
   is_light = true;
-  needs_acquire = follows_outside_writes;
-  unnoticed_.store(follows_outside_writes, std::memory_order_relaxed);
+  acquired = epoch;
+  unnoticed_.store(epoch == 0, std::memory_order_relaxed);
 }
 
 void Marker::set_queued() {

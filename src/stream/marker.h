@@ -12,10 +12,12 @@
 
 namespace coxa {
 
+constexpr uint64_t kNeverAcquired = 1;
+
 // Changes whenever the host learns of something after which a device's cached lines may be stale: that work has
 // finished, so that the host, an engine or a peer may write what it read, or has written. A timeline's next dispatch
 // then acquires at system scope.
-alignas(64) inline constinit std::atomic<uint64_t> stale_cache_epoch = 1;
+alignas(64) inline constinit std::atomic<uint64_t> stale_cache_epoch = kNeverAcquired + 1;
 
 // A pooled one-shot signal. It is recycled with the last reference, so whoever makes a device wait for it holds one
 // until that wait has retired. Any thread may call. What came before it is published by the signal's fall to zero.
@@ -58,14 +60,14 @@ class Marker : public RefCounted {
   // Each ends the time in which it is held, or a host task's.
   void set_queued();
   void complete();
-  // It releases nothing beyond its device. Say so before another thread has it.
-  void make_light(bool follows_outside_writes);
+  // It releases nothing beyond its device. Say so before another thread has it, and what `acquired` is.
+  void make_light(uint64_t epoch);
 
   // Which timeline it is on, and where; zeros for none. All are set before another thread has it.
   uint64_t timeline = 0;
   uint64_t position = 0;
   bool is_light = false;
-  bool needs_acquire = true;      // work that waits for it must then acquire at system scope
+  uint64_t acquired = 0;  // the stale_cache_epoch up to which work before it has acquired; zero if work after it must
   const void* engines = nullptr;  // the CopyEngines whose copy it ends
   bool is_own_work = false;       // it stands for a stream's own copy or launch, which ran outside its queue
 

@@ -32,7 +32,8 @@ void Timeline::join_outside_work() {
 // A wait has no fence: the next dispatch acquires, if the marker needs that.
 void Timeline::append_wait(const Ref<Marker>& marker) {
   constexpr uint16_t kHeader = hsa::packet_header(hsa::PacketType::barrier_and, Scope::none, Scope::none);
-  if (marker->needs_acquire) acquired_ = 0;
+  const bool must_acquire = acquired_ == 0 || marker->acquired == 0 || &marker->device() != &device_;
+  acquired_ = must_acquire ? 0 : std::max(acquired_, marker->acquired);
   held_waits_ += !marker->is_own_work;
   hold({Entry::wait, marker, hsa::BarrierPacket{.header = kHeader, .awaited = {marker->signal().handle()}}});
   feed();
@@ -47,7 +48,7 @@ Result<Ref<Marker>> Timeline::append_marker(Audience audience) {
   // Each dispatch has released to its device already.
   const hsa::Packet packet =
       hsa::marker_packet(marker->signal().handle(), is_light(audience) ? Scope::none : Scope::system);
-  if (is_light(audience)) marker->make_light(acquired_ == 0);
+  if (is_light(audience)) marker->make_light(acquired_);
   marker->timeline = id_;
   marker->position = marked_ = position() + 1;
   if (at_once) {

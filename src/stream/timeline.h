@@ -158,10 +158,11 @@ class Timeline final : public Progress {
 
   Fifo<Entry> held_;
   Ref<Marker> resumes_after_;
-  uint64_t queued_ = 0;        // the position of the last packet in a queue
-  uint64_t drained_ = 0;       // the position of the last marker that was seen to fall, light or not
-  uint64_t marked_ = 0;        // the last marker's position
-  uint64_t acquired_ = 0;      // the stale_cache_epoch of its last system-scope acquire; zero if it needs one anyway
+  uint64_t queued_ = 0;   // the position of the last packet in a queue
+  uint64_t drained_ = 0;  // the position of the last marker that was seen to fall, light or not
+  uint64_t marked_ = 0;   // the last marker's position
+  // The stale_cache_epoch of its last system-scope acquire; zero if it needs one anyway.
+  uint64_t acquired_ = kNeverAcquired;
   size_t held_waits_ = 0;      // for others than itself
   Fifo<Ref<Marker>> markers_;  // in order, once they are no longer held
   Fifo<Ref<Marker>> stalls_;   // what its queue waits for
