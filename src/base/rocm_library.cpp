@@ -143,7 +143,8 @@ Result<RocmLibrary> open_rocm_library(std::span<const char* const> sonames, cons
   for (const char* soname : sonames) {
     if (void* handle = dlopen(soname, kOpenFlags)) return accept(handle, Origin::system, check);
   }
-  return fail(ENOENT, "{} is missing, and the system has none", in_quotes(own_library_folder() + "/" + sonames.back()));
+  const fs::path own = (fs::path(own_library_folder()) / sonames.back()).lexically_normal();
+  return fail(ENOENT, "{} is missing, and the system has none", in_quotes(own.native()));
 }
 
 }  // namespace coxa
