@@ -79,7 +79,8 @@ Status hipOccupancyMaxActiveClusters(Call call, int* clusters, const void* kerne
   TRY(require(clusters, config));
   const auto [x, y, z] = config->blockDim;
   const uint64_t threads = checked_product(uint64_t{x} * y, z).value_or(UINT64_MAX);
-  TRY(hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(call, clusters, kernel, std::min<uint64_t>(threads, INT32_MAX), config->dynamicSmemBytes, 0));
+  TRY(hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
+      call, clusters, kernel, std::min<uint64_t>(threads, INT32_MAX), config->dynamicSmemBytes, 0));
   *clusters *= call.device().compute_units;
   return {};
 }

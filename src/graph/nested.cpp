@@ -1,4 +1,6 @@
 // The nodes that own graphs, and their conditions.
+#include <algorithm>
+
 #include "graph/graph.h"
 
 namespace coxa::graph {

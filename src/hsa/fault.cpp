@@ -8,7 +8,8 @@ namespace coxa::hsa {
 namespace {
 
 hsa_status_t on_system_event(const hsa_amd_event_t* event, void*) {
-  if (event->event_type == HSA_AMD_GPU_MEMORY_FAULT_EVENT && event->memory_fault.fault_reason_mask & HSA_AMD_MEMORY_FAULT_IMPRECISE) {
+  if (event->event_type == HSA_AMD_GPU_MEMORY_FAULT_EVENT &&
+      event->memory_fault.fault_reason_mask & HSA_AMD_MEMORY_FAULT_IMPRECISE) {
     report_fault(fail(hipErrorIllegalAddress, "GPU fault, at an address that the driver cannot tell"));
   } else if (event->event_type == HSA_AMD_GPU_MEMORY_FAULT_EVENT) {
     const bool read_only = event->memory_fault.fault_reason_mask & HSA_AMD_MEMORY_FAULT_READ_ONLY;

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "base/imports.h"
 #include <cstdlib>
+#include "base/imports.h"
 
 namespace coxa::hsa {
 namespace {

@@ -40,7 +40,9 @@ uint32_t waves_per_simd(const Device& device, const KernelInfo& kernel) {
   const uint32_t registers = std::max(kernel.vector_registers, kernel.descriptor.vector_register_units() * unit);
   waves = std::min(waves, size * halves / align_up(registers, granule * halves));
   if (device.major < 10)
-    waves = std::min(waves, kScalarFile / align_up(std::max(kernel.scalar_registers, kernel.descriptor.scalar_registers()), kScalarGranule));
+    waves =
+        std::min(waves, kScalarFile / align_up(std::max(kernel.scalar_registers, kernel.descriptor.scalar_registers()),
+                                               kScalarGranule));
   return waves;
 }
 

@@ -1,5 +1,6 @@
 #include "rtc/choice.h"
 
+#include <algorithm>
 #include <mutex>
 
 #include "base/log.h"

@@ -1,5 +1,6 @@
 #include "stream/exclusive_launch.h"
 
+#include <algorithm>
 #include <vector>
 
 #include "hsa/device_memory.h"

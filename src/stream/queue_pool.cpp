@@ -1,5 +1,7 @@
 #include "stream/queue_pool.h"
 
+#include <algorithm>
+
 #include "base/settings.h"
 #include "hsa/fault.h"
 #include "stream/workers.h"

@@ -1,5 +1,7 @@
 #include "stream/scheduler.h"
 
+#include <algorithm>
+
 #include "hsa/fault.h"
 #include "stream/workers.h"
 

@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <map>
+#include <mutex>
 #include <unordered_map>
 
 #include "base/fifo.h"

@@ -1,5 +1,7 @@
 #include "stream/timeline.h"
 
+#include <algorithm>
+
 #include "stream/state.h"
 
 namespace coxa {

@@ -63,8 +63,8 @@ void Timeline::resume() {
 
 // A marker that releases all that is in its queue, and comes before any held entry. Null if none can be had.
 Ref<Marker> Timeline::seal() {
-  for (size_t index = markers_.size(); index-- > 0 && markers_[index]->position >= queued_;) {
-    if (markers_[index]->position == queued_ && !markers_[index]->is_light) return markers_[index];
+  for (size_t index = markers_.size(); index > 0 && markers_[index - 1]->position >= queued_; --index) {
+    if (const Ref<Marker>& known = markers_[index - 1]; known->position == queued_ && !known->is_light) return known;
   }
   Result<Ref<Marker>> marker = Marker::create(device_, Marker::Waking::yes, Marker::Source::queued);
   if (!marker.ok() || !queue_->has_room(1)) return nullptr;

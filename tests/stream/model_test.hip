@@ -156,12 +156,13 @@ class RandomProgram {
 TEST_CASE("random programs keep their order with any limit on queues") {
   const char* limit = GENERATE("1", "2", "4");
   CAPTURE(limit);
-  CHECK(in_child([&] {
-          setenv("GPU_MAX_HW_QUEUES", limit, 1);
-          for (unsigned seed = 0; seed < 25; ++seed) {
-            CAPTURE(seed);
-            RandomProgram(seed).run();
-          }
-          return 0;
-        }) == 0);
+  const int outcome = in_child([&] {
+    setenv("GPU_MAX_HW_QUEUES", limit, 1);
+    for (unsigned seed = 0; seed < 25; ++seed) {
+      CAPTURE(seed);
+      RandomProgram(seed).run();
+    }
+    return 0;
+  });
+  CHECK(outcome == 0);
 }

@@ -11,7 +11,6 @@ namespace {
 
 using isa::Access;
 using isa::Atomic;
-using isa::Engine;
 using isa::Exit;
 using Kind = Finding::Kind;
 

@@ -1,6 +1,7 @@
 // Derives linear forms from the arithmetic that compilers use for indices and addresses.
 #include "softgpu/compiler/linear.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace coxa::compiler {

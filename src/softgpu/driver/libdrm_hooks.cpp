@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstring>
 
 #include "softgpu/driver/driver.h"
 #include "softgpu/driver/hooks.h"
