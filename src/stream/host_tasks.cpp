@@ -81,9 +81,9 @@ Status Stream::call_on_host(std::function<void()> task) {
       own->clear();
     };
   }
-  return hand_over([timeline = timeline_, task = std::move(task)](const Ref<Marker>& done) {
+  return hand_over([timeline = timeline_, task = std::move(task)](const Ref<Marker>& done) mutable {
     running = {timeline.get(), done->position};
-    task();
+    std::exchange(task, nullptr)();  // what it holds is free by the time that anyone sees it done
     running = {};
     timeline->set_awaited_by_task(nullptr);
     done->complete();
