@@ -12,7 +12,8 @@ namespace coxa::graph {
 
 Result<Ref<NodeMemory>> MemoryBooks::add(const Sharing& sharing, size_t size) {
   const std::scoped_lock lock(mutex_);
-  const Ref block(new NodeMemory(TRY(slabs_.take(sharing, size))));
+  Slabs::Part taken = TRY(slabs_.take(sharing, size));
+  const Ref block(new NodeMemory(std::move(taken)));
   const Slabs::Part& part = block->part_;
   if (part.is_first && part.slab->has_memory()) count(*part.slab, hipGraphMemAttrReservedMemCurrent, part.slab->size());
   block->listing_ = AddressMap::insert({.address = part.address,

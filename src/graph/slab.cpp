@@ -15,7 +15,10 @@ constexpr size_t kLeastSlabBytes = 2 * kMiB;
 }  // namespace
 
 Result<Ref<Slab>> Slab::create(const Sharing& sharing, size_t size) {
-  if (sharing.device->virtual_memory) return Ref(new Slab(sharing, TRY(hsa::AddressRange::reserve(size))));
+  if (sharing.device->virtual_memory) {
+    hsa::AddressRange range = TRY(hsa::AddressRange::reserve(size));
+    return Ref(new Slab(sharing, std::move(range)));
+  }
   // ROCR would cut any other size from slabs of its own, and open all of such a slab to the peers.
   hsa::Buffer buffer = TRY(hsa::Buffer::allocate(sharing.device->pools.coarse, align_up(size, kLeastSlabBytes)));
   std::vector<uint64_t> agents;
