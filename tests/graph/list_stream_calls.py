@@ -7,7 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(ROOT / "src/api"))
 
-from generate import read_functions
+from generate import read_functions  # type: ignore[import-not-found, unused-ignore]
 
 NAMES_A_STREAM = re.compile(r"hipStream_t |LaunchConfig|LAUNCH_CONFIG|LaunchParams")
 USES_THE_DEFAULT = re.compile(r"hip(Drv)?(Memcpy|Memset|Launch)")
