@@ -21,6 +21,11 @@ void run_for_program(const auto& function) {
   function(hsa::health());
 }
 
+void run_on_worker_after(const Ref<Marker>& marker, std::function<void()> task) {
+  if (!marker || marker->reached()) return run_on_worker(std::move(task));
+  Scheduler::get().when_reached(marker, [task = std::move(task)]() mutable { run_on_worker(std::move(task)); });
+}
+
 }  // namespace
 
 // Nothing that depends on an unfinished task is in a queue, so the held waits are all that need be followed.
@@ -49,8 +54,7 @@ Status check_host_task_may_wait(const Marker& marker) {
 }
 
 Status Stream::after_work(std::function<void()> task) {
-  Scheduler::get().when_reached(TRY(timeline_->mark()),
-                                [task = std::move(task)]() mutable { run_on_worker(std::move(task)); });
+  run_on_worker_after(TRY(timeline_->mark()), std::move(task));
   return {};
 }
 
@@ -58,12 +62,7 @@ Result<Ref<Marker>> Timeline::Writer::hand_over(std::function<void(const Ref<Mar
   const Ref<Marker> done = TRY(Marker::create(timeline_.device(), Marker::Waking::yes, Marker::Source::host_task));
   const Ref<Marker> after = TRY(mark_if_busy(Audience::host));
   add_outside_work(done);
-  std::function<void()> run = [task = std::move(task), done] { task(done); };
-  if (!after || after->reached()) {
-    run_on_worker(std::move(run));
-  } else {
-    Scheduler::get().when_reached(after, [run = std::move(run)]() mutable { run_on_worker(std::move(run)); });
-  }
+  run_on_worker_after(after, [task = std::move(task), done] { task(done); });
   return done;
 }
 

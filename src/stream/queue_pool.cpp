@@ -65,11 +65,11 @@ std::vector<Ref<Timeline>> QueuePool::busy_timelines() {
   return busy;
 }
 
-Result<uint64_t> QueuePool::any_queue(const hsa::QueueOptions& options) {
+Result<uint64_t> QueuePool::any_queue() {
   if (const uint64_t known = first_queue_.load(std::memory_order_acquire)) [[likely]]
     return known;
   const std::scoped_lock lock(mutex_);
-  if (loans_.empty()) TRY(add_queue(options));
+  if (loans_.empty()) TRY(add_queue({}));
   return first_queue_.load();
 }
 

@@ -31,7 +31,7 @@ class QueuePool {
   // Every timeline that may have unfinished work.
   std::vector<Ref<Timeline>> busy_timelines();
   // The address of one of the device's queues. It makes the first if need be.
-  Result<uint64_t> any_queue(const hsa::QueueOptions& options = {});
+  Result<uint64_t> any_queue();
 
  private:
   using Clock = Scheduler::Clock;

@@ -30,7 +30,7 @@ Status Stream::dispatch(const Launch& launch, std::span<const RefCounted* const>
   if (is_exclusive(launch)) [[unlikely]]
     return device().state<StreamState>().exclusive_launches.submit(*this, launch);
   return timeline_->write([&](Timeline::Writer& writer) -> Status {
-    writer.write(TRY(launch.encode(TRY(writer.arguments(launch.encoded_bytes(), launch.encoded_alignment())))));
+    writer.write(TRY(writer.encode(launch)));
     writer.retain(*launch.function);
     for (const RefCounted* object : keep) {
       if (object) writer.retain(*object);

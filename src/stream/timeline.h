@@ -185,6 +185,11 @@ class Timeline::Writer {
     return arguments_from_new_chunk(size, alignment);
   }
 
+  // Puts a valid launch's arguments in such space, and gives its packet.
+  Result<hsa::DispatchPacket> encode(const Launch& launch) {
+    return launch.encode(TRY(arguments(launch.encoded_bytes(), launch.encoded_alignment())));
+  }
+
   void write(const hsa::Packet& packet) {
     if (observed()) return write_unobserved(timeline_.as_observed(packet));
     write_unobserved(packet);

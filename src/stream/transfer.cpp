@@ -127,7 +127,7 @@ Status submit_to(Stream& stream, const MemoryWord& word) {
     return stream.timeline().write([&](Timeline::Writer& writer) -> Result<bool> {
       // Whoever sees the word change, or changes it in answer, must also see the stream's earlier work.
       TRY(writer.mark_if_busy(Audience::other_device));
-      const auto packet = TRY(launch.encode(TRY(writer.arguments(launch.encoded_bytes(), launch.encoded_alignment()))));
+      const auto packet = TRY(writer.encode(launch));
       if (!may_wait) writer.write(packet);
       const bool written = !may_wait || TRY(writer.try_waiting_dispatch(packet));
       if (written && builtin.touched[0]) writer.retain(*builtin.touched[0]);

@@ -30,8 +30,7 @@ Status WordPoller::fetch(Stream& stream, std::span<const std::shared_ptr<Pending
     const BuiltinLaunch builtin = TRY(word_launch(device_, job));
     TRY(stream.timeline().write([&](Timeline::Writer& writer) -> Status {
       const Launch launch = builtin.launch();
-      const hsa::Packet packet =
-          TRY(launch.encode(TRY(writer.arguments(launch.encoded_bytes(), launch.encoded_alignment()))));
+      const hsa::Packet packet = TRY(writer.encode(launch));
       return writer.write(std::span(&packet, 1)), Status();
     }));
   }

@@ -1,9 +1,8 @@
 #include "stream/workers.h"
 
 #include <condition_variable>
-#include <csignal>
-#include <thread>
 
+#include "base/thread.h"
 #include "stream/scheduler.h"
 
 namespace coxa {
@@ -63,19 +62,8 @@ class Workers {
 }  // namespace
 
 Status start_thread(const char* name, std::function<void()> body) {
-  try {
-    std::thread([name, body = std::move(body)] {
-      sigset_t signals;
-      sigfillset(&signals);
-      for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGPROF}) sigdelset(&signals, fault);
-      pthread_sigmask(SIG_SETMASK, &signals, nullptr);
-      pthread_setname_np(pthread_self(), name);
-      body();
-    }).detach();
-    return {};
-  } catch (const std::system_error& error) {
-    return fail(hipErrorOutOfMemory, "no thread can be started: {}", error.what());
-  }
+  const std::error_code failure = start_detached(name, std::move(body));
+  return failure ? fail(hipErrorOutOfMemory, "no thread can be started: {}", failure.message()) : Status();
 }
 
 void run_on_worker(std::function<void()> task) { immortal<Workers>().post(std::move(task)); }

@@ -21,7 +21,7 @@ NOBODY = 65534
 
 
 def has_path(contents: mmap.mmap, path: bytes) -> bool:
-    """The middle of a longer path does not count: packages remember where they were built, as in .../work/build."""
+    """The middle of a longer path does not count: packages remember where they were built."""
     return contents.find(path) >= 0 and bool(re.search(rb"(?<![a-z0-9])" + re.escape(path), contents))
 
 

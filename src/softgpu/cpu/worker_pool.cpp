@@ -4,9 +4,9 @@
 #include <sched.h>
 
 #include <cfenv>
-#include <csignal>
 #include <system_error>
 #include <thread>
+#include "base/thread.h"
 #include "softgpu/cpu/clock.h"
 #include "softgpu/cpu/job.h"
 
@@ -20,23 +20,10 @@ Turn run(Job& job) { return job.run(system_nanoseconds() + kTurnNanoseconds); }
 }  // namespace
 
 bool start_device_thread(const char* name, std::function<void()> body) {
-  sigset_t blocked;
-  sigset_t previous;
-  sigfillset(&blocked);
-  for (const int signal : {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGPROF}) sigdelset(&blocked, signal);
-  pthread_sigmask(SIG_SETMASK, &blocked, &previous);
-  bool started = true;
-  try {
-    std::thread([name, body = std::move(body)] {
-      pthread_setname_np(pthread_self(), name);
-      std::fesetenv(FE_DFL_ENV);
-      body();
-    }).detach();
-  } catch (const std::system_error&) {
-    started = false;
-  }
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
-  return started;
+  return !start_detached(name, [body = std::move(body)] {
+    std::fesetenv(FE_DFL_ENV);
+    body();
+  });
 }
 
 void WorkerPool::add(std::shared_ptr<Job> job) {
