@@ -31,6 +31,9 @@ enum class HandleKind : uint8_t {
   graph_executable,
   user_object,
   program,
+  external_memory,
+  execution_context,
+  resource_descriptor,
 };
 
 inline HandleKind kind_of(const void* handle) { return HandleKind(reinterpret_cast<uintptr_t>(handle) >> 56); }

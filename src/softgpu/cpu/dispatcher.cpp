@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <bit>
 
 #include "base/bits.h"
 #include "softgpu/cpu/access.h"
@@ -11,7 +12,6 @@
 namespace coxa::cpu {
 namespace {
 
-constexpr uint32_t kReportedUnits = 4;  // the least that any software GPU has
 
 bool bit(uint32_t word, int at) { return word >> at & 1; }
 
@@ -32,6 +32,12 @@ void Dispatcher::load(Group& group, const Dispatch& dispatch) {
   grid_ = {packet.grid_size_x, packet.grid_size_y, packet.grid_size_z};
   workgroup_ = {packet.workgroup_size_x, packet.workgroup_size_y, packet.workgroup_size_z};
   counts_ = workgroup_counts(packet);
+  uint16_t unseen = 0;
+  for (uint8_t& id : unit_ids_) {
+    if (unseen == 0) unseen = dispatch.unit_ids;
+    id = std::countr_zero(unseen);
+    unseen &= unseen - 1;
+  }
 
   const uint64_t items = workgroup_size(packet);
   const TargetInfo::ComputeUnit& unit = info(group.target).unit;
@@ -68,7 +74,7 @@ void Dispatcher::load_user_registers(Group& group, const Dispatch& dispatch, con
 }
 
 uint32_t Dispatcher::begin_workgroup(Group& group, uint64_t index) {
-  compute_unit_ = index % kReportedUnits;
+  compute_unit_ = unit_ids_[index % unit_ids_.size()];
   for (int axis = 0; axis < 3; ++axis) {
     group.id[axis] = index < counts_[axis] ? index : index % counts_[axis];
     index = index < counts_[axis] ? 0 : index / counts_[axis];

@@ -39,6 +39,7 @@ class Dispatcher {
   std::array<uint32_t, 32> user_registers_{};
   std::array<uint32_t, 3> grid_{}, workgroup_{}, counts_{};
   uint32_t items_ = 0;
+  std::array<uint8_t, 16> unit_ids_{};  // workgroups take them in turn
   uint32_t compute_unit_ = 0;
 
   // Each work-item's packed coordinates, in a workgroup of `numbered_size_`.

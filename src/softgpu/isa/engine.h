@@ -37,6 +37,7 @@ struct Dispatch {
   uint64_t resident_workgroups = 1;         // how many an idle GPU would hold at once, all of which must make progress
   Room workgroup_room{};                    // what each of those keeps from other dispatches
   std::shared_ptr<GlobalSync> global_sync;  // if the queue has been given the unit
+  uint16_t unit_ids = 1;  // a bit for each number by which the units that may run it go, in a wave's hardware id
 };
 
 struct Fault {

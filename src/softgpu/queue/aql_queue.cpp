@@ -223,7 +223,7 @@ class AqlQueue final : public Queue {
   // Packet next_, for the engine.
   isa::Dispatch describe(const hsa_kernel_dispatch_packet_t& packet, const KernelDescriptor& kernel) const {
     const GpuModel& model = gpu().model;
-    const Capacity capacity = {model.target, model.compute_units, scratch_waves()};
+    const Capacity capacity = {model.target, compute_units(), scratch_waves()};
     return {.packet = packet,
             .packet_address = ring_address_ + (&slot(next_) - ring_.data()) * sizeof(Packet),
             .queue_address = descriptor_address_,
@@ -231,7 +231,8 @@ class AqlQueue final : public Queue {
             .wave_size = isa::wave_size(model.target, kernel),
             .resident_workgroups = resident_workgroups(capacity, kernel, packet),
             .workgroup_room = workgroup_room(model.target, kernel, packet),
-            .global_sync = global_sync()};
+            .global_sync = global_sync(),
+.unit_ids = unit_ids()};
   }
 
   // In strict mode it starts late, so that later packets can overtake.

@@ -10,6 +10,19 @@ void Queue::assign(uint32_t id) {
   __atomic_store_n(doorbell_, kAnswered, __ATOMIC_RELAXED);
 }
 
+void Queue::set_cu_mask(const std::vector<uint32_t>& mask) {
+  const auto enable = [&](const auto& is_enabled) {
+    compute_units_ = unit_ids_ = 0;
+    for (uint32_t unit = 0; unit < gpu_.model.compute_units; ++unit) {
+      if (!is_enabled(unit)) continue;
+      ++compute_units_;
+      unit_ids_ |= 1 << unit / info(gpu_.model.target).unit.per_processor % 16;
+    }
+  };
+  enable([&](uint32_t unit) { return unit / 32 < mask.size() && (mask[unit / 32] >> unit % 32 & 1); });
+  if (compute_units_ == 0) enable([](uint32_t) { return true; });
+}
+
 // In strict mode each step of a queue may come late.
 bool Queue::held_back() {
   if (!gpu_.strict_random) return false;

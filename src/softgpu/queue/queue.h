@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string_view>
+#include <vector>
 
 #include "softgpu/device/gpu.h"
 #include "softgpu/isa/global_sync.h"
@@ -11,7 +12,7 @@ namespace coxa::softgpu {
 // One thread at a time may call: whichever holds the scheduler's lock.
 class Queue {
  public:
-  explicit Queue(Gpu& gpu) : gpu_(gpu) {}
+  explicit Queue(Gpu& gpu) : gpu_(gpu) { set_cu_mask({}); }
   virtual ~Queue() = default;
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
@@ -24,6 +25,8 @@ class Queue {
   void set_paused(bool paused) { paused_ = paused; }
   // Gives it the global wave sync unit, as ROCR has the driver do for its cooperative queue, or takes that away.
   void set_cooperative(bool cooperative) { global_sync_ = cooperative ? std::make_shared<isa::GlobalSync>() : nullptr; }
+  // Its dispatches get only the compute units whose bits are set; all of them if none is.
+  void set_cu_mask(const std::vector<uint32_t>& mask);
 
   // Whether there may be anything for poll() to do. Most queues are idle, so this is cheap.
   bool has_work() const { return !halted_ && !paused_ && (unfinished_ || rung()); }
@@ -53,6 +56,9 @@ class Queue {
   // How many steps one poll may take: `most`, or in strict mode a few.
   uint64_t stride(uint64_t most) const { return gpu_.strict_random ? 1 + gpu_.strict_random->below(8) : most; }
 
+  // How many compute units it may use, and Dispatch::unit_ids for them.
+  uint32_t compute_units() const { return compute_units_; }
+  uint16_t unit_ids() const { return unit_ids_; }
   bool halted() const { return halted_; }
   const std::shared_ptr<isa::GlobalSync>& global_sync() const { return global_sync_; }
 
@@ -74,6 +80,8 @@ class Queue {
   uint64_t* doorbell_ = nullptr;
   uint64_t held_until_ = 0;
   uint32_t id_ = 0;
+  uint32_t compute_units_ = 0;
+  uint16_t unit_ids_ = 0;
   bool unfinished_ = false;
   bool halted_ = false;
   bool paused_ = false;
