@@ -12,7 +12,19 @@
 #endif
 
 #define HIP_PUBLIC_API __attribute__((visibility("default")))
+#define HIP_INTERNAL_EXPORTED_API HIP_PUBLIC_API
 #define HIP_DEPRECATED(message) __attribute__((deprecated(message)))
+#define HIP_DEPRECATED_MSG "HIP has deprecated this, and a later version may drop it"
+
+// The version of the API that a source file is written for, as 100 * major + minor. See hip_runtime_api.h.
+#ifndef HIP_TARGET_API_VERSION
+#define HIP_TARGET_API_VERSION 700
+#endif
+
+// Left over from HIP's first compiler. Old programs test it.
+#ifndef GENERIC_GRID_LAUNCH
+#define GENERIC_GRID_LAUNCH 1
+#endif
 
 // HIP_DEFAULT(value) is a default argument, which C does without.
 #ifdef __cplusplus

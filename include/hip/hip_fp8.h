@@ -1,7 +1,9 @@
-// 8-bit floating point: OCP's E4M3 and E5M2 and their FNUZ variants, alone and in packs of two and four. All four
-// formats convert on the host and on every target.
+// 8-bit floating point: OCP's E4M3 and E5M2 and their FNUZ variants, alone and in packs of two and four, and the
+// scale E8M0. All of them convert on the host and on every target.
 #pragma once
 
+#include <hip/device/conversion_modes.h>
+#include <hip/device/e8m0.h>
 #include <hip/hip_bf16.h>
 #include <hip/hip_fp16.h>
 
@@ -23,8 +25,6 @@ typedef enum __hip_fp8_interpretation_t {
   __HIP_E4M3_FNUZ = 2,
   __HIP_E5M2_FNUZ = 3
 } __hip_fp8_interpretation_t;
-
-typedef enum __hip_saturation_t { __HIP_NOSAT = 0, __HIP_SATFINITE = 1 } __hip_saturation_t;
 
 typedef unsigned char __hip_fp8_storage_t;
 typedef unsigned short __hip_fp8x2_storage_t;

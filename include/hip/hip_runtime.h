@@ -27,12 +27,11 @@
 #endif
 
 #include <hip/device/launch.h>
-#include <hip/hip_common.h>
 #include <hip/hip_runtime_api.h>
 #include <hip/library_types.h>
 #endif
 
-#include <hip/device/features.h>
 #include <hip/device_functions.h>
+#include <hip/hip_common.h>
 #include <hip/hip_vector_types.h>
 #include <hip/hip_version.h>

@@ -48,4 +48,16 @@
 #include <cstdint>
 #include <cstdlib>
 #endif
+
+// The names whose meaning depends on the version that the program targets.
+#if HIP_TARGET_API_VERSION >= 800
+#define hipMemAdvise hipMemAdvise_v2
+#elif HIP_TARGET_API_VERSION > 0 && HIP_TARGET_API_VERSION < 600
+#undef hipDeviceProp_t
+#undef hipGetDeviceProperties
+#undef hipChooseDevice
+#define hipDeviceProp_t hipDeviceProp_tR0000
+#define hipGetDeviceProperties hipGetDevicePropertiesR0000
+#define hipChooseDevice hipChooseDeviceR0000
+#endif
 #endif

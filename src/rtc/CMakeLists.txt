@@ -8,7 +8,8 @@ execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-resource-dir
 set(patterns __clang_hip_*.h __stddef_*.h __stdarg_*.h float.h limits.h stdarg.h stdbool.h stddef.h stdint.h)
 list(TRANSFORM patterns PREPEND "${resource_dir}/include/")
 file(GLOB clang_headers ${patterns})
-file(GLOB_RECURSE hip_headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/hip/*.h")
+file(GLOB_RECURSE hip_headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/hip/*.h"
+  "${PROJECT_SOURCE_DIR}/include/hip/*.hpp")
 
 add_custom_command(OUTPUT header_bundle.s VERBATIM
   COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/bundle_headers.py" header_bundle.s

@@ -115,6 +115,22 @@ TEST_CASE("a group shares a copy") {
   GIVES(copied_by_block(i), i < 100 ? i + 1 : 0);
 }
 
+__device__ unsigned neighbour_in_cluster(unsigned i) {
+  __shared__ unsigned values[kThreads];
+  const cg::cluster_group cluster = cg::this_cluster();
+  values[cluster.thread_rank()] = i;
+  cluster.barrier_wait(cluster.barrier_arrive());
+  return cluster.map_shared_rank(values, cluster.block_rank())[cluster.num_threads() - 1 - cluster.thread_index().x];
+}
+
+TEST_CASE("a cluster is one block") {
+  on_each_device();
+  check_threads(
+      3, kThreads, [] __device__(unsigned i) { return neighbour_in_cluster(i); },
+      [](unsigned i) { return i / kThreads * kThreads + kThreads - 1 - i % kThreads; });
+  GIVES(cg::this_cluster().num_blocks() + cg::this_cluster().dim_threads().x, 1 + kThreads);
+}
+
 // In each round every thread takes its neighbour's value, so a missed barrier shows in the result.
 template <class Group>
 __device__ void rotate(const Group& group, unsigned* ring, unsigned rounds) {

@@ -1,4 +1,5 @@
 // Vector types, intrinsics, atomics, and the narrow and complex number types, against the host's own arithmetic.
+#include <hip/amd_detail/amd_gfx1250_TDM.h>
 #include <hip/hip_bfloat16.h>
 #include <hip/hip_complex.h>
 #include <hip/hip_fp4.h>
@@ -233,6 +234,24 @@ TEST_CASE("complex division and length survive large operands") {
   CHECK(std::abs(std::complex(quotient.x, quotient.y) - std::complex(1.0f, 2.0f)) < 1e-6f);
   CHECK(hipCabs(make_hipDoubleComplex(0x3p1000, 0x4p1000)) == 0x5p1000);
   CHECK((hipCfma({1, 2}, {3, 4}, {5, 6}) == make_hipDoubleComplex(0, 16)));
+}
+
+// The expected words follow the layout of each field.
+TEST_CASE("a tensor descriptor's fields cross from word to word") {
+  on_each_device();
+  static constexpr unsigned kWords[] = {1,      0x40, 0x3456789a, 0x80000012, 2 << 16,    0x56780000,
+                                        0x1234, 0,    0,          0,          0x789a0000, 0x123456};
+  check_threads(
+      1, 12,
+      [] __device__(unsigned i) -> unsigned {
+        const gfx1250_TDM_GROUP0 places(0x40, 0x123456789a);
+        gfx1250_TDM_GROUP1 shape;
+        shape.dataSize(2);
+        shape.tensorDim0(0x12345678);
+        shape.tensorDim1Stride(0x123456789a);
+        return i < 4 ? places.m_bitfield[i] : shape.m_bitfield[i - 4];
+      },
+      [](unsigned i) { return kWords[i]; });
 }
 
 TEST_CASE("hipGraphSetConditional stores to its handle") {

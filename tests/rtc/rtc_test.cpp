@@ -32,6 +32,17 @@ TEST_CASE("the whole kernel language is built in") {
                 .data()) == 255);
 }
 
+TEST_CASE("the OCP types, clusters and HIP's own traits are built in") {
+  const Program program(R"(
+    using namespace __hip_internal;
+    static_assert(is_same<make_index_sequence<2>, index_sequence<0, 1>>::value && HIP_TARGET_API_VERSION == 700);
+    static_assert(is_void<remove_cvref<const void>::type>::value && numeric_limits<short>::max() == 32767);
+  )" + kernel(R"(
+    *out = __hipext_ocp_fp4x2_e2m1(1, 13, 1).get_scaled_floatx2(1)[1] + int(__hip_fp8_e8m0(33)) +
+           cooperative_groups::this_cluster().num_blocks();)"));
+  CHECK(run(program.code().data()) == 12 + 64 + 1);
+}
+
 TEST_CASE("fp8 conversions and packed atomics compile where they are single instructions") {
   for (const char* target : {"gfx90a", "gfx942"}) {
     CAPTURE(target);

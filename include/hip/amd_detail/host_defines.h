@@ -2,3 +2,7 @@
 #pragma once
 
 #include <hip/hip_common.h>
+
+#ifdef __cplusplus
+#include <hip/device/number_limits.h>
+#endif

@@ -13,16 +13,6 @@ __COXA_DEVICE int previous_lane(const LaneGroup& group) {
   return 63 - __clzll(static_cast<long long>(group.__membership().lanes & __lanemask_lt()));
 }
 
-template <class T, __coxa::require<__hip_internal::is_integral<T>::value> = 0>
-__COXA_DEVICE T extreme(bool highest) {
-  const T most = static_cast<T>(~0ull >> (64 - 8 * sizeof(T) + __hip_internal::is_signed<T>::value));
-  return highest ? most : static_cast<T>(~most);
-}
-template <class T, __coxa::require<!__hip_internal::is_integral<T>::value> = 0>
-__COXA_DEVICE T extreme(bool highest) {
-  return static_cast<T>(highest ? __builtin_inff() : -__builtin_inff());
-}
-
 // What an exclusive scan gives the first member.
 template <class T, class Combine>
 __COXA_DEVICE T identity(const Combine&) {
@@ -30,11 +20,11 @@ __COXA_DEVICE T identity(const Combine&) {
 }
 template <class T>
 __COXA_DEVICE T identity(const less<T>&) {
-  return extreme<T>(true);
+  return __hip_internal::NumericLimits<T>::maximum();
 }
 template <class T>
 __COXA_DEVICE T identity(const greater<T>&) {
-  return extreme<T>(false);
+  return __hip_internal::NumericLimits<T>::minimum();
 }
 template <class T>
 __COXA_DEVICE T identity(const bit_and<T>&) {

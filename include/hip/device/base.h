@@ -1,7 +1,7 @@
 // What every header of device functions builds on: HIP's basic types, from the host API or, under HIPRTC, without it.
 #pragma once
 
-#include <hip/device/qualifiers.h>
+#include <hip/device/number_limits.h>
 #include <hip/hip_vector_types.h>
 
 #ifdef __HIPCC_RTC__

@@ -3,27 +3,31 @@
 
 #include <hip/device/ockl.h>
 
-#define __COXA_COORDINATE(axis, value)                    \
+#define __COXA_COORDINATE(function, axis)                 \
   __declspec(property(get = __get_##axis)) unsigned axis; \
-  static __COXA_DEVICE unsigned __get_##axis() { return static_cast<unsigned>(value); }
+  static __COXA_DEVICE unsigned __get_##axis() { return __hip_get_##function##_##axis(); }
 
-#define __COXA_COORDINATES(name, first, second, third)         \
-  struct __hip_builtin_##name##_t {                            \
-    __COXA_COORDINATE(x, first)                                \
-    __COXA_COORDINATE(y, second)                               \
-    __COXA_COORDINATE(z, third)                                \
-    __COXA_DEVICE operator dim3() const { return {x, y, z}; }  \
-    __COXA_DEVICE operator uint3() const { return {x, y, z}; } \
-  };                                                           \
+// Libraries call the __hip_get_ functions too.
+#define __COXA_COORDINATES(name, function, first, second, third)                              \
+  __COXA_DEVICE unsigned __hip_get_##function##_x() { return static_cast<unsigned>(first); }  \
+  __COXA_DEVICE unsigned __hip_get_##function##_y() { return static_cast<unsigned>(second); } \
+  __COXA_DEVICE unsigned __hip_get_##function##_z() { return static_cast<unsigned>(third); }  \
+  struct __hip_builtin_##name##_t {                                                           \
+    __COXA_COORDINATE(function, x)                                                            \
+    __COXA_COORDINATE(function, y)                                                            \
+    __COXA_COORDINATE(function, z)                                                            \
+    __COXA_DEVICE operator dim3() const { return {x, y, z}; }                                 \
+    __COXA_DEVICE operator uint3() const { return {x, y, z}; }                                \
+  };                                                                                          \
   static constexpr __hip_builtin_##name##_t name{};
 
-__COXA_COORDINATES(threadIdx, __builtin_amdgcn_workitem_id_x(), __builtin_amdgcn_workitem_id_y(),
+__COXA_COORDINATES(threadIdx, thread_idx, __builtin_amdgcn_workitem_id_x(), __builtin_amdgcn_workitem_id_y(),
                    __builtin_amdgcn_workitem_id_z())
-__COXA_COORDINATES(blockIdx, __builtin_amdgcn_workgroup_id_x(), __builtin_amdgcn_workgroup_id_y(),
+__COXA_COORDINATES(blockIdx, block_idx, __builtin_amdgcn_workgroup_id_x(), __builtin_amdgcn_workgroup_id_y(),
                    __builtin_amdgcn_workgroup_id_z())
 // The sizes come from hidden kernel arguments, whose place depends on the code object's version.
-__COXA_COORDINATES(blockDim, __ockl_get_local_size(0), __ockl_get_local_size(1), __ockl_get_local_size(2))
-__COXA_COORDINATES(gridDim, __ockl_get_num_groups(0), __ockl_get_num_groups(1), __ockl_get_num_groups(2))
+__COXA_COORDINATES(blockDim, block_dim, __ockl_get_local_size(0), __ockl_get_local_size(1), __ockl_get_local_size(2))
+__COXA_COORDINATES(gridDim, grid_dim, __ockl_get_num_groups(0), __ockl_get_num_groups(1), __ockl_get_num_groups(2))
 
 #undef __COXA_COORDINATES
 #undef __COXA_COORDINATE

@@ -1,4 +1,4 @@
-// The cooperative groups that span waves: a block, a grid, and the grids of a launch on several devices.
+// The cooperative groups that span waves: a block, a cluster, a grid, and the grids of a launch on several devices.
 #pragma once
 
 #include <hip/device/grid_barrier.h>
@@ -33,6 +33,7 @@ class thread_group {
   __COXA_DEVICE unsigned size() const { return self_.size; }
   __COXA_DEVICE unsigned num_threads() const { return self_.size; }
   __COXA_DEVICE unsigned thread_rank() const { return self_.rank; }
+  static __COXA_DEVICE unsigned block_rank() { return internal::flatten(blockIdx, gridDim); }
   __COXA_DEVICE unsigned cg_type() const { return self_.type; }
   __COXA_DEVICE const internal::Membership& __membership() const { return self_; }
 
@@ -62,7 +63,6 @@ class thread_block : public thread_group {
   static __COXA_DEVICE dim3 group_dim() { return blockDim; }
   static __COXA_DEVICE dim3 dim_threads() { return blockDim; }
   static __COXA_DEVICE bool is_valid() { return true; }
-  static __COXA_DEVICE unsigned block_rank() { return internal::flatten(blockIdx, gridDim); }
   static __COXA_DEVICE void sync() { __syncthreads(); }
 
   // The hardware's barrier has no two halves, so the wait does all the work.
@@ -75,10 +75,41 @@ class thread_block : public thread_group {
   __COXA_DEVICE thread_block() : thread_group({internal::cg_workgroup, size(), thread_rank(), 0, 1, 0}) {}
 };
 
+__COXA_DEVICE thread_block this_thread_block() { return {}; }
+
+// The runtime launches no cluster of more than one block, so a cluster is the caller's block.
+class cluster_group : public thread_group {
+ public:
+  static __COXA_DEVICE unsigned num_blocks() { return 1; }
+  static __COXA_DEVICE unsigned block_rank() { return 0; }
+  static __COXA_DEVICE dim3 dim_blocks() { return {1, 1, 1}; }
+  static __COXA_DEVICE dim3 block_index() { return {0, 0, 0}; }
+  static __COXA_DEVICE unsigned size() { return thread_block::size(); }
+  static __COXA_DEVICE unsigned num_threads() { return size(); }
+  static __COXA_DEVICE unsigned thread_rank() { return thread_block::thread_rank(); }
+  static __COXA_DEVICE dim3 dim_threads() { return blockDim; }
+  static __COXA_DEVICE dim3 thread_index() { return threadIdx; }
+  static __COXA_DEVICE void sync() { __syncthreads(); }
+
+  struct arrival_token {};
+  static __COXA_DEVICE arrival_token barrier_arrive() { return {}; }
+  static __COXA_DEVICE void barrier_wait(arrival_token&& = {}) { sync(); }
+
+  // Where a shared variable lies in the block of that rank, or null if there is no such block.
+  template <class T>
+  static __COXA_DEVICE T* map_shared_rank(T* address, int rank) {
+    return rank == 0 ? address : nullptr;
+  }
+  static __COXA_DEVICE unsigned query_shared_rank(const void*) { return 0; }
+
+ private:
+  friend __device__ cluster_group this_cluster();
+  __COXA_DEVICE cluster_group() : thread_group(this_thread_block().__membership()) {}
+};
+
 class grid_group : public thread_group {
  public:
   static __COXA_DEVICE unsigned num_blocks() { return internal::volume(gridDim); }
-  static __COXA_DEVICE unsigned block_rank() { return thread_block::block_rank(); }
   static __COXA_DEVICE dim3 block_index() { return blockIdx; }
   static __COXA_DEVICE dim3 dim_blocks() { return gridDim; }
   static __COXA_DEVICE dim3 group_dim() { return gridDim; }
@@ -112,7 +143,7 @@ class multi_grid_group : public thread_group {
   }
 };
 
-__COXA_DEVICE thread_block this_thread_block() { return {}; }
+__COXA_DEVICE cluster_group this_cluster() { return {}; }
 __COXA_DEVICE grid_group this_grid() { return {}; }
 __COXA_DEVICE multi_grid_group this_multi_grid() { return {}; }
 

@@ -64,6 +64,9 @@ class LaneGroup : public thread_group {
 
 }  // namespace internal
 
+template <unsigned size>
+using is_valid_tile_size = __hip_internal::bool_constant<size != 0 && size <= 64 && (size & (size - 1)) == 0>;
+
 class tiled_group : public internal::LaneGroup {
  public:
   using LaneGroup::LaneGroup;
@@ -101,7 +104,7 @@ class thread_block_tile : public thread_block_tile<tile_size, void> {
 
 template <unsigned tile_size>
 class thread_block_tile<tile_size, void> : public tiled_group {
-  static_assert(tile_size != 0 && tile_size <= 64 && (tile_size & (tile_size - 1)) == 0,
+  static_assert(is_valid_tile_size<tile_size>::value,
                 "A tile's size must be a power of two, and no more than a wave's.");
 
  public:

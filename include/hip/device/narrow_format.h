@@ -2,7 +2,7 @@
 // every device agree, and a host program needs no support library for _Float16.
 #pragma once
 
-#include <hip/device/traits.h>
+#include <hip/device/number_limits.h>
 
 namespace __coxa {
 
@@ -92,9 +92,8 @@ __COXA_ANYWHERE double integer_to_double(Integer x) {
 // Rounds to an integer, saturating at the type's limits. NaN gives 0.
 template <class Integer>
 __COXA_ANYWHERE Integer round_to_integer(float x, Rounding rounding) {
-  constexpr bool kSigned = __hip_internal::is_signed<Integer>::value;
-  constexpr Integer kMost = static_cast<Integer>(~0ull >> (64 - 8 * sizeof(Integer) + kSigned));
-  constexpr Integer kLeast = static_cast<Integer>(kSigned ? ~kMost : 0);
+  constexpr Integer kMost = __hip_internal::NumericLimits<Integer>::maximum();
+  constexpr Integer kLeast = __hip_internal::NumericLimits<Integer>::minimum();
   const float whole = rounding == Rounding::nearest_even ? __builtin_rintf(x)
                       : rounding == Rounding::down       ? __builtin_floorf(x)
                       : rounding == Rounding::up         ? __builtin_ceilf(x)

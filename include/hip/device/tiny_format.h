@@ -4,8 +4,6 @@
 
 #include <hip/hip_fp8.h>
 
-enum hipRoundMode { hipRoundNearest = 0, hipRoundZero = 1, hipRoundPosInf = 2, hipRoundMinInf = 3 };
-
 #ifdef __cplusplus
 
 namespace __coxa {

@@ -59,15 +59,33 @@ __COXA_TRAIT(is_scalar)
 __COXA_TRAIT(is_signed)
 __COXA_TRAIT(is_standard_layout)
 __COXA_TRAIT(is_trivial)
+__COXA_TRAIT(is_trivially_copyable)
+__COXA_TRAIT(is_void)
 #undef __COXA_TRAIT
 
 template <class A, class B>
 struct is_same : integral_constant<bool, __is_same(A, B)> {};
 template <class From, class To>
 struct is_convertible : integral_constant<bool, __is_convertible_to(From, To)> {};
+template <class T>
+struct alignment_of : integral_constant<size_t, alignof(T)> {};
+
+#define __COXA_TRANSFORM(name, builtin) \
+  template <class T>                    \
+  struct name {                         \
+    using type = builtin(T);            \
+  };
+__COXA_TRANSFORM(add_lvalue_reference, __add_lvalue_reference)
+__COXA_TRANSFORM(add_rvalue_reference, __add_rvalue_reference)
+__COXA_TRANSFORM(remove_cv, __remove_cv)
+__COXA_TRANSFORM(remove_reference, __remove_reference_t)
+#undef __COXA_TRANSFORM
 
 #else
 
+using std::add_lvalue_reference;
+using std::add_rvalue_reference;
+using std::alignment_of;
 using std::conditional;
 using std::enable_if;
 using std::false_type;
@@ -81,12 +99,47 @@ using std::is_scalar;
 using std::is_signed;
 using std::is_standard_layout;
 using std::is_trivial;
+using std::is_trivially_copyable;
+using std::is_void;
+using std::remove_cv;
+using std::remove_reference;
 using std::true_type;
 
 #endif
 
+// The rest is newer than C++11, so the library may lack it.
 template <bool constant>
 using bool_constant = integral_constant<bool, constant>;
+
+template <class...>
+using void_t = void;
+
+template <class T>
+struct type_identity {
+  using type = T;
+};
+
+template <class T>
+struct remove_cvref : remove_cv<typename remove_reference<T>::type> {};
+
+template <class T>
+__host__ __device__ typename add_rvalue_reference<T>::type declval() noexcept;
+
+template <class T, T... values>
+struct integer_sequence {
+  using value_type = T;
+  static constexpr size_t size() noexcept { return sizeof...(values); }
+};
+template <size_t... indices>
+using index_sequence = integer_sequence<size_t, indices...>;
+
+#ifdef __clang__
+template <size_t count>
+using make_index_sequence = __make_integer_seq<integer_sequence, size_t, count>;
+#else
+template <size_t count>
+using make_index_sequence = index_sequence<__integer_pack(count)...>;
+#endif
 
 }  // namespace __hip_internal
 

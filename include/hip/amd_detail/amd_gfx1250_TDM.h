@@ -1,0 +1,4 @@
+// A private name in AMD's headers, which programs include all the same.
+#pragma once
+
+#include <hip/device/tensor_descriptors.h>
