@@ -26,6 +26,11 @@ class Building(UserTest):
         self.output(HIPCC, "sum.o", "bundle.o", "-o", "apart")
         self.assertEqual(self.output("./apart"), "2080\n")
 
+    def test_spirv_may_be_among_the_targets(self) -> None:
+        self.output(HIPCC, "--offload-arch=amdgcnspirv,gfx942", PROGRAMS / "sum.hip", "-o", "portable")
+        self.assertIn(b"\x03\x02\x23\x07", (self.work / "portable").read_bytes())
+        self.assertEqual(self.output("./portable"), "2080\n")
+
     def test_a_c_file_is_c(self) -> None:
         self.output(HIPCC, "-Werror", "-std=c11", PROGRAMS / "host_only.c", "-o", "host_only")
         self.assertEqual(self.output("./host_only"), "hello\n")

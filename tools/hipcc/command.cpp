@@ -102,6 +102,7 @@ class Request {
   bool compiles() const { return has_source_; }
   bool lacks_targets() const { return !has_targets_ && (has_hip_source_ || (links() && relocatable_device_code_)); }
   bool leaves_device_code_to_others() const { return host_only_ && has_hip_source_ && !relocatable_device_code_; }
+  bool targets_spirv() const { return targets_spirv_; }
   bool lacks_optimisation_level() const { return !has_optimisation_level_; }
 
   Words words;
@@ -111,6 +112,7 @@ class Request {
     if (option.empty()) return {};
     if (option == "--offload-arch=native") option = TRY(native_targets_option());
     has_targets_ |= option.starts_with("--offload-arch=") || option.starts_with("--cuda-gpu-arch=");
+    targets_spirv_ |= option.starts_with("--offload-arch=") && option.find("amdgcnspirv") != std::string::npos;
     has_optimisation_level_ |= option.starts_with("-O");
     relocatable_device_code_ |= option == "-fgpu-rdc";
     openmp_ |= is_one_of(option, {"-fopenmp", "-fopenmp=libomp"});
@@ -136,7 +138,7 @@ class Request {
   std::string named_language_ = "none";    // by the user's latest -x
   std::string current_language_ = "none";  // by the latest -x in `words`
   bool has_input_ = false, has_source_ = false, has_hip_source_ = false;
-  bool has_targets_ = false, has_optimisation_level_ = false, openmp_ = false;
+  bool has_targets_ = false, targets_spirv_ = false, has_optimisation_level_ = false, openmp_ = false;
   bool relocatable_device_code_ = false, stops_early_ = false, without_runtime_ = false, host_only_ = false;
 };
 
@@ -193,6 +195,9 @@ Result<Words> clang_command(Driver driver, const Words& arguments) {
   defaults.emplace_back("-fuse-ld=lld");
   append(defaults, wave_size_flags(request.words));
   if (request.lacks_targets()) defaults.push_back(TRY(default_targets_option()));
+  // The prefix has no llvm-spirv, and LLVM's own back end cannot call a hidden function that is only declared.
+  if (request.targets_spirv() && clang_folder() == own_clang_folder())
+    append(defaults, {"-use-spirv-backend", "-Xarch_amdgcnspirv", "-fvisibility=default"});
   if (is_hipcc && request.lacks_optimisation_level()) defaults.emplace_back("-O3");
   if (is_hipcc && request.links()) defaults.emplace_back("--hip-link");
   // Clang would add the compilation's identifier to the name __hip_fatbin.
