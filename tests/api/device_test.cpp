@@ -1,6 +1,7 @@
 // Devices, contexts, errors, and finding functions by name. The devices are a gfx942 and a gfx1100.
 #include <dlfcn.h>
 
+#include <cmath>
 #include <cstring>
 #include <set>
 #include <string>
@@ -46,6 +47,29 @@ TEST_CASE("The runtime says which HIP it is") {
   unsigned bytes = 1;
   exported<void(const char**, unsigned*)>("__hipGetPCH")(&header, &bytes);
   CHECK((header == nullptr && bytes == 0));
+}
+
+TEST_CASE("Older compilers' half floats widen exactly, and narrow to the nearest even") {
+  auto* const widen = exported<float(unsigned short)>("__gnu_h2f_ieee");
+  auto* const narrow = exported<unsigned short(float)>("__gnu_f2h_ieee");
+  constexpr int kInfinity = 0x7c00, kSign = 0x8000;
+  // By IEEE 754's definition, with 65536 in the place of infinity.
+  const auto value_of = [](int half) {
+    return half < 1024 ? std::ldexp(static_cast<float>(half), -24)
+                       : std::ldexp(static_cast<float>(1024 + half % 1024), half / 1024 - 25);
+  };
+  int wrong = 0;
+  for (int half = 0; half < kInfinity; ++half) {
+    const float value = value_of(half), middle = (value + value_of(half + 1)) / 2;
+    wrong += widen(half) != value || widen(kSign | half) != -value || narrow(-value) != (kSign | half);
+    wrong += narrow(std::nextafter(middle, 0.F)) != half || narrow(middle) != half + half % 2 ||
+             narrow(std::nextafter(middle, INFINITY)) != half + 1;
+  }
+  CHECK(wrong == 0);
+  CHECK(narrow(1e-30F) == 0);
+  CHECK(narrow(1e30F) == kInfinity);
+  CHECK(widen(narrow(-INFINITY)) == -INFINITY);
+  CHECK(std::isnan(widen(narrow(NAN))));
 }
 
 TEST_CASE("Every way to ask about a device agrees") {

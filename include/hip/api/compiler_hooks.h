@@ -29,6 +29,10 @@ HIP_PUBLIC_API void __hipRegisterSurface(void** binary, void* symbol, char* host
                                          int isExtern);
 HIP_PUBLIC_API void __hipRegisterTexture(void** binary, void* symbol, char* hostName, char* name, int type,
                                          int normalized, int isExtern);
+
+// Host code from clang 14 and earlier converts half floats with these.
+HIP_PUBLIC_API float __gnu_h2f_ieee(unsigned short half);
+HIP_PUBLIC_API unsigned short __gnu_f2h_ieee(float value);
 #endif
 
 HIP_END_DECLS
