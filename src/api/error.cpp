@@ -90,6 +90,7 @@ constexpr Description kErrors[] = {
     COXA_ERROR(hipErrorInvalidResourceType, "invalid resource type"),
     COXA_ERROR(hipErrorInvalidResourceConfiguration, "invalid resource configuration"),
     COXA_ERROR(hipErrorStreamDetached, "the stream's execution context was destroyed"),
+    COXA_ERROR(hipErrorGraphRecaptureFailure, "the captured work does not match the graph"),
     COXA_ERROR(hipErrorRuntimeMemory, "a memory call failed in the HSA runtime"),
     COXA_ERROR(hipErrorRuntimeOther, "a call failed in the HSA runtime"),
     COXA_ERROR(hipErrorInvalidClusterSize, "invalid cluster size"),

@@ -1,5 +1,9 @@
 // The attributes of functions and kernels.
+#include <cstdint>
+#include <utility>
+
 #include "api/context.h"
+#include "base/quirks.h"
 #include "library/library.h"
 
 namespace coxa::api {
@@ -37,15 +41,39 @@ Result<int> attribute_of(Function& function, int attribute) {
   return fixed_attribute(function, attribute);
 }
 
-Status set(Function& function, int attribute, int value, std::atomic<int> Function::Setting::* level) {
-  if (!Function::is_setting(attribute)) return invalid("attribute {} cannot be set", attribute);
-  const auto [least, most] = attribute == hipFuncAttributeMaxDynamicSharedMemorySize
-                                 ? std::pair(0, function.dynamic_shared_capacity())
-                             : attribute == hipFuncAttributePreferredSharedMemoryCarveout ? std::pair(-1, 100)
-                                                                                          : std::pair(0, INT32_MAX);
+// The least and the greatest value that a setting takes.
+Result<std::pair<int, int>> range_of(const Function& function, int attribute) {
+  switch (attribute) {
+    case hipFuncAttributeMaxDynamicSharedMemorySize:
+      return std::pair(0, function.dynamic_shared_capacity());
+    case hipFuncAttributePreferredSharedMemoryCarveout:
+      return std::pair(-1, 100);
+    case hipFuncAttributeRequiredClusterWidth:
+    case hipFuncAttributeRequiredClusterHeight:
+    case hipFuncAttributeRequiredClusterDepth:
+      return std::pair(0, INT32_MAX);
+    case hipFuncAttributeNonPortableClusterSizeAllowed:
+      return std::pair(Function::Setting::kUnset + 1, INT32_MAX);
+    case hipFuncAttributeClusterSchedulingPolicyPreference:
+      return std::pair<int, int>(hipClusterSchedulingPolicyDefault, hipClusterSchedulingPolicyLoadBalancing);
+    default:
+      return invalid("attribute {} cannot be set", attribute);
+  }
+}
+
+// A setting has two levels, and the kind of handle says which one is meant.
+Status set(Function& function, const void* handle, int attribute, int value) {
+  const auto [least, most] = TRY(range_of(function, attribute));
   if (value < least || value > most) return invalid("this attribute ranges from {} to {}", least, most);
-  function.setting(attribute).*level = value;
+  Function::Setting& setting = function.setting(attribute);
+  (kind_of(handle) == HandleKind::kernel ? setting.of_kernel : setting.of_function) = value;
   return {};
+}
+
+Status prefer_cache(Function& function, const void* handle, hipFuncCache_t config) {
+  TRY(check_cache_config(config));
+  return set(function, handle, hipFuncAttributePreferredSharedMemoryCarveout,
+             quirk::kCarveoutOfCachePreference[config]);
 }
 
 }  // namespace
@@ -76,15 +104,12 @@ Status hipFuncGetAttribute(Call call, int* value, hipFunction_attribute attribut
 }
 
 Status hipFuncSetAttribute(Call call, const void* kernel, hipFuncAttribute attribute, int value) {
-  const auto level =
-      kind_of(kernel) == HandleKind::kernel ? &Function::Setting::of_kernel : &Function::Setting::of_function;
-  return set(*TRY(call.function(kernel, call.device())), attribute, value, level);
+  return set(*TRY(call.function(kernel, call.device())), kernel, attribute, value);
 }
 
-// AMD's caches and banks are fixed, so preferences are checked and have no effect.
+// AMD's caches and banks are fixed, so preferences change nothing in how a kernel runs.
 Status hipFuncSetCacheConfig(Call call, const void* kernel, hipFuncCache_t config) {
-  TRY(call.function(kernel, call.device()));
-  return check_cache_config(config);
+  return prefer_cache(*TRY(call.function(kernel, call.device())), kernel, config);
 }
 
 Status hipFuncSetSharedMemConfig(Call call, const void* kernel, hipSharedMemConfig config) {
@@ -93,8 +118,7 @@ Status hipFuncSetSharedMemConfig(Call call, const void* kernel, hipSharedMemConf
 }
 
 Status hipKernelSetCacheConfig(Call, hipKernel_t kernel, hipFuncCache_t config, hipDevice_t device) {
-  TRY(kernel_on(kernel, device, hipErrorInvalidHandle));
-  return check_cache_config(config);
+  return prefer_cache(*TRY(kernel_on(kernel, device, hipErrorInvalidHandle)), kernel, config);
 }
 
 Status hipKernelGetAttribute(Call, int* value, hipFunction_attribute attribute, hipKernel_t kernel,
@@ -106,11 +130,12 @@ Status hipKernelGetAttribute(Call, int* value, hipFunction_attribute attribute, 
 }
 
 Status hipKernelSetAttribute(Call, hipFunction_attribute attribute, int value, hipKernel_t kernel, hipDevice_t device) {
-  return set(*TRY(kernel_on(kernel, device, hipErrorInvalidValue)), attribute, value, &Function::Setting::of_kernel);
+  return set(*TRY(kernel_on(kernel, device, hipErrorInvalidValue)), kernel, attribute, value);
 }
 
 Status hipKernelSetAttributeForDevice(Call, hipKernel_t kernel, hipFuncAttribute attribute, int value, int device) {
-  return set(*TRY(kernel_on(kernel, device, hipErrorInvalidHandle)), attribute, value, &Function::Setting::of_kernel);
+  const hipError_t if_stale = kernel ? hipErrorInvalidDeviceFunction : hipErrorInvalidHandle;
+  return set(*TRY(kernel_on(kernel, device, if_stale)), kernel, attribute, value);
 }
 
 }  // namespace coxa::api

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "api/call.h"
+#include "api/recode.h"
 #include "base/quirks.h"
 #include "graph/capture_gate.h"
 
@@ -40,7 +41,7 @@ void count_grid_in_threads(Launch& launch) {
   for (int axis = 0; axis < 3; ++axis) {
     const uint32_t threads = launch.blocks[axis];
     uint32_t& block = launch.block[axis];
-    if (threads == 0 || block == 0 || block > launch.function->device.max_block_threads) continue;
+    if (block == 0 || block > launch.function->device.max_block_threads) continue;
     if (launch.block_threads() <= launch.function->device.max_block_threads) block = std::min(block, threads);
     launch.blocks[axis] = threads / block;
     launch.remainder[axis] = threads % block;
@@ -72,6 +73,10 @@ Status launch(Call call, const Request& request) {
   return stream->submit(operation);
 }
 
+Status launch_stub(Call call, const Request& request) {
+  return recode(launch(call, request), quirk::kDeadStream, quirk::kBadLaunchStream);
+}
+
 // For the calls that take a hipFunction_t, where anything else is a bad handle rather than a bad host stub.
 Status launch_handle(Call call, const Request& request) {
   if (const HandleKind kind = kind_of(request.kernel); kind != HandleKind::function && kind != HandleKind::kernel) {
@@ -80,7 +85,12 @@ Status launch_handle(Call call, const Request& request) {
   return launch(call, request);
 }
 
-// Whether they ask for a cooperative launch. The others are hints that these GPUs have no use for.
+// As in CUDA's driver API, a bad shape is a bad argument here.
+Status launch_from_module(Call call, const Request& request) {
+  return recode(launch_handle(call, request), hipErrorInvalidConfiguration, hipErrorInvalidValue);
+}
+
+// Whether they ask for a cooperative launch. Most others are hints that these GPUs have no use for.
 Result<bool> read_attributes(const hipLaunchAttribute* attributes, unsigned count) {
   if (count != 0) TRY(require(attributes));
   bool cooperative = false;
@@ -89,6 +99,10 @@ Result<bool> read_attributes(const hipLaunchAttribute* attributes, unsigned coun
     if (attribute.id == hipLaunchAttributeCooperative) cooperative = attribute.value.cooperative != 0;
     if (attribute.id == hipLaunchAttributeClusterDimension && std::max({x, y, z}) > 1) {
       return fail(hipErrorInvalidClusterSize, "this device has no clusters of several blocks");
+    }
+    if (attribute.id == hipLaunchAttributeExtDynDataPrefetch) {
+      TRY(require(attribute.value.dynDataPrefetch));
+      return fail(hipErrorNotSupported, "this device cannot prefetch a launch's data");
     }
     if (static_cast<unsigned>(attribute.id) >= hipLaunchAttributeMax) return invalid("unknown launch attribute");
   }
@@ -118,29 +132,28 @@ Result<Launch> describe_launch(Call call, const Device& device, const void* kern
 
 Status hipLaunchKernel(Call call, const void* kernel, dim3 grid, dim3 block, void** args, size_t sharedBytes,
                        hipStream_t stream) {
-  return launch(call, {kernel, grid, block, sharedBytes, stream, args});
+  return launch_stub(call, {kernel, grid, block, sharedBytes, stream, args});
 }
 
 Status hipLaunchKernelExC(Call call, const hipLaunchConfig_t* config, const void* kernel, void** args) {
   TRY(require(config));
   Request request = {kernel, config->gridDim, config->blockDim, config->dynamicSmemBytes, config->stream, args};
   request.cooperative = TRY(read_attributes(config->attrs, config->numAttrs));
-  return launch(call, request);
+  return launch_stub(call, request);
 }
 
 Status hipExtLaunchKernel(Call call, const void* kernel, dim3 grid, dim3 block, void** args, size_t sharedBytes,
                           hipStream_t stream, hipEvent_t start, hipEvent_t stop, int flags) {
   Request request = {kernel, grid, block, sharedBytes, stream, args};
   std::tie(request.flags, request.start, request.stop) = std::tie(flags, start, stop);
-  return launch(call, request);
+  return launch_stub(call, request);
 }
 
 Status hipLaunchCooperativeKernel(Call call, const void* kernel, dim3 grid, dim3 block, void** args,
                                   unsigned int sharedBytes, hipStream_t stream) {
-  if (!call.stream(stream).ok()) return fail(quirk::kBadCooperativeStream, "this is not a live stream");
   Request request = {kernel, grid, block, sharedBytes, stream, args};
   request.cooperative = true;
-  return launch(call, request);
+  return launch_stub(call, request);
 }
 
 Status hipModuleLaunchKernel(Call call, hipFunction_t function, unsigned int gridX, unsigned int gridY,
@@ -148,17 +161,20 @@ Status hipModuleLaunchKernel(Call call, hipFunction_t function, unsigned int gri
                              unsigned int sharedBytes, hipStream_t stream, void** args, void** extra) {
   if (gridX > quirk::kMaxGrid[0] || gridY > quirk::kMaxGrid[1] || gridZ > quirk::kMaxGrid[2]) [[unlikely]]
     return invalid("a grid of {}x{}x{} blocks is larger than maxGridSize", gridX, gridY, gridZ);
-  return launch_handle(call,
-                       {function, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, stream, args, extra});
+  return launch_from_module(
+      call, {function, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, stream, args, extra});
 }
 
 Status hipModuleLaunchCooperativeKernel(Call call, hipFunction_t function, unsigned int gridX, unsigned int gridY,
                                         unsigned int gridZ, unsigned int blockX, unsigned int blockY,
                                         unsigned int blockZ, unsigned int sharedBytes, hipStream_t stream,
                                         void** args) {
+  if (sharedBytes > TRY(call.stream(stream))->device().shared_memory_bytes) {
+    return invalid("{} bytes of shared memory are more than the device has", sharedBytes);
+  }
   Request request = {function, {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, stream, args};
   request.cooperative = true;
-  return launch_handle(call, request);
+  return launch_from_module(call, request);
 }
 
 Status hipDrvLaunchKernelEx(Call call, const HIP_LAUNCH_CONFIG* config, hipFunction_t function, void** args,
@@ -179,6 +195,7 @@ Status hipExtModuleLaunchKernel(Call call, hipFunction_t function, uint32_t thre
                                 uint32_t threadsZ, uint32_t blockX, uint32_t blockY, uint32_t blockZ,
                                 size_t sharedBytes, hipStream_t stream, void** args, void** extra, hipEvent_t start,
                                 hipEvent_t stop, uint32_t flags) {
+  if (threadsX == 0 || threadsY == 0 || threadsZ == 0) return invalid("the grid has a dimension of zero");
   Request request = {function, {threadsX, threadsY, threadsZ}, {blockX, blockY, blockZ}, sharedBytes, stream, args,
                      extra};
   request.grid_in_threads = true;
@@ -204,7 +221,7 @@ Status hipLaunchByPtr(Call call, const void* kernel) {
   size_t size = pending.arguments.size();
   void* extra[] = {HIP_LAUNCH_PARAM_BUFFER_POINTER, pending.arguments.data(), HIP_LAUNCH_PARAM_BUFFER_SIZE, &size,
                    HIP_LAUNCH_PARAM_END};
-  return launch(call, {kernel, pending.grid, pending.block, pending.shared_bytes, pending.stream, nullptr, extra});
+  return launch_stub(call, {kernel, pending.grid, pending.block, pending.shared_bytes, pending.stream, nullptr, extra});
 }
 
 }  // namespace coxa::api

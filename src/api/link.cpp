@@ -1,9 +1,11 @@
 // Linking device code at run time. libhiprtc does the work, and is loaded at the first use.
 #include <dlfcn.h>
 #include <hip/hiprtc.h>
+#include <unistd.h>
 
 #include "api/entry.h"
 #include "base/log.h"
+#include "base/quirks.h"
 #include "base/sibling.h"
 
 namespace coxa::api {
@@ -45,8 +47,8 @@ struct Link : RefCounted {
   hiprtcLinkState state = nullptr;
 };
 
-Result<Ref<Link>> link_of(hipLinkState_t handle) {
-  return resolve<Link>(handle, "link", handle ? hipErrorInvalidHandle : hipErrorInvalidValue);
+Result<Ref<Link>> link_of(hipLinkState_t handle, hipError_t if_null = hipErrorInvalidValue) {
+  return resolve<Link>(handle, "link", handle ? hipErrorInvalidHandle : if_null);
 }
 
 }  // namespace
@@ -70,13 +72,16 @@ Status hipLinkCreate(Call, unsigned int optionCount, hipJitOption* options, void
 Status hipLinkAddData(Call, hipLinkState_t link, hipJitInputType type, void* data, size_t bytes, const char* name,
                       unsigned int optionCount, hipJitOption* options, void** optionValues) {
   if (!data || bytes == 0) return fail(hipErrorInvalidImage, "the input is empty");
-  return COXA_HIPRTC(hiprtcLinkAddData, TRY(link_of(link))->state, type, data, bytes, name, optionCount, options,
-                     optionValues);
+  return COXA_HIPRTC(hiprtcLinkAddData, TRY(link_of(link, hipErrorInvalidHandle))->state, type, data, bytes, name,
+                     optionCount, options, optionValues);
 }
 
 Status hipLinkAddFile(Call, hipLinkState_t link, hipJitInputType type, const char* path, unsigned int optionCount,
                       hipJitOption* options, void** optionValues) {
-  return COXA_HIPRTC(hiprtcLinkAddFile, TRY(link_of(link))->state, type, path, optionCount, options, optionValues);
+  const Ref<Link> found = TRY(link_of(link, hipErrorInvalidHandle));
+  TRY(require(path));
+  if (access(path, R_OK) != 0) return fail(quirk::kUnreadableLinkInput, "cannot read the file {}", in_quotes(path));
+  return COXA_HIPRTC(hiprtcLinkAddFile, found->state, type, path, optionCount, options, optionValues);
 }
 
 Status hipLinkComplete(Call, hipLinkState_t link, void** image, size_t* bytes) {

@@ -16,10 +16,14 @@ constexpr bool kPointerCountsMayBeNarrow = true;
 // The rest are what AMD's test suite expects.
 
 // A bad stream has three codes: most calls'; that of event waits and pools for a value that never was a stream; and
-// hipLaunchCooperativeKernel's.
+// that of launches by a host stub or on several devices.
 constexpr hipError_t kDeadStream = hipErrorContextIsDestroyed;
 constexpr hipError_t kNeverAStream = hipErrorInvalidHandle;
-constexpr hipError_t kBadCooperativeStream = hipErrorInvalidHandle;
+constexpr hipError_t kBadLaunchStream = hipErrorInvalidValue;
+// A cache preference sets a kernel's carve-out of shared memory to one of these percentages.
+constexpr int kCarveoutOfCachePreference[] = {0, 100, 1, 50};
+// hipLinkAddFile has this code for a file that it cannot read.
+constexpr hipError_t kUnreadableLinkInput = hipErrorInvalidConfiguration;
 // hipStreamGetFlags refuses the null stream.
 constexpr bool kNullStreamHasNoFlags = true;
 // The device reports this maxGridSize, but only hipModuleLaunchKernel holds a launch to it.

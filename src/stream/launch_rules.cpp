@@ -1,5 +1,6 @@
 // Which launches a function and its device can take.
 #include <algorithm>
+#include <cstdint>
 
 #include "library/occupancy.h"
 #include "stream/launch.h"
@@ -16,7 +17,11 @@ Status validate_shape(const Launch& launch) {
   }
   for (int axis = 0; axis < 3; ++axis) {
     if (launch.block[axis] == 0 || launch.threads(axis) == 0) {
-      return invalid("the grid or the block has a dimension of zero");
+      return fail(hipErrorInvalidConfiguration, "the grid or the block has a dimension of zero");
+    }
+    if (launch.remainder[axis] != 0 && function.info.uniform_blocks) {
+      return invalid("the grid ends in a partial block, and kernel {} was compiled without -fno-offload-uniform-block",
+                     demangle(function.info.name));
     }
     if (launch.threads(axis) > UINT32_MAX) {
       return fail(hipErrorInvalidConfiguration, "the grid has 2^32 threads or more along one dimension");
@@ -27,6 +32,16 @@ Status validate_shape(const Launch& launch) {
                 demangle(function.info.name), function.info.max_threads, launch.block_threads());
   }
   return {};
+}
+
+Status validate_cluster(Function& function) {
+  const auto blocks = [&](hipFuncAttribute axis) { return function.setting(axis).value(); };
+  if (std::max({blocks(hipFuncAttributeRequiredClusterWidth), blocks(hipFuncAttributeRequiredClusterHeight),
+                blocks(hipFuncAttributeRequiredClusterDepth)}) <= 1) {
+    return {};
+  }
+  return fail(hipErrorInvalidClusterSize, "kernel {} is set to require clusters of several blocks, which {} lacks",
+              demangle(function.info.name), function.device.target);
 }
 
 Status validate_cooperative(const Launch& launch) {
@@ -46,6 +61,7 @@ Status validate_cooperative(const Launch& launch) {
 Status Launch::validate() const {
   const KernelInfo& kernel = function->info;
   TRY(validate_shape(*this));
+  TRY(validate_cluster(*function));
   if (cooperative) TRY(validate_cooperative(*this));
   if (const size_t limit = function->setting(hipFuncAttributeMaxDynamicSharedMemorySize).value();
       shared_bytes > limit) {

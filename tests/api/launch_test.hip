@@ -4,6 +4,7 @@
 #include <hip/hip_runtime.h>
 
 #include <numeric>
+#include <utility>
 
 #include "support/gate.h"
 #include "support/machine.h"
@@ -158,7 +159,8 @@ TEST_CASE_METHOD(AddingOne, "A bad launch is refused, and the next one works") {
   const auto launch = [&](dim3 grid, dim3 block, size_t shared_bytes = 0) {
     return hipLaunchKernel(address_of(add), grid, block, arguments, shared_bytes, nullptr);
   };
-  CHECK(launch({1, 0}, 1) == hipErrorInvalidValue);
+  CHECK(launch({1, 0}, 1) == hipErrorInvalidConfiguration);
+  CHECK(launch(1, {1, 1, 0}) == hipErrorInvalidConfiguration);
   CHECK(launch(1, 1025) == hipErrorInvalidConfiguration);
   CHECK(launch(1, {16, 16, 16}) == hipErrorInvalidConfiguration);
   CHECK(launch(1, {65536, 65536}) == hipErrorInvalidConfiguration);
@@ -176,6 +178,54 @@ TEST_CASE_METHOD(AddingOne, "A bad launch is refused, and the next one works") {
   CHECK(hipGetLastError() == hipErrorInvalidConfiguration);
   OK(launch(1, 1024));
   CHECK(threads() == 1024);
+}
+
+TEST_CASE_METHOD(AddingOne, "Each family of launch calls has its own code for a bad shape or stream") {
+  hipFunction_t function = function_of(add);
+  for (const auto [grid, block] : {std::pair(0U, 1U), std::pair(1U, 0U), std::pair(1U, 1025U)}) {
+    CAPTURE(grid, block);
+    CHECK(hipExtLaunchKernel(address_of(add), grid, block, arguments, 0, nullptr, nullptr, nullptr, 0) ==
+          hipErrorInvalidConfiguration);
+    CHECK(hipLaunchCooperativeKernel(add, grid, block, arguments, 0, nullptr) == hipErrorInvalidConfiguration);
+    const HIP_LAUNCH_CONFIG config = {grid, 1, 1, block, 1, 1};
+    CHECK(hipDrvLaunchKernelEx(&config, function, arguments, nullptr) == hipErrorInvalidConfiguration);
+    CHECK(hipModuleLaunchKernel(function, grid, 1, 1, block, 1, 1, 0, nullptr, arguments, nullptr) ==
+          hipErrorInvalidValue);
+    CHECK(hipModuleLaunchCooperativeKernel(function, grid, 1, 1, block, 1, 1, 0, nullptr, arguments) ==
+          hipErrorInvalidValue);
+    CHECK(hipExtModuleLaunchKernel(function, grid, 1, 1, block, 1, 1, 0, nullptr, arguments, nullptr) ==
+          (grid == 0 ? hipErrorInvalidValue : hipErrorInvalidConfiguration));
+  }
+  CHECK(hipLaunchCooperativeKernel(add, 1, 1, arguments, 65537, nullptr) == hipErrorCooperativeLaunchTooLarge);
+  CHECK(hipModuleLaunchCooperativeKernel(function, 1, 1, 1, 1, 1, 1, 65537, nullptr, arguments) ==
+        hipErrorInvalidValue);
+
+  hipStream_t dead = nullptr;
+  OK(hipStreamCreate(&dead));
+  OK(hipStreamDestroy(dead));
+  CHECK(hipLaunchKernel(address_of(add), 1, 1, arguments, 0, dead) == hipErrorInvalidValue);
+  CHECK(hipLaunchCooperativeKernel(add, 1, 1, arguments, 0, dead) == hipErrorInvalidValue);
+  CHECK(hipModuleLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, dead, arguments, nullptr) == hipErrorContextIsDestroyed);
+  CHECK(threads() == 0);
+}
+
+TEST_CASE_METHOD(AddingOne, "A launch may not ask for what its kernel or its device lacks") {
+  hipFunction_t function = function_of(add);
+  CHECK(hipExtModuleLaunchKernel(function, 64, 3, 1, 32, 2, 1, 0, nullptr, arguments, nullptr) == hipErrorInvalidValue);
+
+  const hipExtDynDataPrefetchConfig regions = {.numRegions = 1};
+  hipLaunchAttribute prefetch = {.id = hipLaunchAttributeExtDynDataPrefetch};
+  const hipLaunchConfig_t config = {.gridDim = 2, .blockDim = 1, .attrs = &prefetch, .numAttrs = 1};
+  prefetch.value.dynDataPrefetch = nullptr;
+  CHECK(hipLaunchKernelExC(&config, address_of(add), arguments) == hipErrorInvalidValue);
+  prefetch.value.dynDataPrefetch = &regions;
+  CHECK(hipLaunchKernelExC(&config, address_of(add), arguments) == hipErrorNotSupported);
+
+  OK(hipFuncSetAttribute(address_of(add), hipFuncAttributeRequiredClusterWidth, 2));
+  CHECK(hipLaunchKernel(address_of(add), 2, 1, arguments) == hipErrorInvalidClusterSize);
+  OK(hipFuncSetAttribute(address_of(add), hipFuncAttributeRequiredClusterWidth, 1));
+  OK(hipLaunchKernel(address_of(add), 2, 1, arguments));
+  CHECK(threads() == 2);
 }
 
 TEST_CASE("A kernel gets its shape, 4 KiB of arguments, all the shared memory and a deep stack") {
@@ -254,7 +304,17 @@ TEST_CASE("One call launches on several devices") {
   CHECK(counts[1] == 12);
   CHECK(counts[3] == 4);
 
-  CHECK(hipLaunchCooperativeKernelMultiDevice(launches, 3, 0) == hipErrorInvalidValue);
+  CHECK(hipLaunchCooperativeKernelMultiDevice(launches, 0, 0) == hipErrorInvalidValue);
+  CHECK(hipLaunchCooperativeKernelMultiDevice(launches, 3, 0) == hipErrorInvalidDevice);
+  for (const hipLaunchParams& unlike : {hipLaunchParams{address_of(meet_in_grid), 2, 3, counting, 0, second},
+                                        {kernel, 1, 3, counting, 0, second},
+                                        {kernel, 2, 1, counting, 0, second},
+                                        {kernel, 2, 3, counting, 64, second}}) {
+    hipLaunchParams pair[] = {launches[0], unlike};
+    CHECK(hipLaunchCooperativeKernelMultiDevice(pair, 2, 0) == hipErrorInvalidValue);
+  }
+  by_function[1].function = first_function;
+  CHECK(hipModuleLaunchCooperativeKernelMultiDevice(by_function, 2, 0) == hipErrorInvalidDevice);
   launches[1].stream = first;
   CHECK(hipLaunchCooperativeKernelMultiDevice(launches, 2, 0) == hipErrorInvalidDevice);
   launches[1].stream = nullptr;
@@ -267,8 +327,10 @@ TEST_CASE("A kernel's attributes are its own") {
   CHECK(attributes.numRegs == 200);
   CHECK(attributes.maxThreadsPerBlock == 256);
   const void* const kernel = address_of(reverse_through_shared);
-  OK(hipFuncSetAttribute(kernel, hipFuncAttributePreferredSharedMemoryCarveout, 50));
   OK(hipFuncSetCacheConfig(kernel, hipFuncCachePreferShared));
+  OK(hipFuncGetAttributes(&attributes, kernel));
+  CHECK(attributes.preferredShmemCarveout == 100);
+  OK(hipFuncSetAttribute(kernel, hipFuncAttributePreferredSharedMemoryCarveout, 50));
   OK(hipFuncSetSharedMemConfig(kernel, hipSharedMemBankSizeFourByte));
   OK(hipFuncGetAttributes(&attributes, kernel));
   CHECK(attributes.sharedSizeBytes == 256);
@@ -276,6 +338,18 @@ TEST_CASE("A kernel's attributes are its own") {
   CHECK(attributes.preferredShmemCarveout == 50);
   CHECK(std::string(hipKernelNameRefByPtr(kernel, nullptr)).find("reverse_through_shared") != std::string::npos);
   CHECK(hipFuncSetCacheConfig(nullptr, hipFuncCachePreferShared) == hipErrorInvalidDeviceFunction);
+}
+
+TEST_CASE("Preferences for caches and banks change neither occupancy nor what a launch may use") {
+  constexpr int kWords = (65536 - 256) / 4;
+  OK(hipDeviceSetCacheConfig(hipFuncCachePreferL1));
+  OK(hipDeviceSetSharedMemConfig(hipSharedMemBankSizeEightByte));
+  OK(hipFuncSetCacheConfig(address_of(reverse_through_shared), hipFuncCachePreferL1));
+  OK(hipFuncSetSharedMemConfig(address_of(reverse_through_shared), hipSharedMemBankSizeEightByte));
+  CHECK(resident(reverse_through_shared, 64, 16384 - 256) == 4);
+  const DeviceArray<int> values(64);
+  reverse_through_shared<<<1, 64, 4 * kWords>>>(values.data(), kWords);
+  CHECK(values.read()[3] == kWords - 4 + 60);
 }
 
 // A gfx942's compute unit has 64 KiB of shared memory and 4 SIMDs, each with 8 waves and 512 registers for a lane.

@@ -281,3 +281,17 @@ TEST_CASE("Bitcode links into a module") {
     CHECK(hipLinkDestroy(link) == hipErrorInvalidHandle);
   }
 }
+
+TEST_CASE("A link refuses a file that it cannot take") {
+  const std::string bitcode = image_path("bitcode");
+  hipLinkState_t link = nullptr;
+  const auto add = [&](hipJitInputType type, const char* path) {
+    return hipLinkAddFile(link, type, path, 0, nullptr, nullptr);
+  };
+  CHECK(add(hipJitInputLLVMBitcode, bitcode.c_str()) == hipErrorInvalidHandle);
+  OK(hipLinkCreate(0, nullptr, nullptr, &link));
+  CHECK(add(hipJitInputLLVMBitcode, nullptr) == hipErrorInvalidValue);
+  CHECK(add(hipJitInputLLVMBitcode, image_path("missing").c_str()) == hipErrorInvalidConfiguration);
+  CHECK(add(hipJitInputPtx, bitcode.c_str()) == hipErrorInvalidValue);
+  OK(hipLinkDestroy(link));
+}

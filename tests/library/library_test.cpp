@@ -153,6 +153,8 @@ TEST_CASE_METHOD(Loaded, "A kernel's attributes are kept for each device") {
   OK(hipKernelSetAttribute(kDynamicShared, 1024, count, kGfx1100));
   OK(hipKernelSetAttributeForDevice(count, hipFuncAttributeMaxDynamicSharedMemorySize, 512, kGfx942));
   OK(hipKernelSetCacheConfig(count, hipFuncCachePreferL1, kGfx1100));
+  CHECK(attribute(count, HIP_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, kGfx1100) == 1);
+  CHECK(attribute(count, HIP_FUNC_ATTRIBUTE_PREFERRED_SHARED_MEMORY_CARVEOUT, kGfx942) == -1);
   CHECK(attribute(count, kDynamicShared, kGfx1100) == 1024);
   OK(launch_alone(function("count"), 512));
   CHECK(launch_alone(function("count"), 513) == hipErrorInvalidValue);
@@ -173,6 +175,26 @@ TEST_CASE_METHOD(Loaded, "A kernel's attributes are kept for each device") {
         hipErrorInvalidValue);
   CHECK(hipKernelGetAttribute(&value, HIP_FUNC_ATTRIBUTE_MAX, count, kGfx942) == hipErrorInvalidValue);
   CHECK(hipKernelGetAttribute(&value, kDynamicShared, nullptr, kGfx942) == hipErrorInvalidHandle);
+}
+
+TEST_CASE("A kernel's cluster attributes have ranges, and go with its library") {
+  hipLibrary_t library = nullptr;
+  hipKernel_t kernel = nullptr;
+  OK(hipLibraryLoadFromFile(&library, image_path("bundle").c_str(), nullptr, nullptr, 0, nullptr, nullptr, 0));
+  OK(hipLibraryGetKernel(&kernel, library, "count"));
+  const auto set = [&](hipFuncAttribute name, int value) {
+    return hipKernelSetAttributeForDevice(kernel, name, value, kGfx942);
+  };
+  OK(set(hipFuncAttributeNonPortableClusterSizeAllowed, -1));
+  CHECK(attribute(kernel, HIP_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, kGfx942) == -1);
+  OK(set(hipFuncAttributeClusterSchedulingPolicyPreference, hipClusterSchedulingPolicyLoadBalancing));
+  CHECK(set(hipFuncAttributeClusterSchedulingPolicyPreference, 3) == hipErrorInvalidValue);
+  CHECK(set(hipFuncAttributeRequiredClusterDepth, -1) == hipErrorInvalidValue);
+  CHECK(set(hipFuncAttributeClusterDimMustBeSet, 0) == hipErrorInvalidValue);
+  OK(hipLibraryUnload(library));
+  CHECK(set(hipFuncAttributeRequiredClusterDepth, 1) == hipErrorInvalidDeviceFunction);
+  kernel = nullptr;
+  CHECK(set(hipFuncAttributeRequiredClusterDepth, 1) == hipErrorInvalidHandle);
 }
 
 TEST_CASE_METHOD(Loaded, "Bad queries of a library are refused") {

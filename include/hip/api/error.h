@@ -98,6 +98,7 @@ typedef enum __HIP_NODISCARD hipError_t {
   hipErrorInvalidResourceType = 914,
   hipErrorInvalidResourceConfiguration = 915,
   hipErrorStreamDetached = 916,
+  hipErrorGraphRecaptureFailure = 918,
   hipErrorUnknown = 999,
   hipErrorRuntimeMemory = 1052,
   hipErrorRuntimeOther = 1053,
