@@ -26,6 +26,9 @@ bool is_target(std::string_view name, bool runs_code) {
   return target && info(*target).runs_code == runs_code;
 }
 
+// From gfx10 on, a wave that waits for a page cannot be preempted, so the driver does not let it.
+bool has_xnack(std::string_view name) { return info(*find_target(name)).chip.version < 100000; }
+
 // The names of the targets that run code, or of the others, as a list between two other texts.
 constexpr auto listing_targets(std::string_view before, bool runs_code, std::string_view last_joint,
                                std::string_view after) {
@@ -43,7 +46,9 @@ constexpr auto listing_targets(std::string_view before, bool runs_code, std::str
   return text;
 }
 
-constexpr auto kValidGpus = listing_targets("auto, hardware, or up to 8 of ", true, " and ", ", separated by commas");
+constexpr auto kValidGpus =
+    listing_targets("auto, hardware, or up to 8 of ", true, " and ",
+                    ", separated by commas. If all are gfx9, :xnack+ after one turns XNACK on for all");
 constexpr auto kValidMachines =
     listing_targets("any of hive, atomics, peers, ipc, apu, vmm and large-bar, each with or without no-, and ", false,
                     " or ", " for a GPU that is only listed, separated by commas");
@@ -54,11 +59,24 @@ bool parse_gpus(Settings& settings, const std::string& value) {
     settings.gpu_mode = GpuMode::hardware;
     return true;
   }
-  const std::vector<std::string> gpus = split(value, ',');
-  const auto known = [](const std::string& gpu) { return is_target(gpu, true); };
-  if (gpus.size() > kMaxSoftwareGpus || !std::ranges::all_of(gpus, known)) return false;
+  std::vector<std::string> gpus = split(value, ',');
+  bool on = false, off = false;
+  for (std::string& gpu : gpus) {
+    const auto strip = [&](std::string_view feature) {
+      const bool present = gpu.ends_with(feature);
+      if (present) gpu.resize(gpu.size() - feature.size());
+      return present;
+    };
+    const bool with = strip(":xnack+"), without = !with && strip(":xnack-"), has_ecc = strip(":sramecc+");
+    if (!is_target(gpu, true) || ((with || without) && !has_xnack(gpu))) return false;
+    if (has_ecc && !info(*find_target(gpu)).chip.sram_ecc) return false;
+    on |= with;
+    off |= without;
+  }
+  if (gpus.size() > kMaxSoftwareGpus || (on && (off || !std::ranges::all_of(gpus, has_xnack)))) return false;
   settings.gpu_mode = GpuMode::software;
   settings.software_gpus = gpus;
+  settings.xnack = on;
   return true;
 }
 
@@ -176,6 +194,10 @@ Settings Settings::from_environment() {
     }
   }
   return settings;
+}
+
+bool Settings::allows_xnack() const {
+  return std::ranges::all_of(software_gpus, has_xnack) && std::ranges::all_of(machine.listed_gpus, has_xnack);
 }
 
 std::vector<SettingDescription> setting_descriptions() {

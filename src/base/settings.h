@@ -30,6 +30,7 @@ struct Settings {
   // COXA_GPU. Under `automatic` the list is the fallback for a machine with no AMD driver.
   GpuMode gpu_mode = GpuMode::automatic;
   std::vector<std::string> software_gpus = {"gfx942"};
+  bool xnack = false;                       // the software GPUs retry page faults, unless HSA_XNACK says otherwise
   uint64_t gpu_memory = uint64_t{4} << 30;  // COXA_GPU_MEMORY
   Engine engine = Engine::automatic;        // COXA_ENGINE
   std::optional<uint64_t> strict_seed;      // COXA_STRICT
@@ -44,6 +45,8 @@ struct Settings {
   std::string error;
 
   static Settings from_environment();
+  // XNACK is a mode of the whole process, so every GPU of the machine must have it.
+  bool allows_xnack() const;
 };
 
 // The settings as they were when first asked for.

@@ -32,6 +32,20 @@ TEST_CASE("a mistyped COXA_GPU lists the valid values on one line") {
   }
 }
 
+TEST_CASE("COXA_GPU takes the features of a target ID, and XNACK is on for all GPUs or none") {
+  const Settings settings = with("COXA_GPU", "gfx942:sramecc+:xnack+,gfx90a");
+  CHECK((settings.error.empty() && settings.xnack));
+  CHECK(settings.software_gpus == std::vector<std::string>{"gfx942", "gfx90a"});
+  for (const char* value : {"gfx942", "gfx942:xnack-,gfx1100"}) {
+    const Settings without = with("COXA_GPU", value);
+    CHECK((without.error.empty() && !without.xnack));
+  }
+  for (const char* value : {"gfx1100:xnack+", "gfx942:xnack+,gfx1100", "gfx942:xnack+,gfx942:xnack-", "gfx942:xnack",
+                            "gfx1100:sramecc+", ":xnack+"}) {
+    CHECK_FALSE(with("COXA_GPU", value).error.empty());
+  }
+}
+
 TEST_CASE("memory sizes take units and stay within limits") {
   CHECK(with("COXA_GPU_MEMORY", "512M").gpu_memory == 512U << 20);
   CHECK(with("COXA_GPU_MEMORY", "16 GiB").gpu_memory == uint64_t{16} << 30);

@@ -91,6 +91,8 @@ bool AddressMap::insert(const Translation& translation) {
   const auto next = regions_.upper_bound(translation.begin);
   if (next != regions_.end() && next->second.begin < translation.end) return false;
   regions_.emplace_hint(next, translation.end, translation);
+  // A page of the host's that was once here may still be remembered.
+  if (svm_.xnack()) drop_translations();
   return true;
 }
 

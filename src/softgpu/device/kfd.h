@@ -96,6 +96,11 @@ struct UpdateQueue {
   uint32_t queue_id, ring_size, percentage, priority;
 };
 
+struct SetCuMask {
+  uint32_t queue_id, bits;
+  const uint32_t* words;
+};
+
 struct AllocateGws {
   uint32_t queue_id, count, first;
 };

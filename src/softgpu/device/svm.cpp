@@ -14,6 +14,7 @@ namespace {
 using Type = kfd::SvmAttribute::Type;
 
 constexpr uint32_t kMaxGranularity = 63;
+constexpr uint64_t kUserAddresses = uint64_t{1} << 47;
 
 Status check_range(uint64_t address, uint64_t size) {
   if (size == 0 || (address | size) % kfd::kPageSize != 0) return fail(EINVAL, "an SVM range must be whole pages");
@@ -65,6 +66,7 @@ void SvmRanges::apply(const kfd::SvmAttribute& change, Attributes& attributes) c
       attributes.access = (attributes.access & ~bit) | (change.type == Type::access ? bit : 0);
       attributes.access_in_place =
           (attributes.access_in_place & ~bit) | (change.type == Type::access_in_place ? bit : 0);
+      attributes.denied = (attributes.denied & ~bit) | (change.type == Type::no_access ? bit : 0);
     }
   }
 }
@@ -80,7 +82,9 @@ bool SvmRanges::update(uint64_t begin, uint64_t end, Change change) {
   for (auto run = first; run != last; ++run) {
     const Attributes before = run->second;
     change(run->second);
-    lost |= (before.readers() & ~run->second.readers()) | (before.writers() & ~run->second.writers());
+    const Attributes& after = run->second;
+    lost |= (before.granted() & ~after.granted()) | (readers(before) & ~readers(after)) |
+            (writers(before) & ~writers(after));
   }
   for (auto run = first, stop = std::next(last); run != stop;) {
     const bool same = run != runs_.begin() && std::prev(run)->second == run->second;
@@ -102,17 +106,23 @@ bool SvmRanges::forget(uint64_t address, uint64_t size) {
   return update(address, address + align_up(size, kfd::kPageSize), [](Attributes& attributes) { attributes = {}; });
 }
 
+bool SvmRanges::deny(uint64_t address, uint64_t size) {
+  const auto deny_all = [](Attributes& attributes) { attributes = {.denied = UINT32_MAX}; };
+  return xnack_ && update(address, address + align_up(size, kfd::kPageSize), deny_all);
+}
+
 Status SvmRanges::get(uint64_t address, uint64_t size, std::span<kfd::SvmAttribute> queries) const {
   TRY(check_range(address, size));
   std::shared_lock lock(mutex_);
   auto run = std::prev(runs_.upper_bound(address));
   Attributes common = run->second;
+  common.access = UINT32_MAX;
   uint32_t flags_anywhere = 0;
   for (; run->first < address + size; ++run) {
     const Attributes& next = run->second;
     if (common.preferred_location != next.preferred_location) common.preferred_location = kfd::kSvmNowhere;
     if (common.prefetch_location != next.prefetch_location) common.prefetch_location = kfd::kSvmNowhere;
-    common.access &= next.access;
+    common.access &= readers(next) & ~next.access_in_place;
     common.access_in_place &= next.access_in_place;
     common.flags &= next.flags;
     common.granularity = std::min(common.granularity, next.granularity);
@@ -151,8 +161,13 @@ cpu::Region SvmRanges::find(uint32_t gpu_index, uint64_t address) const {
   const std::shared_lock lock(mutex_);
   const auto next = runs_.upper_bound(address);
   const auto& [begin, attributes] = *std::prev(next);
-  if (!(attributes.readers() >> gpu_index & 1)) return {};
-  return {.begin = begin, .end = next->first, .writable = attributes.writers() != 0};
+  if (!(readers(attributes) >> gpu_index & 1)) return {};
+  const bool writable = writers(attributes) != 0;
+  if (attributes.granted() >> gpu_index & 1) return {.begin = begin, .end = next->first, .writable = writable};
+  // A fault brings in one page. Engines read ahead within a region, and the process may not have the next.
+  if (address < kfd::kPageSize || address >= kUserAddresses) return {};
+  const uint64_t page = align_down(address, kfd::kPageSize);
+  return {.begin = page, .end = page + kfd::kPageSize, .writable = writable};
 }
 
 }  // namespace coxa::softgpu

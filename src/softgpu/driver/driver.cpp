@@ -60,13 +60,6 @@ Status check_queue_slots(const Gpu& gpu) {
       .loud();
 }
 
-// A negative mode is a query.
-Status set_xnack_mode(int32_t& mode) {
-  if (mode > 0) return fail(EPERM, "the software GPU cannot retry page faults (XNACK)");
-  mode = 0;
-  return {};
-}
-
 }  // namespace
 
 void report_failure(const char* call, const Status& failure) {
@@ -106,6 +99,8 @@ Status Driver::start(const std::vector<GpuModel>& models) {
   fd_ = memfd_create("coxa-kfd", MFD_CLOEXEC);
   if (fd_ < 0) return fail(errno, "cannot open a descriptor: {}", std::strerror(errno));
   cpu::catch_host_faults();
+  int32_t xnack = settings().xnack;
+  TRY(set_xnack_mode(xnack));
   if (settings().log_gpu && settings().strict_seed) {
     report("strict={}", *settings().strict_seed);
     report("machine={}", models.front().machine.describe());
@@ -171,11 +166,29 @@ void Driver::forget_host_range(uint64_t address, uint64_t size) {
   if (svm_.forget(address, size)) drop_translations();
 }
 
+Result<void*> Driver::map_for_host(void* address, size_t size, int protection, int flags, uint64_t offset) {
+  void* mapped = TRY(buffers_.map_for_host(address, size, protection, flags, offset));
+  if (svm_.deny(address_of(mapped), size)) drop_translations();
+  return mapped;
+}
+
 Status Driver::control_svm(kfd::Svm& args) {
   const std::span attributes(reinterpret_cast<kfd::SvmAttribute*>(&args + 1), args.count);
   if (args.operation == kfd::Svm::Operation::get) return svm_.get(args.address, args.size, attributes);
   scheduler_.expect_host_faults();
   if (TRY(svm_.set(args.address, args.size, attributes))) drop_translations();
+  return {};
+}
+
+// A negative mode is a query.
+Status Driver::set_xnack_mode(int32_t& mode) {
+  if (mode > 0 && !settings().allows_xnack()) return fail(EPERM, "not all of the GPUs can retry page faults (XNACK)");
+  if (mode >= 0) {
+    svm_.set_xnack(mode != 0);
+    drop_translations();
+  }
+  if (svm_.xnack()) scheduler_.expect_host_faults();
+  mode = svm_.xnack();
   return {};
 }
 
@@ -208,7 +221,7 @@ Status Driver::ioctl(kfd::Request request, void* pointer) {
     case get_apertures:
       return this->get_apertures(argument.as<kfd::GetApertures>());
     case set_xnack_mode:
-      return softgpu::set_xnack_mode(argument.as<int32_t>());
+      return this->set_xnack_mode(argument.as<int32_t>());
     case runtime_enable:
       // Otherwise ROCR tries to dump a core itself after a trap, through the debugger's interface.
       argument.as<kfd::RuntimeEnable>().capabilities = kfd::RuntimeEnable::kDumpsCore;
@@ -228,9 +241,6 @@ Status Driver::ioctl(kfd::Request request, void* pointer) {
     case set_scratch_backing:
     case set_trap_handler:
       return {};
-    case set_cu_mask:
-      count(&GpuCounts::queue_changes);
-      return {};
 
     case create_queue:
       return this->create_queue(argument.as<kfd::CreateQueue>());
@@ -240,6 +250,13 @@ Status Driver::ioctl(kfd::Request request, void* pointer) {
       count(&GpuCounts::queue_changes);
       const auto& args = argument.as<kfd::UpdateQueue>();
       return scheduler_.update(args.queue_id, [&](Queue& queue) { queue.set_paused(args.percentage == 0); });
+    }
+    case set_cu_mask: {
+      count(&GpuCounts::queue_changes);
+      const auto& args = argument.as<kfd::SetCuMask>();
+      if (args.bits == 0 || args.bits % 32 != 0) return fail(EINVAL, "a mask of compute units must be whole words");
+      const std::vector<uint32_t> mask(args.words, args.words + args.bits / 32);
+      return scheduler_.update(args.queue_id, [&](Queue& queue) { queue.set_cu_mask(mask); });
     }
     case allocate_gws: {
       auto& args = argument.as<kfd::AllocateGws>();

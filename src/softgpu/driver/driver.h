@@ -29,6 +29,8 @@ class Driver {
   // A failure's code is an errno value.
   Status ioctl(kfd::Request request, void* argument);
 
+  // mmap, on one of its device files.
+  Result<void*> map_for_host(void* address, size_t size, int protection, int flags, uint64_t offset);
   // The kernel would notice by itself that these host pages are going.
   void forget_host_range(uint64_t address, uint64_t size);
 
@@ -40,6 +42,7 @@ class Driver {
   Status create_queue(kfd::CreateQueue& args);
   Status allocate_memory(kfd::AllocateMemory& args);
   Status control_svm(kfd::Svm& args);
+  Status set_xnack_mode(int32_t& mode);
   void drop_translations();
   Status inject_failure(kfd::Request request);
 

@@ -60,7 +60,7 @@ void* mmap_hook(void* address, size_t size, int protection, int flags, int fd, o
   if (flags & MAP_FIXED) forget_pages(address, size);
   Driver* driver = flags & MAP_ANONYMOUS ? nullptr : driver_of(fd);
   if (!driver) return mmap(address, size, protection, flags, fd, offset);
-  const Result<void*> mapped = driver->buffers().map_for_host(address, size, protection, flags, offset);
+  const Result<void*> mapped = driver->map_for_host(address, size, protection, flags, offset);
   if (mapped.ok()) return *mapped;
   report_failure("mmap", mapped.status());
   return MAP_FAILED;

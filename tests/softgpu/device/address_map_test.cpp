@@ -118,6 +118,25 @@ TEST_CASE("shared virtual memory is found at the host's addresses, once the GPU 
   CHECK(pages.bytes[3] == 9);
 }
 
+TEST_CASE("with XNACK a GPU reaches any page, one at a time, until it is denied that") {
+  SvmRanges svm({model_of()});
+  svm.set_xnack(true);
+  const AddressMap map(model_of(), svm);
+  const HostPages pages(2);
+  map.store_release<uint8_t>(pages.address() + kPage + 3, 9);
+  CHECK(pages.bytes[kPage + 3] == 9);
+  CHECK(svm.find(0, pages.address()).end == pages.address() + kPage);
+  CHECK_FALSE(map.translate(0).is_mapped());
+
+  kfd::SvmAttribute query = {kfd::SvmAttribute::Type::access, model_of().id()};
+  REQUIRE(svm.get(pages.address(), 2 * kPage, {&query, 1}).ok());
+  CHECK(query.type == kfd::SvmAttribute::Type::access);
+  CHECK(svm.deny(pages.address(), kPage));
+  CHECK(svm.find(0, pages.address()).end == 0);
+  REQUIRE(svm.get(pages.address(), 2 * kPage, {&query, 1}).ok());
+  CHECK(query.type == kfd::SvmAttribute::Type::no_access);
+}
+
 TEST_CASE("only fine-grained host memory needs the link's atomics") {
   GpuModel model = model_of();
   model.machine.atomics = false;
