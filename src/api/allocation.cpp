@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "graph/any_memory.h"
+#include "hsa/host_nodes.h"
 #include "memory/address_map.h"
 #include "memory/array.h"
 #include "memory/heap.h"
@@ -49,6 +50,22 @@ Result<const Device*> device_at(hipMemLocation location, hipError_t otherwise) {
   if (location.type != hipMemLocationTypeDevice) return invalid("the location is not a device");
   const Result<const Device*> device = device_at(location.id);
   return device.ok() ? device : fail(otherwise, "{}", device.status().message());
+}
+
+bool is_on_host(hipMemLocation location) {
+  return location.type == hipMemLocationTypeHost || location.type == hipMemLocationTypeHostNuma ||
+         location.type == hipMemLocationTypeHostNumaCurrent;
+}
+
+Status check_host_node(hipMemLocation location) {
+  if (location.type != hipMemLocationTypeHostNuma || hsa::is_host_node(location.id)) return {};
+  return invalid("there is no NUMA node {}", location.id);
+}
+
+uint32_t host_node_at(const Device& current, hipMemLocation location) {
+  return location.type == hipMemLocationTypeHostNuma          ? location.id
+         : location.type == hipMemLocationTypeHostNumaCurrent ? hsa::current_host_node()
+                                                              : current.host_node;
 }
 
 Status check_access_flags(hipMemAccessFlags flags) {
@@ -119,6 +136,12 @@ Status hipHostMalloc(Call call, void** pointer, size_t bytes, unsigned int flags
                             : flags & hipHostMallocUncached  ? Heap::Grain::uncached
                                                              : Heap::Grain::fine;
   return allocate_from(Heap::of_host(call.device(), grain), pointer, bytes, MemoryKind::pinned, flags);
+}
+
+// It has CUDA's flags, and not those that choose coherence or a NUMA policy.
+Status hipHostAlloc(Call call, void** pointer, size_t bytes, unsigned int flags) {
+  TRY(check_flags(flags, hipHostAllocPortable | hipHostAllocMapped | hipHostAllocWriteCombined | hipHostAllocUncached));
+  return hipHostMalloc(call, pointer, bytes, flags);
 }
 
 Status hipHostRegister(Call call, void* pointer, size_t bytes, unsigned int flags) {

@@ -115,6 +115,14 @@ Status hipArrayGetDescriptor(Call call, HIP_ARRAY_DESCRIPTOR* desc, hipArray_t a
   return give(desc, HIP_ARRAY_DESCRIPTOR{whole.Width, whole.Height, whole.Format, whole.NumChannels});
 }
 
+Status hipArrayGetMemoryRequirements(Call, hipArrayMemoryRequirements* requirements, hipArray_t array,
+                                     hipDevice_t device) {
+  TRY(require(requirements));
+  const Ref<Array> asked = TRY(array_of(array, hipErrorInvalidHandle));
+  TRY(device_at(device));
+  return give(requirements, hipArrayMemoryRequirements{kPitchAlignment, asked->memory->size});
+}
+
 Status hipMemcpyToArray(Call call, hipArray_t dst, size_t x, size_t y, const void* src, size_t bytes,
                         hipMemcpyKind kind) {
   return copy_run(call, dst, x, y, const_cast<void*>(src), bytes, true, kind);

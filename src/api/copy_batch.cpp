@@ -1,8 +1,12 @@
 // Batches of copies. A batch is checked as a whole before any of it is queued.
+#include <algorithm>
 #include <bit>
+#include <functional>
+#include <variant>
 
 #include "api/batch.h"
 #include "api/transfers.h"
+#include "graph/any_memory.h"
 #include "stream/operand.h"
 #include "stream/transfer.h"
 
@@ -11,26 +15,73 @@ namespace {
 
 using Action = MemoryWord::Action;
 
+constexpr unsigned kIndirect = hipMemcpyFlagExtOpIndirectSrc | hipMemcpyFlagExtOpIndirectDst;
+constexpr unsigned kOperations = hipMemcpyFlagExtOpSwap | kIndirect;
+constexpr unsigned kEngineHints = hipMemcpyFlagPreferOverlapWithCompute | hipMemcpyFlagExtPreferCE;
+
+// The older calls ignore the flags that they do not know.
+Status check_attributes(const hipMemcpyAttributes&) { return {}; }
+
+Status check_attributes(const hipExtMemcpyAttributes& attributes) {
+  constexpr unsigned kKernel = hipMemcpyFlagExtPreferComputeEngine, kBroadcast = hipMemcpyFlagExtPreferBroadcast;
+  const unsigned flags = attributes.flags;
+  TRY(check_flags(flags, kOperations | kEngineHints | kKernel | kBroadcast | hipMemcpyFlagExtPreferLinear));
+  if ((flags & kKernel && flags & (kOperations | hipMemcpyFlagExtPreferCE)) ||
+      (flags & kBroadcast && flags & (kOperations | hipMemcpyFlagExtPreferLinear))) {
+    return invalid("the flags {:#x} contradict each other", flags);
+  }
+  const bool is_clear = std::ranges::all_of(attributes.reserved, std::logical_not());
+  return is_clear ? Status() : invalid("the reserved words are not zero");
+}
+
+// The first `size` bytes at two addresses change places.
+struct Swap {
+  // They pass through a piece of the device's default pool.
+  Status submit(Stream& stream) const {
+    constexpr size_t kPieceBytes = 32 * kMiB;
+    Pool& pool = Pool::built_in(stream.device(), hipMemLocationTypeDevice, hipMemAllocationTypePinned);
+    const Ref<Allocation> spare = TRY(graph::allocate_on(stream, pool, std::min(size, kPieceBytes)));
+    Status status;
+    for (size_t done = 0; done < size && status.ok(); done += kPieceBytes) {
+      const size_t bytes = std::min(size - done, kPieceBytes);
+      const auto move = [&](uint64_t to, uint64_t from) {
+        if (status.ok()) status = stream.submit(Copy{{pointer_to(to), bytes}, {pointer_to(from), bytes}, {bytes}});
+      };
+      move(spare->address, one + done);
+      move(one + done, other + done);
+      move(other + done, spare->address);
+    }
+    const Status freed = graph::free_on(stream, *spare);
+    return status.ok() ? freed : status;
+  }
+
+  uint64_t one, other;
+  size_t size;
+};
+
 class Batch {
  public:
-  Status add(Copy copy, hipMemcpySrcAccessOrder order, unsigned flags) {
-    constexpr unsigned kHints = hipMemcpyFlagPreferOverlapWithCompute | hipMemcpyFlagExtPreferCE |
-                                hipMemcpyFlagExtPreferComputeEngine | hipMemcpyFlagExtPreferLinear |
-                                hipMemcpyFlagExtPreferBroadcast;
-    constexpr unsigned kOperations =
-        hipMemcpyFlagExtOpSwap | hipMemcpyFlagExtOpIndirectSrc | hipMemcpyFlagExtOpIndirectDst;
-    TRY(check_flags(flags, kHints | kOperations));
-    if (flags & kOperations) return fail(hipErrorNotSupported, "swaps and indirect copies are not supported");
+  // If it is a swap, that is of the first `swapped` bytes of a linear copy.
+  Status add(Copy copy, hipMemcpySrcAccessOrder order, unsigned flags, size_t swapped = 0) {
+    if (flags & hipMemcpyFlagExtOpSwap && flags & kIndirect) return invalid("a swap cannot be indirect");
     if (order < hipMemcpySrcAccessOrderStream || order > hipMemcpySrcAccessOrderAny) {
       return invalid("unknown source access order {}", static_cast<int>(order));
+    }
+    if (flags & kOperations && swapped == 0) {
+      return fail(hipErrorNotSupported, "indirect copies, and swaps of boxes, are not supported");
     }
     if (copy.box.empty()) return {};
     const LocatedCopy located = TRY(LocatedCopy::locate(copy));
     // Pageable memory has always been read on return.
     must_finish_ |= order == hipMemcpySrcAccessOrderDuringApiCall && !located.from.pageable();
-    if (flags & (hipMemcpyFlagPreferOverlapWithCompute | hipMemcpyFlagExtPreferCE))
-      copy.kind = hipMemcpyDeviceToDeviceNoCU;
-    operations_.emplace_back(copy);
+    if (flags & kEngineHints) copy.kind = hipMemcpyDeviceToDeviceNoCU;
+    if (swapped != 0) {
+      if (!located.from.stays_on_host()) TRY(located.from.accessor(*located.from.allocation->device, true));
+      steps_.emplace_back(Swap{copy.to.start(), copy.from.start(), swapped});
+      copy.to.origin.x = copy.from.origin.x = swapped;
+      copy.box.width -= swapped;
+    }
+    if (!copy.box.empty()) steps_.emplace_back(Operation(copy));
     return {};
   }
 
@@ -39,7 +90,7 @@ class Batch {
     if (address_of(address) % word.bytes != 0 || TRY(Operand::locate({address}, {word.bytes})).pageable()) {
       return invalid("{} is not an aligned word that a device can access", address);
     }
-    operations_.emplace_back(word);
+    steps_.emplace_back(Operation(word));
     return {};
   }
 
@@ -78,15 +129,21 @@ class Batch {
   Status submit(Stream& stream) const {
     if (must_finish_) TRY(stream.pass_gate());
     // The device may be unable to update a word, and by then the batch's wait would be in the stream.
-    for (const Operation& operation : operations_) {
-      if (const auto* word = std::get_if<MemoryWord>(&operation)) TRY(builtin_launch(stream.device(), *word));
+    for (const Step& step : steps_) {
+      if (const auto* word = std::get_if<MemoryWord>(std::get_if<Operation>(&step)))
+        TRY(builtin_launch(stream.device(), *word));
     }
-    for (const Operation& operation : operations_) TRY(stream.submit(operation));
+    for (const Step& step : steps_) {
+      const auto* operation = std::get_if<Operation>(&step);
+      TRY(operation ? stream.submit(*operation) : std::get<Swap>(step).submit(stream));
+    }
     return must_finish_ ? stream.timeline().synchronize() : Status();
   }
 
  private:
-  std::vector<Operation> operations_;
+  using Step = std::variant<Operation, Swap>;
+
+  std::vector<Step> steps_;
   bool must_finish_ = false;
 };
 
@@ -116,10 +173,19 @@ struct LinearCopies {
     return LinearCopies{to, from, sizes, attributes, TRY(Runs::of(firsts, runs, count))};
   }
 
-  Status add_to(Batch& batch, size_t index) const {
+  // Only a swap has a second size: it exchanges that many bytes, and copies the rest.
+  Status add_to(Batch& batch, size_t index, const size_t* swap_sizes = nullptr) const {
     const Attributes chosen = runs ? attributes[runs->run_of(index)] : Attributes{hipMemcpySrcAccessOrderStream};
-    return batch.add(TRY(make_copy(to[index], from[index], sizes[index], hipMemcpyDefault)), chosen.srcAccessOrder,
-                     chosen.flags);
+    TRY(check_attributes(chosen));
+    const size_t size = sizes[index];
+    if (size == 0) return invalid("copy {} is empty", index);
+    const bool swaps = chosen.flags & hipMemcpyFlagExtOpSwap;
+    const size_t swapped = swap_sizes ? swap_sizes[index] : swaps ? size : 0;
+    if (swapped > size || swaps != (swapped != 0)) return invalid("copy {} cannot swap {} bytes", index, swapped);
+    // An indirect side is only a pointer, and not `size` bytes.
+    const Copy copy =
+        chosen.flags & kIndirect ? Copy{} : TRY(make_copy(to[index], from[index], size, hipMemcpyDefault));
+    return batch.add(copy, chosen.srcAccessOrder, chosen.flags, swapped);
   }
 
   void** to;
@@ -168,15 +234,15 @@ Status hipMemcpyBatchAsync(Call call, void** dsts, void** srcs, size_t* sizes, s
                    [&](Batch& batch, size_t index) { return copies.add_to(batch, index); });
 }
 
-// Only a swap has a second size.
-Status hipExtMemcpyBatchAsync(Call call, void** dsts, void** srcs, size_t* sizes, size_t*, hipExtMemcpyWait* waits,
-                              hipExtMemcpySignal* signals, size_t count, hipExtMemcpyAttributes* attributes,
-                              size_t* firstCopies, size_t attributeCount, hipStream_t stream) {
+Status hipExtMemcpyBatchAsync(Call call, void** dsts, void** srcs, size_t* sizes, size_t* dstSizes,
+                              hipExtMemcpyWait* waits, hipExtMemcpySignal* signals, size_t count,
+                              hipExtMemcpyAttributes* attributes, size_t* firstCopies, size_t attributeCount,
+                              hipStream_t stream) {
   const auto copies =
       TRY(LinearCopies<hipExtMemcpyAttributes>::of(dsts, srcs, sizes, count, attributes, firstCopies, attributeCount));
   return run_batch(call, stream, count, nullptr, [&](Batch& batch, size_t index) -> Status {
     if (waits) TRY(batch.add(waits[index]));
-    TRY(copies.add_to(batch, index));
+    TRY(copies.add_to(batch, index, dstSizes));
     return signals ? batch.add(signals[index]) : Status();
   });
 }

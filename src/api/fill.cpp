@@ -5,11 +5,17 @@
 namespace coxa::api {
 namespace {
 
-// `width` counts elements.
+// `width` counts bytes, whatever the element.
 template <class Element>
-Result<Fill> fill_of(void* to, Element value, size_t width, size_t height = 1, std::optional<size_t> pitch = {}) {
-  const size_t bytes = checked_product(width, sizeof(Element)).value_or(SIZE_MAX);
-  return checked(Fill{{to, pitch.value_or(bytes), height}, {bytes, height}, value, sizeof(Element)});
+Result<Fill> fill_of(void* to, Element value, size_t width, size_t height, size_t pitch) {
+  if (width % sizeof(Element) != 0) return invalid("{} bytes are not whole elements of {}", width, sizeof(Element));
+  return checked(Fill{{to, pitch, height}, {width, height}, value, sizeof(Element)});
+}
+
+template <class Element>
+Result<Fill> fill_of(void* to, Element value, size_t count) {
+  const size_t bytes = checked_product(count, sizeof(Element)).value_or(SIZE_MAX);
+  return fill_of(to, value, bytes, 1, bytes);
 }
 
 Result<Fill> fill_of(const hipPitchedPtr& to, int value, hipExtent extent) {

@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "api/allocation.h"
+#include "api/context.h"
 #include "base/quirks.h"
 #include "memory/address_map.h"
 #include "memory/array.h"
@@ -85,12 +86,15 @@ Status read_attribute(const Device& device, void* value, hipPointer_attribute at
       return put<int>(value, allocation != nullptr);
     case HIP_POINTER_ATTRIBUTE_ACCESS_FLAGS:
       return put(value, allocation ? access_of(*allocation, device) : hipMemAccessFlagsProtNone);
+    case HIP_POINTER_ATTRIBUTE_CONTEXT:
+      return put(value, allocation ? state_of(*allocation->device).primary : nullptr);
+    case HIP_POINTER_ATTRIBUTE_IS_LEGACY_HIP_IPC_CAPABLE:
+      if (known.type == hipMemoryTypeArray) return invalid("an array is no pointer that could be shared");
+      return put<int>(value, allocation && allocation->kind == MemoryKind::device);
     case HIP_POINTER_ATTRIBUTE_MEMPOOL_HANDLE:
       if (allocation && allocation->kind == MemoryKind::pooled) return put(value, allocation->pool->handle);
       [[fallthrough]];
-    case HIP_POINTER_ATTRIBUTE_CONTEXT:
     case HIP_POINTER_ATTRIBUTE_P2P_TOKENS:
-    case HIP_POINTER_ATTRIBUTE_IS_LEGACY_HIP_IPC_CAPABLE:
     case HIP_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
     case HIP_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE:
       return fail(hipErrorNotSupported, "HIP does not define pointer attribute {} here", std::bit_cast<int>(attribute));
@@ -113,7 +117,8 @@ Status hipPointerGetAttribute(Call call, void* value, hipPointer_attribute attri
   TRY(require(pointer));
   const Subject subject = Subject::of(pointer);
   TRY(read_attribute(call.device(), value, attribute, subject));
-  if (!subject.allocation) return invalid("{} is in no live allocation", pointer);
+  if (!subject.allocation && attribute != HIP_POINTER_ATTRIBUTE_MEMORY_TYPE)
+    return invalid("{} is in no live allocation", pointer);
   if (attribute == HIP_POINTER_ATTRIBUTE_HOST_POINTER && !subject.attributes.hostPointer) {
     return invalid("the host has no address for {}", pointer);
   }

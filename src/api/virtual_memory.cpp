@@ -2,11 +2,14 @@
 #include "memory/virtual_memory.h"
 
 #include <bit>
+#include <span>
+#include <utility>
+#include <vector>
 
 #include "api/allocation.h"
-#include "hsa/device_memory.h"
 #include "memory/heap.h"
 #include "memory/ipc.h"
+#include "memory/pool.h"
 
 namespace coxa::api {
 namespace {
@@ -18,17 +21,24 @@ Result<Ref<PhysicalMemory>> memory_of(hipMemGenericAllocationHandle_t handle) {
   return resolve<PhysicalMemory>(handle, "handle of physical memory", hipErrorInvalidValue);
 }
 
-Result<const Device*> owner_of(const hipMemAllocationProp* properties) {
+// Null for any location on the host. A device that does not exist gives `otherwise`.
+Result<const Device*> device_or_host(hipMemLocation location, hipError_t otherwise = hipErrorInvalidValue) {
+  if (!is_on_host(location)) return device_at(location, otherwise);
+  TRY(check_host_node(location));
+  return nullptr;
+}
+
+Result<const Device*> owner_of(const hipMemAllocationProp* properties, hipError_t otherwise) {
   TRY(require(properties));
   if (properties->type != hipMemAllocationTypePinned && properties->type != hipMemAllocationTypeUncached) {
     return invalid("physical memory is pinned or uncached");
   }
-  return device_at(properties->location, hipErrorInvalidValue);
+  return device_or_host(properties->location, otherwise);
 }
 
-Status check_pages(uint64_t address, size_t bytes, hipError_t otherwise = hipErrorInvalidValue) {
+Status check_pages(uint64_t address, size_t bytes) {
   if (bytes != 0 && (address | bytes) % hsa::kPageBytes == 0) return {};
-  return fail(otherwise, "{} bytes at {:#x} are not whole granules of {}", bytes, address, hsa::kPageBytes);
+  return invalid("{} bytes at {:#x} are not whole granules of {}", bytes, address, hsa::kPageBytes);
 }
 
 Result<Ref<Allocation>> mapping_around(const void* pointer) {
@@ -46,7 +56,7 @@ Status check_handle_type(hipMemAllocationHandleType type) {
 
 Status hipMemGetAllocationGranularity(Call, size_t* granularity, const hipMemAllocationProp* properties,
                                       hipMemAllocationGranularity_flags option) {
-  TRY(owner_of(properties));
+  TRY(owner_of(properties, hipErrorInvalidValue));
   const auto choice = std::bit_cast<unsigned>(option);
   TRY(check_flags(choice, hipMemAllocationGranularityRecommended));
   return give(granularity, choice ? kRecommendedGranularity : hsa::kPageBytes);
@@ -57,26 +67,28 @@ Status hipMemAddressReserve(Call, void** pointer, size_t bytes, size_t alignment
   TRY(require(pointer));
   TRY(check_flags(flags, 0));
   if (std::popcount(alignment) > 1) return invalid("an alignment of {} is no power of two", alignment);
-  TRY(check_pages(0, bytes, hipErrorOutOfMemory));
+  TRY(check_pages(0, bytes));
   if (bytes >= kRecommendedGranularity && !hint) alignment = std::max(alignment, kRecommendedGranularity);
   return give(pointer, pointer_to(TRY(reserve_addresses(bytes, alignment, address_of(hint)))));
 }
 
 Status hipMemAddressFree(Call, void* pointer, size_t bytes) { return free_addresses(address_of(pointer), bytes); }
 
-Status hipMemCreate(Call, hipMemGenericAllocationHandle_t* handle, size_t bytes, const hipMemAllocationProp* properties,
-                    unsigned long long flags) {
+Status hipMemCreate(Call call, hipMemGenericAllocationHandle_t* handle, size_t bytes,
+                    const hipMemAllocationProp* properties, unsigned long long flags) {
   TRY(require(handle));
-  const Device& owner = *TRY(owner_of(properties));
+  const Device* owner = TRY(owner_of(properties, hipErrorInvalidDevice));
   TRY(check_flags(flags, 0));
   TRY(check_pages(0, bytes));
-  // On gfx120x ROCR has no uncached pool, and takes no flag for virtual memory. AMD's runtime gives ordinary memory
-  // too.
-  const bool uncached = properties->type == hipMemAllocationTypeUncached && owner.pools.uncached;
-  const uint64_t pool = uncached ? owner.pools.uncached : owner.pools.coarse;
-  hsa::PhysicalMemory memory =
-      TRY(with_room_made(owner, bytes, [&] { return hsa::PhysicalMemory::create(owner, bytes, pool); }));
-  return give(handle, make_ref<PhysicalMemory>(std::move(memory), *properties)->retain());
+  if (std::bit_cast<unsigned>(properties->requestedHandleTypes) &
+      ~unsigned{hipMemHandleTypePosixFileDescriptor | hipMemHandleTypeFabric}) {
+    return fail(hipErrorNotSupported, "physical memory is shared by a file descriptor");
+  }
+  const Device& current = call.device();
+  const Ref<PhysicalMemory> memory = TRY(
+      owner ? PhysicalMemory::on_device(*owner, bytes, *properties)
+            : PhysicalMemory::on_host_node(current, host_node_at(current, properties->location), bytes, *properties));
+  return give(handle, memory->retain());
 }
 
 Status hipMemRelease(Call, hipMemGenericAllocationHandle_t handle) {
@@ -112,20 +124,24 @@ Status hipMemUnmap(Call, void* pointer, size_t bytes) {
 Status hipMemSetAccess(Call, void* pointer, size_t bytes, const hipMemAccessDesc* access, size_t count) {
   TRY(require(access));
   if (count == 0) return invalid("no access is described");
+  const std::vector<Ref<Allocation>> mappings = TRY(mappings_in(address_of(pointer), bytes));
+  std::vector<std::pair<const Device*, hsa::Access>> changes;
   for (const hipMemAccessDesc& each : std::span(access, count)) {
-    TRY(device_at(each.location, hipErrorInvalidValue));
+    const Device* device = TRY(device_or_host(each.location));
     TRY(check_access_flags(each.flags));
+    const auto wanted = static_cast<hsa::Access>(each.flags);
+    for (const Ref<Allocation>& allocation : mappings) TRY(Mapping::of(*allocation).check_access(device, wanted));
+    changes.emplace_back(device, wanted);
   }
-  for (const Ref<Allocation>& allocation : TRY(mappings_in(address_of(pointer), bytes))) {
+  for (const Ref<Allocation>& allocation : mappings) {
     Mapping& mapping = Mapping::of(*allocation);
-    for (const hipMemAccessDesc& each : std::span(access, count)) {
-      const Device& device = hsa::devices()[each.location.id];
-      const auto wanted = static_cast<hsa::Access>(each.flags);
+    for (const auto& [device, wanted] : changes) {
       // A change unmaps the memory for a moment, and queued work counts on the access that it had.
       if (const hsa::Access had = mapping.access(device); had != hsa::Access::none && had != wanted) {
-        TRY(synchronize_device(device));
+        TRY(device ? synchronize_device(*device) : wait_for_users(*allocation));
       }
       TRY(mapping.set_access(device, wanted));
+      if (!device && memory_observer) memory_observer->exported(*allocation);
     }
   }
   return {};
@@ -133,7 +149,13 @@ Status hipMemSetAccess(Call, void* pointer, size_t bytes, const hipMemAccessDesc
 
 Status hipMemGetAccess(Call, unsigned long long* flags, const hipMemLocation* location, void* pointer) {
   TRY(require(location));
-  const Device& device = *TRY(device_at(*location, hipErrorInvalidValue));
+  const Device* device = TRY(device_or_host(*location));
+  // AMD's pools are made of mappings, so programs ask about their memory too.
+  if (const Ref<Allocation> known = TRY(allocation_around(pointer)); known->kind == MemoryKind::pooled) {
+    return give(flags, device           ? known->pool->access(*device)
+                       : known->on_host ? hipMemAccessFlagsProtReadWrite
+                                        : hipMemAccessFlagsProtNone);
+  }
   return give(flags, Mapping::of(*TRY(mapping_around(pointer))).access(device));
 }
 
@@ -146,18 +168,14 @@ Status hipMemExportToShareableHandle(Call, void* shareable, hipMemGenericAllocat
   if (!(memory->properties.requestedHandleTypes & type)) {
     return invalid("the memory was not created with that handle type");
   }
-  return give(static_cast<int*>(shareable), TRY(memory->memory.export_descriptor()));
+  return give(static_cast<int*>(shareable), TRY(memory->export_descriptor()));
 }
 
-Status hipMemImportFromShareableHandle(Call, hipMemGenericAllocationHandle_t* handle, void* shareable,
+Status hipMemImportFromShareableHandle(Call call, hipMemGenericAllocationHandle_t* handle, void* shareable,
                                        hipMemAllocationHandleType type) {
   TRY(require(handle, shareable));
   TRY(check_handle_type(type));
-  hsa::PhysicalMemory memory = TRY(hsa::PhysicalMemory::import(descriptor_in(shareable)));
-  hipMemAllocationProp properties = {.type = hipMemAllocationTypePinned,
-                                     .location = {hipMemLocationTypeDevice, memory.device().index}};
-  properties.requestedHandleTypes = type;
-  return give(handle, make_ref<PhysicalMemory>(std::move(memory), properties)->retain());
+  return give(handle, TRY(PhysicalMemory::import(call.device(), descriptor_in(shareable)))->retain());
 }
 
 Status hipMemGetHandleForAddressRange(Call, void* shareable, hipDeviceptr_t pointer, size_t bytes,
@@ -166,8 +184,8 @@ Status hipMemGetHandleForAddressRange(Call, void* shareable, hipDeviceptr_t poin
   TRY(check_flags(flags, hipMemRangeFlagDmaBufMappingTypePcie));
   if (type != hipMemRangeHandleTypeDmaBufFd) return invalid("unknown handle type");
   const Ref<Allocation> allocation = TRY(allocation_around(pointer));
-  if (allocation->on_host || bytes == 0 || !fits(address_of(pointer) - allocation->address, bytes, allocation->size)) {
-    return invalid("the {} bytes at {} are not within one allocation of a device", bytes, pointer);
+  if (bytes == 0 || !fits(address_of(pointer) - allocation->address, bytes, allocation->size)) {
+    return invalid("the {} bytes at {} are not within one allocation", bytes, pointer);
   }
   return give(static_cast<int*>(shareable), TRY(export_range(*allocation, address_of(pointer), bytes)));
 }

@@ -51,20 +51,6 @@ std::vector<uint64_t> pools_in(uint64_t agent, hsa_amd_segment_t segment) {
   return pools;
 }
 
-MemoryPools global_pools(uint64_t agent) {
-  constexpr uint32_t kUncached =
-      HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT | HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_EXTENDED_SCOPE_FINE_GRAINED;
-  MemoryPools pools;
-  for (const uint64_t pool : pools_in(agent, HSA_AMD_SEGMENT_GLOBAL)) {
-    const auto flags = pool_info<uint32_t>(pool, HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS);
-    uint64_t& role = flags & kUncached                                      ? pools.uncached
-                     : flags & HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED ? pools.fine
-                                                                            : pools.coarse;
-    if (!role || flags & HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT) role = pool;
-  }
-  return pools;
-}
-
 Status describe_target(Device& device) {
   Name isa = {};
   TRY(hsa::check(hsa_isa_get_info_alt(agent_info<hsa_isa_t>(device.agent, HSA_AGENT_INFO_ISA), HSA_ISA_INFO_NAME, &isa),
@@ -115,8 +101,8 @@ void describe_compute(Device& device) {
 void describe_memory(Device& device) {
   const uint64_t agent = device.agent;
   device.host_node = agent_info<uint32_t>(device.host_agent, HSA_AMD_AGENT_INFO_DRIVER_NODE_ID);
-  device.pools = global_pools(agent);
-  device.host_pools = global_pools(device.host_agent);
+  device.pools = MemoryPools::of(agent);
+  device.host_pools = MemoryPools::of(device.host_agent);
   device.memory_bytes = pool_info<size_t>(device.pools.coarse, HSA_AMD_MEMORY_POOL_INFO_SIZE);
   for (const uint64_t pool : pools_in(agent, HSA_AMD_SEGMENT_GROUP)) {
     device.shared_memory_bytes = pool_info<size_t>(pool, HSA_AMD_MEMORY_POOL_INFO_SIZE);
@@ -143,6 +129,20 @@ void describe_memory(Device& device) {
 }
 
 }  // namespace
+
+MemoryPools MemoryPools::of(uint64_t agent) {
+  constexpr uint32_t kUncached =
+      HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT | HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_EXTENDED_SCOPE_FINE_GRAINED;
+  MemoryPools pools;
+  for (const uint64_t pool : pools_in(agent, HSA_AMD_SEGMENT_GLOBAL)) {
+    const auto flags = pool_info<uint32_t>(pool, HSA_AMD_MEMORY_POOL_INFO_GLOBAL_FLAGS);
+    uint64_t& role = flags & kUncached                                      ? pools.uncached
+                     : flags & HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_FINE_GRAINED ? pools.fine
+                                                                            : pools.coarse;
+    if (!role || flags & HSA_AMD_MEMORY_POOL_GLOBAL_FLAG_KERNARG_INIT) role = pool;
+  }
+  return pools;
+}
 
 Status Device::reset() const {
   for (DeviceState* layer : states) TRY(layer->wind_down());

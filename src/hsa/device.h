@@ -34,6 +34,8 @@ class Owned {
 
 // ROCR's handles of memory pools; zero where there is none.
 struct MemoryPools {
+  static MemoryPools of(uint64_t agent);
+
   uint64_t coarse = 0;
   uint64_t fine = 0;
   uint64_t uncached = 0;  // on the host, this is where kernel arguments go

@@ -8,6 +8,15 @@
 #include "hsa/system.h"
 
 namespace coxa::hsa {
+namespace {
+
+std::vector<hsa_agent_t> agents_of(const Device* device_or_all) {
+  std::vector<hsa_agent_t> agents;
+  for (const Device& each : device_or_all ? std::span(device_or_all, 1) : devices()) agents.push_back({each.agent});
+  return agents;
+}
+
+}  // namespace
 
 Result<uint64_t> available_memory(const Device& device) {
   uint64_t bytes = 0;
@@ -70,6 +79,17 @@ Result<DmaBuf> export_dma_buf(uint64_t address, size_t size) {
   return exported;
 }
 
+Result<Owned> attach_dma_buf(int descriptor, const Device* device) {
+  std::vector<hsa_agent_t> agents = agents_of(device);
+  size_t size = 0;
+  void* data = nullptr;
+  const hsa_status_t status =
+      hsa_amd_interop_map_buffer(agents.size(), agents.data(), descriptor, 0, &size, &data, nullptr, nullptr);
+  if (status == HSA_STATUS_ERROR) return invalid("the file descriptor is not of exported GPU memory");
+  TRY(check(status, "map exported memory"));
+  return Owned(address_of(data), size, [](uint64_t at, size_t) { hsa_amd_interop_unmap_buffer(pointer_to(at)); });
+}
+
 Result<IpcName> export_buffer(void* data, size_t size) {
   hsa_amd_ipc_memory_t name = {};
   const hsa_status_t status = hsa_amd_ipc_memory_create(data, size, &name);
@@ -85,8 +105,7 @@ Result<IpcName> export_buffer(void* data, size_t size) {
 
 Result<Owned> attach_buffer(const IpcName& name, size_t size, const Device* device) {
   const auto handle = std::bit_cast<hsa_amd_ipc_memory_t>(name);
-  std::vector<hsa_agent_t> agents;
-  for (const Device& each : device ? std::span(device, 1) : devices()) agents.push_back({each.agent});
+  const std::vector<hsa_agent_t> agents = agents_of(device);
   void* data = nullptr;
   TRY(check(hsa_amd_ipc_memory_attach(&handle, size, agents.size(), agents.data(), &data),
             "attach another process's memory"));

@@ -42,6 +42,8 @@ struct DmaBuf {
   uint64_t offset = 0;
 };
 Result<DmaBuf> export_dma_buf(uint64_t address, size_t size);
+// All of a DMA-BUF, for `device` alone, or for every device if it is null. The descriptor stays the caller's.
+Result<Owned> attach_dma_buf(int descriptor, const Device* device);
 
 // Names a whole Buffer to other processes.
 using IpcName = std::array<uint32_t, 8>;

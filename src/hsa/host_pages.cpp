@@ -41,6 +41,16 @@ Status SharedPages::open_to_all_devices() const {
   return set(*this, attributes);
 }
 
+Status SharedPages::open_in_place(uint64_t readers, bool writable) const {
+  std::vector<Attribute> attributes = {{HSA_AMD_SVM_ATTRIB_READ_ONLY, !writable}};
+  for (const Device& device : devices()) {
+    const bool reads = readers >> device.index & 1;
+    attributes.push_back(
+        {reads ? HSA_AMD_SVM_ATTRIB_AGENT_ACCESSIBLE_IN_PLACE : HSA_AMD_SVM_ATTRIB_AGENT_NO_ACCESS, device.agent});
+  }
+  return set(*this, attributes);
+}
+
 Status SharedPages::set_read_mostly(bool on) const { return set(*this, {{HSA_AMD_SVM_ATTRIB_READ_MOSTLY, on}}); }
 
 Status SharedPages::set_preferred(uint64_t agent) const {

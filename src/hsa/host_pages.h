@@ -24,6 +24,8 @@ struct SharedPages {
   enum class Coherence { fine, coarse, mixed };
 
   Status open_to_all_devices() const;
+  // The pages stay where they are. `readers` has a bit for each ordinal, and other devices lose their access.
+  Status open_in_place(uint64_t readers, bool writable) const;
 
   Status set_read_mostly(bool on) const;
   Status set_preferred(uint64_t agent) const;

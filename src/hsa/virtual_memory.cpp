@@ -1,11 +1,13 @@
 #include "hsa/virtual_memory.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 
-#include <fcntl.h>
 #include "base/bits.h"
+#include "hsa/device_memory.h"
 #include "hsa/rocr.h"
 #include "hsa/system.h"
 
@@ -16,14 +18,10 @@ namespace {
 // the buffer for a moment asks the driver. That works only for the owner and its peers.
 Result<const Device*> owner_of_dma_buf(int descriptor) {
   for (const Device& device : devices()) {
-    hsa_agent_t agent = {device.agent};
-    size_t size = 0;
-    void* mapped = nullptr;
-    if (hsa_amd_interop_map_buffer(1, &agent, descriptor, 0, &size, &mapped, nullptr, nullptr) != HSA_STATUS_SUCCESS)
-      continue;
+    const Result<Owned> mapped = attach_dma_buf(descriptor, &device);
+    if (!mapped.ok()) continue;
     hsa_amd_pointer_info_t info = {.size = sizeof(info)};
-    hsa_amd_pointer_info(mapped, &info, nullptr, nullptr, nullptr);
-    hsa_amd_interop_unmap_buffer(mapped);
+    hsa_amd_pointer_info(pointer_to(mapped->address()), &info, nullptr, nullptr, nullptr);
     const auto owner = std::ranges::find(devices(), info.agentOwner.handle, &Device::agent);
     if (owner != devices().end()) return &*owner;
     return fail(hipErrorInvalidDevice, "the memory is on a device that this process cannot see");
@@ -33,12 +31,23 @@ Result<const Device*> owner_of_dma_buf(int descriptor) {
 
 void release_physical(uint64_t handle, size_t) { hsa_amd_vmem_handle_release({handle}); }
 
-Result<int> duplicate(int descriptor) {
-  if (const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0); copy >= 0) return copy;
-  return fail(hipErrorOutOfMemory, "the process has no file descriptor to spare");
+Result<PhysicalMemory> create_in(uint64_t pool, size_t size, const Device* owner) {
+  hsa_amd_vmem_alloc_handle_t handle = {};
+  TRY(check(hsa_amd_vmem_handle_create({pool}, size, MEMORY_TYPE_PINNED, 0, &handle), "allocate physical memory"));
+  return PhysicalMemory{{handle.handle, size, release_physical}, owner};
 }
 
 }  // namespace
+
+Result<int> duplicate(int descriptor) {
+  if (const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0); copy >= 0) return copy;
+  if (errno == EBADF) return invalid("file descriptor {} is not open", descriptor);
+  return fail(hipErrorOutOfMemory, "the process has no file descriptor to spare");
+}
+
+Owned own_descriptor(int descriptor, size_t size) {
+  return {static_cast<uint64_t>(descriptor), size, [](uint64_t file, size_t) { close(static_cast<int>(file)); }};
+}
 
 Result<AddressRange> AddressRange::reserve(size_t size, size_t alignment, uint64_t hint) {
   void* address = nullptr;
@@ -50,10 +59,11 @@ Result<AddressRange> AddressRange::reserve(size_t size, size_t alignment, uint64
 
 Result<PhysicalMemory> PhysicalMemory::create(const Device& device, size_t size, uint64_t pool) {
   if (size > device.memory_bytes) return fail(hipErrorOutOfMemory, "{} bytes are more than the device has", size);
-  hsa_amd_vmem_alloc_handle_t handle = {};
-  TRY(check(hsa_amd_vmem_handle_create({pool ? pool : device.pools.coarse}, size, MEMORY_TYPE_PINNED, 0, &handle),
-            "allocate physical memory"));
-  return PhysicalMemory{{handle.handle, size, release_physical}, &device};
+  return create_in(pool ? pool : device.pools.coarse, size, &device);
+}
+
+Result<PhysicalMemory> PhysicalMemory::create_on_host(size_t size, uint64_t host_pool) {
+  return create_in(host_pool, size, nullptr);
 }
 
 Result<PhysicalMemory> PhysicalMemory::import(int descriptor) {

@@ -13,6 +13,11 @@ namespace coxa::hsa {
 // Every size and address here is a multiple of this.
 constexpr size_t kPageBytes = 4096;
 
+// A copy of a file descriptor, for the caller to close.
+Result<int> duplicate(int descriptor);
+// The descriptor is the handle, and is closed at the end.
+Owned own_descriptor(int descriptor, size_t size);
+
 struct AddressRange : Owned {
   // `alignment` is zero or a power of two. `hint` is honoured if that range is free.
   static Result<AddressRange> reserve(size_t size, size_t alignment = 0, uint64_t hint = 0);
@@ -22,14 +27,14 @@ struct AddressRange : Owned {
 struct PhysicalMemory : Owned {
   // From the device's coarse-grained pool, unless another of its pools is named.
   static Result<PhysicalMemory> create(const Device& device, size_t size, uint64_t pool = 0);
+  static Result<PhysicalMemory> create_on_host(size_t size, uint64_t host_pool);
   // The descriptor stays the caller's.
   static Result<PhysicalMemory> import(int descriptor);
 
-  const Device& device() const { return *owner; }
   // A new file descriptor, for the caller to close.
   Result<int> export_descriptor() const;
 
-  const Device* owner;
+  const Device* owner;     // null for the host
   int imported_from = -1;  // a descriptor that ROCR holds
 };
 

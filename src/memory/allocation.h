@@ -29,6 +29,8 @@ class Backing : public RefCounted {
   DeviceSet accessible_to() const { return accessible_to_.load(std::memory_order_acquire); }
 
   virtual bool is_read_only_for(const Device&) const { return false; }
+  // Of memory on the host: whether the host's own loads and stores would reach it now.
+  virtual bool is_open_to_host() const { return true; }
   // The allocation has left the map, and no work uses it.
   virtual void take_back(const Allocation&) {}
 
@@ -53,6 +55,7 @@ enum class MemoryKind : uint8_t {
   mapped,    // physical memory placed in a reservation
   graph,     // of a graph's allocation node
   imported,  // from another process
+  external,  // from another API
 };
 
 // Constant while the allocation has a reference.
@@ -60,7 +63,7 @@ struct Placement {
   uint64_t address = 0;
   size_t size = 0;
   MemoryKind kind = MemoryKind::device;
-  bool on_host = false;  // the host may use `address`, and the memory is not a device's own
+  bool on_host = false;  // the memory is not a device's own, and the host may use `address`; of a mapping, once let
   bool managed = false;
   bool coherent = false;  // fine-grained: the host and running kernels see each other's writes
   unsigned flags = 0;     // as the program gave them

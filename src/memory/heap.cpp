@@ -20,13 +20,13 @@ constexpr size_t kMaxCarvedHostBytes = kSlabBytes / 4;
 constexpr size_t kDeviceAlignment = 256;
 constexpr size_t kMaxIdleBytes = 256 * kMiB;
 
+}  // namespace
+
 size_t host_memory_bytes() {
   struct sysinfo info = {};
   sysinfo(&info);
   return info.totalram * info.mem_unit;
 }
-
-}  // namespace
 
 Chunk::Chunk(Heap& heap, hsa::Buffer buffer, size_t capacity)
     : Backing(heap.on_host() ? kAllDevices : only(heap.device())),

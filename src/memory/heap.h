@@ -97,6 +97,7 @@ class Heap {
   std::atomic<size_t> idle_bytes_ = 0;
 };
 
+size_t host_memory_bytes();
 // What an allocation on the device could still get, our own caches included.
 Result<size_t> free_memory(const Device& device);
 

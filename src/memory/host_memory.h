@@ -13,6 +13,11 @@ Result<Ref<Allocation>> allocate_managed(const Device& device, size_t size, unsi
 inline bool migrates(const Allocation& allocation) {
   return allocation.managed && allocation.device->svm && allocation.kind != MemoryKind::pooled;
 }
+// It keeps advice on registered pages too, where it has locked them through SVM.
+inline bool takes_advice(const Allocation& allocation) {
+  return migrates(allocation) ||
+         (allocation.kind == MemoryKind::registered && allocation.device->svm && !allocation.alias);
+}
 
 // Any range of bytes. Neighbours may share a page.
 Status register_host_memory(const Device& device, void* start, size_t size, unsigned flags);

@@ -5,10 +5,12 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <bit>
 #include <map>
 #include <random>
 
+#include "base/log.h"
 #include "base/quirks.h"
 #include "hsa/system.h"
 #include "hsa/virtual_memory.h"
@@ -53,15 +55,6 @@ uint32_t checksum_of(ExportedMemory exported) {
   for (const uint8_t byte : std::bit_cast<std::array<uint8_t, sizeof(exported)>>(exported))
     sum = (sum ^ byte) * 16777619;
   return sum;
-}
-
-bool all_are_peers() {
-  for (const Device& from : hsa::devices()) {
-    for (const Device& owner : hsa::devices()) {
-      if (!can_access(from, owner)) return false;
-    }
-  }
-  return true;
 }
 
 // Tells this process from the others that share its GPUs, whatever their PID namespaces.
@@ -173,14 +166,25 @@ Result<Ref<Pool>> import_pool(const Device& fallback, int descriptor) {
 }
 
 Result<int> export_range(const Allocation& allocation, uint64_t address, size_t size) {
-  const hsa::DmaBuf exported =
-      allocation.kind == MemoryKind::mapped
-          ? hsa::DmaBuf{TRY(Mapping::of(allocation).memory().memory.export_descriptor()), address - allocation.address}
-          : TRY(hsa::export_dma_buf(address, size));
-  if (exported.offset == 0) return exported.descriptor;
-  // The call has no way to tell the importer where the range starts.
-  close(exported.descriptor);
-  return fail(hipErrorNotSupported, "the range must start a mapping, or an allocation of more than 1 MiB").loud();
+  if (allocation.kind == MemoryKind::mapped) {
+    const PhysicalMemory& memory = Mapping::of(allocation).memory();
+    if (memory.in_driver()) return memory.export_descriptor();
+    return fail(hipErrorNotSupported, "this ROCR cannot make a dma-buf of host memory").loud();
+  }
+  // ROCR crashes on memory that it did not allocate.
+  if (allocation.on_host || allocation.alias || allocation.kind == MemoryKind::imported ||
+      allocation.kind == MemoryKind::external) {
+    return invalid("the memory at {:#x} is not a device's that this process allocated", address);
+  }
+  const hsa::DmaBuf exported = TRY(hsa::export_dma_buf(address, size));
+  if (memory_observer) memory_observer->exported(allocation);
+  // The call has no way to tell the importer.
+  static constinit std::atomic_flag warned;
+  if (const uint64_t start = exported.offset - (address - allocation.address); start != 0 && !warned.test_and_set()) {
+    report("the allocation at {:#x} lies {} bytes into its dma-buf. One of more than 1 MiB would start it.",
+           allocation.address, start);
+  }
+  return exported.descriptor;
 }
 
 int descriptor_in(const void* shareable) {

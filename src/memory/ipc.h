@@ -36,7 +36,7 @@ Result<int> export_pool(const Pool& pool);
 // The pool is on the exporter's device if this process sees that, and otherwise on `fallback`.
 Result<Ref<Pool>> import_pool(const Device& fallback, int descriptor);
 
-// A new DMA-BUF descriptor that starts at `address`.
+// A new DMA-BUF descriptor of all the memory that holds a range: a mapping's, or a chunk.
 Result<int> export_range(const Allocation& allocation, uint64_t address, size_t size);
 
 // Of a shareable handle, as the program gave it.

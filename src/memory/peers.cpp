@@ -3,6 +3,7 @@
 #include <hip/hip_runtime_api.h>
 
 #include "hsa/device_memory.h"
+#include "hsa/system.h"
 #include "memory/address_map.h"
 #include "memory/state.h"
 
@@ -10,6 +11,15 @@ namespace coxa {
 
 bool can_access(const Device& from, const Device& owner) {
   return &from == &owner || hsa::link_between(from, owner).usable;
+}
+
+bool all_are_peers() {
+  for (const Device& from : hsa::devices()) {
+    for (const Device& owner : hsa::devices()) {
+      if (!can_access(from, owner)) return false;
+    }
+  }
+  return true;
 }
 
 Status enable_peer_access(const Device& from, const Device& owner) {

@@ -3,6 +3,7 @@
 #include "hsa/system.h"
 #include "memory/address_map.h"
 #include "memory/array.h"
+#include "memory/external_memory.h"
 
 namespace coxa {
 
@@ -16,6 +17,9 @@ MemoryState::MemoryState(const Device& device)
 Status MemoryState::reset() {
   for (const Ref<Array>& array : Handles<Array>::all()) {
     if (array->memory->device == &device) Array::destroy(array->handle);
+  }
+  for (const Ref<ExternalMemory>& memory : Handles<ExternalMemory>::all()) {
+    if (&memory->device == &device) Handles<ExternalMemory>::erase(memory->handle);
   }
   for (const Ref<Allocation>& allocation : AddressMap::all()) {
     using enum MemoryKind;

@@ -1,58 +1,51 @@
-// The program's own reservations, physical memory and mappings.
+// The program's own reservations, and its mappings of physical memory in them.
 #pragma once
 
-#include <hip/hip_runtime_api.h>
-
+#include <atomic>
+#include <mutex>
+#include <optional>
 #include <vector>
 
-#include "base/handles.h"
-#include "hsa/virtual_memory.h"
 #include "memory/allocation.h"
+#include "memory/physical_memory.h"
 
 namespace coxa {
-
-// Its handle lives while the program has retained it more often than released it; its mappings keep the memory.
-class PhysicalMemory : public RefCounted {
- public:
-  using Handle = hipMemGenericAllocationHandle_t;
-  static constexpr HandleKind kKind = HandleKind::physical_memory;
-
-  PhysicalMemory(hsa::PhysicalMemory memory, const hipMemAllocationProp& properties)
-      : memory(std::move(memory)), properties(properties) {}
-
-  Handle retain();
-  void release();
-
-  const hsa::PhysicalMemory memory;
-  const hipMemAllocationProp properties;
-
- private:
-  SpinLock lock_;
-  size_t retained_ = 0;
-  Handle handle_ = nullptr;
-};
 
 // The backing of an allocation of kind `mapped`.
 class Mapping : public Backing {
  public:
   static Mapping& of(const Allocation& allocation) { return static_cast<Mapping&>(*allocation.backing); }
+  // Nothing can access it yet.
+  static Result<Ref<Mapping>> create(Ref<RefCounted> reservation, Ref<PhysicalMemory> memory, uint64_t address,
+                                     size_t size);
 
-  Mapping(Ref<RefCounted> reservation, Ref<PhysicalMemory> memory, hsa::Mapping mapping)
-      : Backing(0, std::move(reservation)), memory_(std::move(memory)), mapping_(std::move(mapping)) {}
+  Mapping(Ref<RefCounted> reservation, Ref<PhysicalMemory> memory)
+      : Backing(0, std::move(reservation)), memory_(std::move(memory)) {}
 
   PhysicalMemory& memory() const { return *memory_; }
-  hsa::Access access(const Device& device) const;
-  Status set_access(const Device& device, hsa::Access access);
+  // A null device is the host.
+  hsa::Access access(const Device* device) const;
+  Status check_access(const Device* device, hsa::Access access) const;
+  Status set_access(const Device* device, hsa::Access access);
 
   bool is_read_only_for(const Device& device) const override { return read_only_ & only(device); }
+  bool is_open_to_host() const override { return host_access_ == hsa::Access::read_write; }
   // Unmaps at once, whoever may still be looking at the allocation.
   void take_back(const Allocation&) override;
 
  private:
+  // These need the lock.
+  Status open_view(uint64_t address, size_t size);
+  Status set_host_access(hsa::Access access);
+  Status protect_file(DeviceSet readers, hsa::Access host);
+  Status open_file_to(DeviceSet readers, DeviceSet writers);
+
   const Ref<PhysicalMemory> memory_;
   std::mutex mutex_;
-  std::optional<hsa::Mapping> mapping_;
+  std::optional<hsa::Mapping> mapping_;  // none for a HostFile
+  std::optional<HostView> view_;         // always for a HostFile, and otherwise once the host has had access
   std::atomic<DeviceSet> read_only_ = 0;
+  std::atomic<hsa::Access> host_access_ = hsa::Access::none;
 };
 
 // Addresses and sizes are multiples of hsa::kPageBytes.

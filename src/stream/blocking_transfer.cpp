@@ -3,6 +3,7 @@
 #include "base/quirks.h"
 #include "hsa/system.h"
 #include "memory/address_map.h"
+#include "memory/virtual_memory.h"
 #include "stream/event.h"
 
 namespace coxa {
@@ -11,8 +12,11 @@ namespace {
 // Whether the memory can be seen other than by that device's later work.
 bool must_wait_for(const Place& place, const Device& ordered) {
   const Ref<Allocation> allocation = AddressMap::find(place.base);
-  return !allocation || allocation->device != &ordered || allocation->on_host || allocation->alias ||
-         allocation->coherent || allocation->always_waits || allocation->kind == MemoryKind::imported;
+  if (!allocation) return true;
+  const MemoryKind kind = allocation->kind;
+  return allocation->device != &ordered || allocation->on_host || allocation->alias || allocation->coherent ||
+         allocation->always_waits || kind == MemoryKind::imported || kind == MemoryKind::external ||
+         (kind == MemoryKind::mapped && Mapping::of(*allocation).access(nullptr) != hsa::Access::none);
 }
 
 Status wait_for_other_owner(const Place& place, const Device& current) {

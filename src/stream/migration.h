@@ -8,8 +8,9 @@
 namespace coxa {
 
 struct ManagedRange {
-  // Otherwise it is pinned memory that stands in for managed memory, and hints do nothing.
+  // Otherwise its pages stay where they are, and prefetches and discards do nothing.
   bool migrates() const { return !allocation || coxa::migrates(*allocation); }
+  bool takes_advice() const { return !allocation || coxa::takes_advice(*allocation); }
 
   hsa::SharedPages pages;
   Ref<Allocation> allocation;  // null for the program's own pages

@@ -53,6 +53,10 @@ Result<Operand> Operand::locate(const Place& place, Box box) {
   return operand;
 }
 
+bool Operand::open_to_host() const {
+  return all_allocations(*this, [](const Allocation& each) { return each.on_host && each.backing->is_open_to_host(); });
+}
+
 bool Operand::open_to(const Device& device, bool writing) const {
   return allocation && all_allocations(*this, [&](const Allocation& each) {
            return each.backing->open_to(only(device)) && !(writing && each.backing->is_read_only_for(device));

@@ -12,7 +12,12 @@ struct Operand {
 
   bool pageable() const { return !allocation; }
   // Memory that stays on the host, so that the host's own loads and stores are the quickest way to it.
-  bool stays_on_host() const { return pageable() || (allocation->on_host && !allocation->managed); }
+  bool stays_on_host() const {
+    return pageable() ||
+           (allocation->on_host && !allocation->managed && (allocation->kind != MemoryKind::mapped || open_to_host()));
+  }
+  // Whether all of it is on the host, and the host can now write it.
+  bool open_to_host() const;
   // Whether the device can now read all of it, or write all of it.
   bool open_to(const Device& device, bool writing) const;
   // `preferred` if that can access it, or else any device that can.

@@ -27,7 +27,7 @@ bool can_access_all(const Device& device, const LocatedCopy& copy) {
 
 Result<BuiltinLaunch> builtin_launch(const Device& device, const LocatedCopy& copy) {
   const auto is_remote = [&](const Operand& side) {
-    return side.stays_on_host() || side.allocation->device != &device;
+    return (side.allocation->on_host && !side.allocation->managed) || side.allocation->device != &device;
   };
   const bool remote = !device.integrated && (is_remote(copy.to) || is_remote(copy.from));
   BuiltinLaunch builtin = TRY(copy_launch(device, copy.to.for_device(), copy.from.for_device(), copy.box, remote));

@@ -199,18 +199,18 @@ TEST_CASE("advice, prefetches and discards apply to whole pages") {
   std::array<size_t, 3> sizes = {kPage, kPage, kPage};
   std::array<hipMemLocation, 2> places = {{{hipMemLocationTypeDevice, 1}, {hipMemLocationTypeHost, 0}}};
   std::array<size_t, 2> firsts = {0, 2};
-  OK(hipMemPrefetchBatchAsync(starts.data(), sizes.data(), 3, places.data(), firsts.data(), 2, 0, nullptr));
+  OK(hipMemPrefetchBatchAsync(starts.data(), sizes.data(), 3, places.data(), firsts.data(), 2, 0, hipStreamLegacy));
   OK(hipDeviceSynchronize());
   REQUIRE(range_attribute(hipMemRangeAttributeLastPrefetchLocation, pages, 2 * kPage) == 1);
   REQUIRE(range_attribute(hipMemRangeAttributeLastPrefetchLocation, starts[2], kPage) == hipCpuDeviceId);
   firsts = {0, 3};
-  REQUIRE(hipMemPrefetchBatchAsync(starts.data(), sizes.data(), 3, places.data(), firsts.data(), 2, 0, nullptr) ==
-          hipErrorInvalidValue);
+  REQUIRE(hipMemPrefetchBatchAsync(starts.data(), sizes.data(), 3, places.data(), firsts.data(), 2, 0,
+                                   hipStreamLegacy) == hipErrorInvalidValue);
 
   std::fill_n(pages, 4 * kPage, 7);
   starts[0] = pages + 1;
   sizes[0] = 2 * kPage;
-  OK(hipMemDiscardBatchAsync(starts.data(), sizes.data(), 1, 0, nullptr));
+  OK(hipMemDiscardBatchAsync(starts.data(), sizes.data(), 1, 0, hipStreamLegacy));
   OK(hipDeviceSynchronize());
   REQUIRE((pages[0] == 7 && pages[kPage] == 0 && pages[2 * kPage + 1] == 7));
 }

@@ -123,8 +123,8 @@ TEST_CASE_METHOD(Forms, "every form of fill") {
   CHECK(filled(hipMemset2DAsync(to, kPitch, 7, kWidth, kHeight, stream), kRectangle));
   CHECK(filled(hipMemsetD2D8(to, kPitch, 7, kWidth, kHeight), kRectangle));
   CHECK(filled(hipMemsetD2D8Async(to, kPitch, 7, kWidth, kHeight, stream), kRectangle));
-  CHECK(filled(hipMemsetD2D16Async(to, kPitch, 0x707, kWidth / 2, kHeight, stream), kRectangle));
-  CHECK(filled(hipMemsetD2D32Async(to, kPitch, 0x7070707, kWidth / 4, kHeight, stream), kRectangle));
+  CHECK(filled(hipMemsetD2D16Async(to, kPitch, 0x707, kWidth, kHeight, stream), kRectangle));
+  CHECK(filled(hipMemsetD2D32Async(to, kPitch, 0x7070707, kWidth, kHeight, stream), kRectangle));
   CHECK(filled(hipMemset3DAsync(pitched(to), 7, kBox, stream), kBox));
 }
 
@@ -234,9 +234,11 @@ TEST_CASE("every form of prefetch and discard") {
   };
   hipMemLocation devices[] = {{hipMemLocationTypeDevice, 0}, {hipMemLocationTypeDevice, 1}};
   CHECK(last_prefetch(hipMemPrefetchAsync_v2(page, size, devices[1], 0, nullptr)) == 1);
-  CHECK(last_prefetch(hipMemDiscardAndPrefetchBatchAsync(&page, &size, 1, devices, &first, 1, 0, nullptr)) == 0);
-  CHECK(last_prefetch(hipDrvMemDiscardAndPrefetchBatchAsync(&page, &size, 1, devices + 1, &first, 1, 0, nullptr)) == 1);
-  CHECK(last_prefetch(hipDrvMemDiscardBatchAsync(&page, &size, 1, 0, nullptr)) == 1);
+  CHECK(last_prefetch(hipMemDiscardAndPrefetchBatchAsync(&page, &size, 1, devices, &first, 1, 0, hipStreamLegacy)) ==
+        0);
+  CHECK(last_prefetch(
+            hipDrvMemDiscardAndPrefetchBatchAsync(&page, &size, 1, devices + 1, &first, 1, 0, hipStreamLegacy)) == 1);
+  CHECK(last_prefetch(hipDrvMemDiscardBatchAsync(&page, &size, 1, 0, hipStreamLegacy)) == 1);
   OK(hipFree(page));
 }
 

@@ -74,7 +74,7 @@ TEST_CASE("a managed object's hints and contents show neither on its neighbours 
     OK(hipMemAdvise(object, size, advice, 1));
   }
   size_t bytes = size;
-  OK(hipMemDiscardBatchAsync(reinterpret_cast<void**>(&object), &bytes, 1, 0, nullptr));
+  OK(hipMemDiscardBatchAsync(reinterpret_cast<void**>(&object), &bytes, 1, 0, hipStreamLegacy));
   OK(hipMemPrefetchAsync(object, size, 1));
   OK(hipMemset(object, 9, size));
   CHECK(attributes_of(object, size) == std::vector<int32_t>{1, 1, 1, 1, hipMemRangeCoherencyModeCoarseGrain});

@@ -5,59 +5,12 @@
 #include <cstring>
 
 #include <catch2/generators/catch_generators.hpp>
-#include "memory/bytes.h"
+#include "memory/mappings.h"
 #include "support/gate.h"
 #include "support/machine.h"
 #include "support/process.h"
 
 namespace {
-
-using Handle = hipMemGenericAllocationHandle_t;
-
-// Adds one to a word in every `stride` bytes.
-__global__ void increment(char* start, size_t stride) { ++*reinterpret_cast<int*>(start + blockIdx.x * stride); }
-
-int word_at(const char* address) {
-  int word = 0;
-  OK(hipMemcpy(&word, address, sizeof(word), hipMemcpyDeviceToHost));
-  return word;
-}
-
-hipMemAllocationProp shareable_memory() {
-  hipMemAllocationProp properties = {.type = hipMemAllocationTypePinned, .location = {hipMemLocationTypeDevice, 0}};
-  properties.requestedHandleType = hipMemHandleTypePosixFileDescriptor;
-  return properties;
-}
-
-size_t granule() {
-  const hipMemAllocationProp properties = shareable_memory();
-  size_t size = 0;
-  OK(hipMemGetAllocationGranularity(&size, &properties, hipMemAllocationGranularityMinimum));
-  return size;
-}
-
-Handle create(size_t size) {
-  const hipMemAllocationProp properties = shareable_memory();
-  Handle handle = nullptr;
-  OK(hipMemCreate(&handle, size, &properties, 0));
-  return handle;
-}
-
-char* reserve(size_t size) {
-  void* start = nullptr;
-  OK(hipMemAddressReserve(&start, size, 0, nullptr, 0));
-  return static_cast<char*>(start);
-}
-
-void set_access(char* start, size_t size, hipMemAccessFlags flags = hipMemAccessFlagsProtReadWrite, int device = 0) {
-  const hipMemAccessDesc access = {{hipMemLocationTypeDevice, device}, flags};
-  OK(hipMemSetAccess(start, size, &access, 1));
-}
-
-void map(char* start, size_t size, Handle handle) {
-  OK(hipMemMap(start, size, 0, handle, 0));
-  set_access(start, size);
-}
 
 // One end of a link between two processes.
 class Channel {
@@ -397,4 +350,40 @@ TEST_CASE("a handle remembers its properties, and a mapping its access for each 
     OK(hipDeviceCanAccessPeer(&reaches, 0, device));
     CHECK(reaches == device);
   }
+}
+
+TEST_CASE("two processes share physical memory on the host, and the importer's host reaches a device's") {
+  needs_machine("large-bar");
+  constexpr hipMemAllocationHandleType kFile = hipMemHandleTypePosixFileDescriptor;
+  constexpr std::array<hipMemLocation, 2> kLocations = {{{hipMemLocationTypeHost, 0}, {hipMemLocationTypeDevice, 1}}};
+  in_two_processes(
+      [&](const Channel& importer) {
+        for (const hipMemLocation location : kLocations) {
+          const Handle handle = create(granule(), location);
+          char* const start = reserve(granule());
+          OK(hipMemMap(start, granule(), 0, handle, 0));
+          set_access(start, granule(), hipMemAccessFlagsProtReadWrite, location.id);
+          upload(start, Bytes{20, 0, 0, 0});
+          int descriptor = -1;
+          OK(hipMemExportToShareableHandle(&descriptor, handle, kFile, 0));
+          importer.send('m', descriptor);
+          importer.receive<char>();
+          REQUIRE(word_at(start) == 21);
+        }
+      },
+      [&](const Channel& exporter) {
+        for (size_t round = 0; round < kLocations.size(); ++round) {
+          int descriptor = -1;
+          exporter.receive<char>(&descriptor);
+          Handle handle = nullptr;
+          OK(hipMemImportFromShareableHandle(&handle, &descriptor, kFile));
+          close(descriptor);
+          char* const start = reserve(granule());
+          OK(hipMemMap(start, granule(), 0, handle, 0));
+          const hipMemAccessDesc access = {{hipMemLocationTypeHost, 0}, hipMemAccessFlagsProtReadWrite};
+          OK(hipMemSetAccess(start, granule(), &access, 1));
+          ++*start;
+          exporter.send('d');
+        }
+      });
 }

@@ -116,9 +116,9 @@ TEST_CASE("fills write their elements and nothing else", "[ordering]") {
     model(2, 2, 4099, 1);
     OK(hipMemset(memory.at(3), kValue, 4097));
     model(3, 1, 4097, 1);
-    OK(hipMemsetD2D32(memory.at(1), kPitch, kValue, 2001, kRows));
+    OK(hipMemsetD2D32(memory.at(1), kPitch, kValue, 4 * 2001, kRows));
     model(1, 4, 2001, kRows);
-    OK(hipMemsetD2D16(memory.at(7), kPitch, kValue & 0xffff, 3, kRows));
+    OK(hipMemsetD2D16(memory.at(7), kPitch, kValue & 0xffff, 2 * 3, kRows));
     model(7, 2, 3, kRows);
     OK(hipMemset3D({memory.at(5), kPitch, 0, 2}, kValue, {33, 2, 2}));
     model(5, 1, 33, 4);

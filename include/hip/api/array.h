@@ -134,6 +134,8 @@ HIP_PUBLIC_API hipError_t hipArrayGetInfo(hipChannelFormatDesc* format, hipExten
                                           hipArray_t array);
 HIP_PUBLIC_API hipError_t hipArrayGetDescriptor(HIP_ARRAY_DESCRIPTOR* desc, hipArray_t array);
 HIP_PUBLIC_API hipError_t hipArray3DGetDescriptor(HIP_ARRAY3D_DESCRIPTOR* desc, hipArray_t array);
+HIP_PUBLIC_API hipError_t hipArrayGetMemoryRequirements(hipArrayMemoryRequirements* requirements, hipArray_t array,
+                                                        hipDevice_t device);
 
 HIP_PUBLIC_API hipError_t hipMallocMipmappedArray(hipMipmappedArray_t* mipmap, const hipChannelFormatDesc* format,
                                                   hipExtent extent, unsigned int levels,

@@ -16,7 +16,7 @@ HIP_PUBLIC_API hipError_t hipMemset3D(hipPitchedPtr dst, int value, hipExtent ex
 HIP_PUBLIC_API hipError_t hipMemset3DAsync(hipPitchedPtr dst, int value, hipExtent extent,
                                            hipStream_t stream HIP_DEFAULT(nullptr));
 
-// These count in elements, except for the pitch.
+// These count in elements.
 HIP_PUBLIC_API hipError_t hipMemsetD8(hipDeviceptr_t dst, unsigned char value, size_t count);
 HIP_PUBLIC_API hipError_t hipMemsetD8Async(hipDeviceptr_t dst, unsigned char value, size_t count,
                                            hipStream_t stream HIP_DEFAULT(nullptr));
@@ -26,6 +26,8 @@ HIP_PUBLIC_API hipError_t hipMemsetD16Async(hipDeviceptr_t dst, unsigned short v
 HIP_PUBLIC_API hipError_t hipMemsetD32(hipDeviceptr_t dst, int value, size_t count);
 HIP_PUBLIC_API hipError_t hipMemsetD32Async(hipDeviceptr_t dst, int value, size_t count,
                                             hipStream_t stream HIP_DEFAULT(nullptr));
+
+// The pitch and the width are in bytes, where CUDA's width is in elements.
 HIP_PUBLIC_API hipError_t hipMemsetD2D8(hipDeviceptr_t dst, size_t pitch, unsigned char value, size_t width,
                                         size_t height);
 HIP_PUBLIC_API hipError_t hipMemsetD2D8Async(hipDeviceptr_t dst, size_t pitch, unsigned char value, size_t width,

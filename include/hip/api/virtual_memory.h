@@ -56,7 +56,7 @@ HIP_PUBLIC_API hipError_t hipMemRetainAllocationHandle(hipMemGenericAllocationHa
 HIP_PUBLIC_API hipError_t hipMemGetAllocationPropertiesFromHandle(hipMemAllocationProp* properties,
                                                                   hipMemGenericAllocationHandle_t handle);
 
-// No device can reach a new mapping until hipMemSetAccess lets it.
+// Neither a device nor the host can reach a new mapping until hipMemSetAccess lets it.
 HIP_PUBLIC_API hipError_t hipMemMap(void* pointer, size_t bytes, size_t offset, hipMemGenericAllocationHandle_t handle,
                                     unsigned long long flags);
 HIP_PUBLIC_API hipError_t hipMemUnmap(void* pointer, size_t bytes);
