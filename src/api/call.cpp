@@ -14,6 +14,13 @@ Result<Ref<Function>> look_up(const void* kernel, const Device& on) {
 }  // namespace
 
 Result<Ref<Stream>> Call::stream(hipStream_t handle) const {
+  Result<Ref<Stream>> found = any_stream(handle);
+  if (found.ok() && (*found)->detached.load(std::memory_order_relaxed)) [[unlikely]]
+    found = fail(hipErrorStreamDetached, "the stream's execution context was destroyed");
+  return found;
+}
+
+Result<Ref<Stream>> Call::any_stream(hipStream_t handle) const {
   if (handle == hipStreamPerThread || (!handle && per_thread_default)) return Ref(&thread.own_stream(device()));
   if (!handle || handle == hipStreamLegacy) return Ref(&Stream::null(device()));
   return resolve<Stream>(handle, "stream", quirk::kDeadStream);

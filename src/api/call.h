@@ -20,6 +20,8 @@ struct Call {
   const Device& device() const { return hsa::devices()[thread.device]; }
   // The null, legacy and per-thread aliases end here.
   Result<Ref<Stream>> stream(hipStream_t handle) const;
+  // For the calls that only ask about a stream, which may have outlived its execution context.
+  Result<Ref<Stream>> any_stream(hipStream_t handle) const;
   // For the calls that tell a value that never was a stream from a destroyed stream.
   Result<Ref<Stream>> stream_or_invalid(hipStream_t handle) const;
   // From a host stub, a hipKernel_t or a hipFunction_t.

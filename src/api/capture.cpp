@@ -65,7 +65,7 @@ Status hipThreadExchangeStreamCaptureMode(Call call, hipStreamCaptureMode* mode)
 Status hipStreamGetCaptureInfo_v2(Call call, hipStream_t stream, hipStreamCaptureStatus* status, unsigned long long* id,
                                   hipGraph_t* graph, const hipGraphNode_t** dependencies, size_t* dependencyCount) {
   TRY(require(status));
-  const Ref<Stream> asked = TRY(call.stream(stream));
+  const Ref<Stream> asked = TRY(call.any_stream(stream));
   TRY(graph::check_may_ask(*asked));
   const Ref<CapturedStream> part = CapturedStream::of(*asked);
   *status = part ? part->capture->status() : hipStreamCaptureStatusNone;

@@ -5,29 +5,22 @@
 #include "base/quirks.h"
 #include "hsa/fault.h"
 #include "stream/pooled_memory.h"
+#include "stream/state.h"
 
 namespace coxa::api {
 namespace {
 
 constexpr int kHighestPriority = -1, kLowestPriority = 1;
 
-Status create_stream(Call call, hipStream_t* handle, unsigned flags, hsa::QueueOptions options) {
+Status create_stream(ExecutionContext& context, hipStream_t* handle, unsigned flags, hsa::QueueOptions options) {
   TRY(require(handle));
   TRY(check_flags(flags, hipStreamNonBlocking));
-  const auto stream =
-      make_ref<Stream>(call.device(), flags ? Stream::Kind::non_blocking : Stream::Kind::blocking, std::move(options));
-  *handle = stream->handle = Handles<Stream>::insert(stream);
-  return {};
+  options.priority = std::clamp(options.priority, kHighestPriority, kLowestPriority);
+  const Stream::Kind kind = flags ? Stream::Kind::non_blocking : Stream::Kind::blocking;
+  return give(handle, TRY(context.create_stream(kind, std::move(options)))->handle);
 }
 
-// `mask` without the compute units that the device lacks. If that leaves none, all of them.
-std::vector<uint32_t> usable_units(const Device& device, std::span<const uint32_t> mask) {
-  std::vector<uint32_t> all(divide_up(device.compute_units, 32), UINT32_MAX);
-  all.back() >>= all.size() * 32 - device.compute_units;
-  std::vector<uint32_t> usable(all.size());
-  std::ranges::transform(all, mask, usable.begin(), std::bit_and());
-  return std::ranges::all_of(usable, std::logical_not()) ? all : usable;
-}
+ExecutionContext& primary_context(Call call) { return *call.device().state<StreamState>().primary_context; }
 
 Status unknown_attribute(hipLaunchAttributeID attribute) {
   return invalid("attribute {} does not apply to a stream", static_cast<int>(attribute));
@@ -36,17 +29,24 @@ Status unknown_attribute(hipLaunchAttributeID attribute) {
 }  // namespace
 
 Status hipStreamCreateWithFlags(Call call, hipStream_t* stream, unsigned int flags) {
-  return create_stream(call, stream, flags, {});
+  return create_stream(primary_context(call), stream, flags, {});
 }
 
 Status hipStreamCreateWithPriority(Call call, hipStream_t* stream, unsigned int flags, int priority) {
-  return create_stream(call, stream, flags, {.priority = std::clamp(priority, kHighestPriority, kLowestPriority)});
+  return create_stream(primary_context(call), stream, flags, {.priority = priority});
+}
+
+Status hipExecutionCtxStreamCreate(Call, hipStream_t* stream, hipExecutionCtx_t context, unsigned int flags,
+                                   int priority) {
+  return create_stream(*TRY(resolve<ExecutionContext>(context, "execution context", hipErrorInvalidValue)), stream,
+                       flags, {.priority = priority});
 }
 
 Status hipExtStreamCreateWithCUMask(Call call, hipStream_t* stream, uint32_t maskWords, const uint32_t* mask) {
   TRY(require(mask));
   if (maskWords == 0) return invalid("the mask is empty");
-  return create_stream(call, stream, hipStreamDefault, {.cu_mask = usable_units(call.device(), {mask, maskWords})});
+  const UnitSet units = UnitSet::of(call.device(), {mask, maskWords});
+  return create_stream(primary_context(call), stream, hipStreamDefault, {.cu_mask = units.mask(call.device())});
 }
 
 Status hipDeviceGetStreamPriorityRange(Call, int* least, int* greatest) {
@@ -68,26 +68,27 @@ Status hipStreamDestroy(Call, hipStream_t stream) {
 Status hipStreamGetFlags(Call call, hipStream_t stream, unsigned int* flags) {
   if (quirk::kNullStreamHasNoFlags && !stream && !call.per_thread_default)
     return invalid("the null stream has no flags");
-  return give(flags,
-              TRY(call.stream(stream))->kind() == Stream::Kind::non_blocking ? hipStreamNonBlocking : hipStreamDefault);
+  return give(flags, TRY(call.any_stream(stream))->kind() == Stream::Kind::non_blocking ? hipStreamNonBlocking
+                                                                                        : hipStreamDefault);
 }
 
 Status hipStreamGetPriority(Call call, hipStream_t stream, int* priority) {
-  return give(priority, TRY(call.stream(stream))->timeline().options().priority);
+  return give(priority, TRY(call.any_stream(stream))->timeline().options().priority);
 }
 
 Status hipStreamGetDevice(Call call, hipStream_t stream, hipDevice_t* device) {
-  return give(device, TRY(call.stream(stream))->device().index);
+  return give(device, TRY(call.any_stream(stream))->device().index);
 }
 
 Status hipStreamGetId(Call call, hipStream_t stream, unsigned long long* id) {
-  return give(id, TRY(call.stream(stream))->timeline().id());
+  return give(id, TRY(call.any_stream(stream))->timeline().id());
 }
 
 Status hipExtStreamGetCUMask(Call call, hipStream_t stream, uint32_t maskWords, uint32_t* mask) {
   TRY(require(mask));
-  const Ref<Stream> asked = TRY(call.stream(stream));
-  const std::vector<uint32_t> units = usable_units(asked->device(), asked->timeline().options().cu_mask);
+  const Ref<Stream> asked = TRY(call.any_stream(stream));
+  const std::vector<uint32_t> units =
+      UnitSet::of(asked->device(), asked->timeline().options().cu_mask).mask(asked->device());
   if (maskWords < units.size()) return invalid("the mask needs {} words", units.size());
   std::fill(std::ranges::copy(units, mask).out, mask + maskWords, 0);
   return {};
@@ -98,13 +99,13 @@ Status hipStreamGetAttribute(Call call, hipStream_t stream, hipLaunchAttributeID
   TRY(require(value));
   if (attribute == hipLaunchAttributePriority) return hipStreamGetPriority(call, stream, &value->priority);
   if (attribute != hipLaunchAttributeSynchronizationPolicy) return unknown_attribute(attribute);
-  return give(&value->syncPolicy, hipSyncPolicyAuto + static_cast<int>(TRY(call.stream(stream))->waiting.load()));
+  return give(&value->syncPolicy, hipSyncPolicyAuto + static_cast<int>(TRY(call.any_stream(stream))->waiting.load()));
 }
 
 Status hipStreamSetAttribute(Call call, hipStream_t stream, hipLaunchAttributeID attribute,
                              const hipLaunchAttributeValue* value) {
   TRY(require(value));
-  const Ref<Stream> changed = TRY(call.stream(stream));
+  const Ref<Stream> changed = TRY(call.any_stream(stream));
   TRY(changed->pass_gate());
   if (attribute != hipLaunchAttributeSynchronizationPolicy) return unknown_attribute(attribute);
   if (value->syncPolicy < hipSyncPolicyAuto || value->syncPolicy > hipSyncPolicyBlockingSync) {
@@ -116,7 +117,7 @@ Status hipStreamSetAttribute(Call call, hipStream_t stream, hipLaunchAttributeID
 }
 
 Status hipStreamCopyAttributes(Call call, hipStream_t dst, hipStream_t src) {
-  TRY(call.stream(dst))->waiting = TRY(call.stream(src))->waiting.load();
+  TRY(call.any_stream(dst))->waiting = TRY(call.any_stream(src))->waiting.load();
   return {};
 }
 

@@ -76,6 +76,7 @@ class CapturedStream final : public Recorder {
   Nodes dependencies() const;
   Status update_dependencies(Nodes nodes, bool replace);
 
+  void invalidate() override { capture->invalidate(); }
   // If it is the origin, the capture goes too.
   void abandon() override;
 

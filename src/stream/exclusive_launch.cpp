@@ -6,6 +6,7 @@
 #include "hsa/device_memory.h"
 #include "hsa/fault.h"
 #include "hsa/virtual_memory.h"
+#include "library/occupancy.h"
 #include "memory/heap.h"
 #include "stream/state.h"
 
@@ -52,6 +53,15 @@ Status check_scratch(const Launch& launch) {
                 needed);
   };
   return with_room_made(device, needed, check_fit);
+}
+
+// A grid that cannot be resident on its stream's compute units would never pass a barrier, so it gets all the device's.
+bool fits_mask(const Launch& launch, const Timeline& timeline) {
+  const Device& device = timeline.device();
+  if (!launch.cooperative || timeline.options().cu_mask.empty()) return true;
+  return launch.block_count() <=
+         UnitSet::of(device, timeline.options().cu_mask).size() *
+             resident_blocks(device, launch.function->info, launch.block_threads(), launch.shared_bytes);
 }
 
 }  // namespace
@@ -132,7 +142,7 @@ Status ExclusiveLaunches::submit(Stream& stream, const Launch& launch) {
   if (observed())
     std::ranges::transform(job->packets, job->packets.begin(), [&](auto& each) { return timeline.as_observed(each); });
   const bool waits = timeline.waits_on_others();
-  if (!waits && !job->needs_wave_sync) return enqueue(stream, job, nullptr).status();
+  if (!waits && !job->needs_wave_sync && fits_mask(launch, timeline)) return enqueue(stream, job, nullptr).status();
 
   Stream& own = *TRY(own_stream(job->needs_wave_sync));
   if (!waits) {

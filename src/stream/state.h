@@ -4,6 +4,7 @@
 #include "stream/builtin_kernels.h"
 #include "stream/copy_engines.h"
 #include "stream/exclusive_launch.h"
+#include "stream/execution_context.h"
 #include "stream/queue_pool.h"
 #include "stream/services/heap.h"
 #include "stream/services/hostcall.h"
@@ -41,6 +42,9 @@ struct StreamState final : DeviceState {
   QueuePool queues{device};
   alignas(64) NullOrder null_order;  // every launch reads it, so it keeps clear of the pools' locks
   const Ref<Stream> null_stream = make_ref<Stream>(device, Stream::Kind::null);
+  const Ref<ExecutionContext> primary_context =
+      make_ref<ExecutionContext>(device, UnitSet::of(device), ExecutionContext::Kind::primary);
+  const hipExecutionCtx_t primary_context_handle = Handles<ExecutionContext>::insert(primary_context);
   CopyEngines engines;
   WordPoller word_poller{device};
   ExclusiveLaunches exclusive_launches{device};

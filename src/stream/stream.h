@@ -15,6 +15,7 @@ class Stream;
 class Recorder : public RefCounted {
  public:
   virtual Status record(Stream& stream, const Operation& operation) = 0;
+  virtual void invalidate() = 0;
   // The stream is going away.
   virtual void abandon() = 0;
 };
@@ -101,6 +102,7 @@ class Stream : public RefCounted {
 
   Handle handle = nullptr;                                      // null for the null stream
   std::atomic<hsa::Waiting> waiting = hsa::Waiting::automatic;  // in synchronize()
+  std::atomic<bool> detached = false;                           // its execution context is gone
 
  private:
   struct Branch {

@@ -81,6 +81,7 @@ class Timeline final : public Progress {
   hsa::Packet as_observed(const hsa::Packet& packet) const;
 
   const Frontier frontier;
+  uint64_t context = 0;  // the id of its stream's execution context, set before another thread has it
 
  private:
   friend class QueuePool;
