@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "graph/conditional.h"
+#include "hsa/system.h"
+#include "stream/state.h"
 
 namespace coxa::graph {
 namespace {
@@ -91,6 +93,9 @@ Result<const Marker*> Executable::count_launch(Stream& stream) {
 }
 
 Status Executable::submit(Stream& stream) {
+  if (std::exchange(has_new_work_, false)) {
+    for (const Device& device : hsa::devices()) device.state<StreamState>().argument_memory.wait_until_landed();
+  }
   const Marker& unfinished = *TRY(count_launch(stream));
   Status status;
   if (!memory_.empty()) {
@@ -148,6 +153,7 @@ bool Executable::is_in_use(uint32_t item) const {
 
 // The old work of a body needs no keeping: if a launch uses it, so does the body that this one is a copy of.
 void Executable::replace(Program& program, uint32_t item, Ref<const Work> work) {
+  has_new_work_ = true;
   Ref<const Work> old = program.replace(item, std::move(work));
   if (&program != &program_ || !is_in_use(item)) return;
   batches_.back().replaced.push_back(std::move(old));

@@ -72,6 +72,7 @@ class Executable : public RefCounted {
   std::vector<Ref<Claim>> claims_;
   std::vector<MemoryUse> memory_;
   bool closed_ = false;
+  bool has_new_work_ = true;                            // whose arguments may be on their way to a device
   mutable std::unordered_map<uint32_t, Turns> bodies_;  // by the id of each graph in one; made when first needed
 
   Ref<Stream> last_stream_;

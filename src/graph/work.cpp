@@ -41,7 +41,7 @@ const Ref<const Work>& Work::empty() {
 Status PacketWork::encode(const Launch& launch) {
   device = &launch.function->device;
   arguments = TRY(ArgumentBlock::allocate(*device, launch.encoded_bytes(), launch.encoded_alignment()));
-  packet = TRY(launch.encode(arguments.data()));
+  packet = TRY(launch.encode(arguments.data(), Launch::Landing::later));
   manner = Manner::packet;
   return {};
 }

@@ -50,7 +50,7 @@ constexpr size_t kPrefetchDistance = 12;
 
 using WorkResult = Result<Ref<const Work>>;
 
-// Work that may be one launch, with its packet and arguments built ahead.
+// Work that may be one launch, with its packet and arguments built ahead. An executable waits for those to land.
 class PacketWork : public Work {
  public:
   using Work::Work;

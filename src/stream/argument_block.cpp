@@ -3,10 +3,14 @@
 #include "stream/state.h"
 
 namespace coxa {
+namespace {
+
+constexpr size_t kOwnBytes = 8 * kMiB;  // the last is never given out
+
+}  // namespace
 
 Result<ArgumentMemory::Piece> ArgumentMemory::take(const Device& device, size_t size) {
-  constexpr size_t kOwnBytes = 8 * kMiB;
-  if (const std::scoped_lock lock(mutex_); device.takes_arguments_in_own_memory && used_ + size <= kOwnBytes) {
+  if (const std::scoped_lock lock(mutex_); device.takes_arguments_in_own_memory && used_ + size < kOwnBytes) {
     if (used_ == 0) {
       Result<hsa::Buffer> own = hsa::Buffer::allocate(device.pools.coarse, kOwnBytes, hsa::Buffer::executable);
       if (own.ok()) own_.emplace(*std::move(own));
@@ -18,6 +22,11 @@ Result<ArgumentMemory::Piece> ArgumentMemory::take(const Device& device, size_t 
   hsa::Buffer buffer =
       TRY(hsa::Buffer::allocate_shared(pools.coarse ? pools.coarse : pools.uncached, size, hsa::Buffer::executable));
   return Piece{buffer.data(), std::move(buffer)};
+}
+
+void ArgumentMemory::wait_until_landed() {
+  const std::scoped_lock lock(mutex_);
+  if (own_) wait_until_landed(own_->data() + kOwnBytes - 1);
 }
 
 std::byte* ArgumentBlock::Shelf::take() {

@@ -27,6 +27,16 @@ class ArgumentMemory {
   // free stays put; when that is used up, they go to the host's.
   Result<Piece> take(const Device& device, size_t size);
 
+  // Stores to device memory are combined and posted, so a packet could overtake them. Once they are fenced, reading
+  // back a byte that was stored after them all waits until they have landed. That costs a round trip over the link.
+  static void wait_until_landed(volatile std::byte* last) {
+    *last = std::byte{};
+    __builtin_ia32_mfence();
+    [[maybe_unused]] const std::byte landed = *last;
+  }
+  // For all that any thread has written here and fenced.
+  void wait_until_landed();
+
  private:
   std::mutex mutex_;
   std::optional<hsa::Buffer> own_;

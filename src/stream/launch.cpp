@@ -39,15 +39,6 @@ void write_geometry(const Launch& launch, std::byte* space) {
   std::memcpy(space, &geometry, kHiddenGeometryBytes);
 }
 
-// Stores to device memory are combined and posted, so a packet could overtake them. Reading back a byte that was stored
-// after them all waits until they have landed.
-void push_over_link(volatile std::byte* last) {
-  __builtin_ia32_sfence();
-  *last = std::byte{};
-  __builtin_ia32_mfence();
-  [[maybe_unused]] const std::byte landed = *last;
-}
-
 // Where that memory is the host's after all, as on an APU or a software GPU, the fence would wait for each line to be
 // fetched. The next launch most often writes what follows. A prefetch never faults, and does nothing across a link.
 void prefetch_after(const std::byte* space, size_t bytes) {
@@ -101,7 +92,7 @@ uint32_t Launch::private_bytes() const {
   return std::max(fixed, std::min<uint32_t>(fixed + function->device.state<StreamState>().stack_bytes, kMaxStackBytes));
 }
 
-Result<hsa::DispatchPacket> Launch::encode(std::byte* space) const {
+Result<hsa::DispatchPacket> Launch::encode(std::byte* space, Landing landing) const {
   const KernelInfo& kernel = function->info;
   write_parameters(*this, space);
   if (kernel.geometry_offset) write_geometry(*this, space + *kernel.geometry_offset);
@@ -112,7 +103,8 @@ Result<hsa::DispatchPacket> Launch::encode(std::byte* space) const {
 
   const Device& device = function->device;
   if (device.takes_arguments_in_own_memory) {
-    push_over_link(space + kernel.argument_bytes);
+    __builtin_ia32_sfence();
+    if (landing == Landing::at_once) ArgumentMemory::wait_until_landed(space + kernel.argument_bytes);
     prefetch_after(space, encoded_bytes());
   }
 

@@ -42,8 +42,10 @@ struct Launch {
   // line, since the device may have cached the line before without what is yet to be written there.
   size_t encoded_bytes() const { return function->info.argument_bytes + 1; }
   size_t encoded_alignment() const { return std::max<size_t>(function->info.argument_alignment, ArgumentBlock::kLine); }
+  // When the arguments are sure to be in the device's memory. `later` is after ArgumentMemory::wait_until_landed().
+  enum class Landing { at_once, later };
   // Of a valid launch. Writes all its arguments to `space`, which a device can access, and gives its packet.
-  Result<hsa::DispatchPacket> encode(std::byte* space) const;
+  Result<hsa::DispatchPacket> encode(std::byte* space, Landing landing = Landing::at_once) const;
 };
 
 constexpr uint32_t kMaxStackBytes = 128 * kKiB - 16;
