@@ -2,7 +2,7 @@
 #pragma once
 
 #define HIP_VERSION_MAJOR 7
-#define HIP_VERSION_MINOR 2
+#define HIP_VERSION_MINOR 15
 #define HIP_VERSION_PATCH 0
 #define HIP_VERSION_GITHASH "coxa"
 #define HIP_VERSION_BUILD_ID 0
