@@ -3,13 +3,13 @@
 #include <hsa/amd_hsa_signal.h>
 #include <sched.h>
 
-#include <thread>
-#include <vector>
-
 #include <algorithm>
 #include <condition_variable>
 #include <mutex>
+#include <thread>
 #include <unordered_set>
+#include <vector>
+
 #include "base/bits.h"
 #include "base/ref.h"
 #include "hsa/fault.h"
@@ -71,6 +71,8 @@ Status Signal::wait(Waiting waiting) const {
   constexpr int kLoadsPerTurn = 32;
   // ROCR spins for 200 microseconds more before it sleeps, but notices a change later than this loop does.
   constexpr auto kBriefSpin = 20us;
+  // After this it lets others have its core between looks, since what it waits for may need one of them to run.
+  constexpr auto kUndisturbedSpin = 2us;
   if (load() == 0) return health();
   const Clock::time_point start = Clock::now();
   while (true) {
@@ -79,10 +81,12 @@ Status Signal::wait(Waiting waiting) const {
       __builtin_ia32_pause();
     }
     TRY(health());
-    if (waiting == Waiting::yield) {
+    if (waiting == Waiting::spin) continue;
+    const Clock::duration waited = Clock::now() - start;
+    if (waiting == Waiting::sleep || (waiting == Waiting::automatic && waited > kBriefSpin)) {
+      sleep(waited);
+    } else if (waiting == Waiting::yield || waited > kUndisturbedSpin) {
       sched_yield();
-    } else if (waiting == Waiting::sleep || (waiting == Waiting::automatic && Clock::now() - start > kBriefSpin)) {
-      sleep(Clock::now() - start);
     }
   }
 }

@@ -44,6 +44,20 @@ bool QueuePool::let_stall(Timeline& timeline) {
   return timeline.may_stall_ = timeline.queue_ || try_lend(timeline, true);
 }
 
+void QueuePool::take_back(Timeline& timeline) {
+  const std::scoped_lock lock(mutex_);
+  Loan& loan = *std::ranges::find(loans_, timeline.queue_, &Loan::queue);
+  end_loan(loan);
+  if (next_service_) serve_later({});
+}
+
+Ref<Timeline> QueuePool::end_loan(Loan& loan) {
+  loan.borrower->queue_ = nullptr;
+  loan.borrower->may_stall_ = loan.borrower->yielding_ = false;
+  loan.watched = nullptr;
+  return std::move(loan.borrower);
+}
+
 void QueuePool::list(Timeline& timeline) {
   const std::scoped_lock lock(mutex_);
   listed_.emplace(&timeline, &timeline);
@@ -127,8 +141,6 @@ bool QueuePool::reclaim(Loan& loan) {
   borrower.advance();
   if (borrower.reached() < borrower.queued_) return false;
 
-  borrower.queue_ = nullptr;
-  borrower.may_stall_ = borrower.yielding_ = false;
   if (!borrower.held_.empty()) {
     Scheduler::get().later({}, [timeline = loan.borrower] { timeline->resume(); });
   } else if (borrower.chunk_ && borrower.chunk_->size() > ArgumentChunk::kSizes[1]) {
@@ -142,8 +154,7 @@ bool QueuePool::reclaim(Loan& loan) {
     for (const Ref<Timeline>& timeline : displaced) timeline->retire();
   };
   if (displaced_.empty()) Scheduler::get().later(kLookPeriod, [=] { run_on_worker(retire_displaced); });
-  displaced_.push_back(std::move(loan.borrower));
-  loan.watched = nullptr;
+  displaced_.push_back(end_loan(loan));
   return true;
 }
 

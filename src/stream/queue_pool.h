@@ -24,6 +24,8 @@ class QueuePool {
   bool lend(Timeline& timeline);
   // Lets its queue wait, and gives it one if need be; unless too many do, or none is free.
   bool let_stall(Timeline& timeline);
+  // Takes the queue of one that is idle, and whose stream is gone. The caller has a reference to it.
+  void take_back(Timeline& timeline);
   // A listed timeline is kept alive. Whoever unlists it has another reference.
   void list(Timeline& timeline);
   void unlist(Timeline& timeline);
@@ -59,6 +61,7 @@ class QueuePool {
   bool may_grow(const Pool& pool, bool to_stall);
   Result<Loan*> add_queue(const hsa::QueueOptions& options);
   bool reclaim(Loan& loan);
+  static Ref<Timeline> end_loan(Loan& loan);  // and the borrower's
   size_t count_stalled(const Pool* pool);
   bool grow_if_stuck(Pool& pool);
   void serve_later(Clock::duration delay);

@@ -41,7 +41,7 @@ Status Stream::dispatch(const Launch& launch, std::span<const RefCounted* const>
 
 void Stream::close() {
   if (const Ref<Recorder> capturing = recorder()) capturing->abandon();
-  if (!timeline_->idle()) retire_unasked();
+  if (!timeline_->close_if_idle()) retire_unasked();
 }
 
 void Stream::retire_unasked() {

@@ -150,6 +150,15 @@ void Timeline::retire() {
   }
 }
 
+bool Timeline::close_if_idle() {
+  std::unique_lock lock(mutex_);
+  if (!idle()) return false;
+  if (queue_) device_.state<StreamState>().queues.take_back(*this);
+  lock.unlock();
+  retire();
+  return true;
+}
+
 Status Timeline::synchronize(hsa::Waiting waiting) {
   const Awaited awaited(frontier);
   if (const Ref<Marker> marker = TRY(mark())) TRY(marker->wait(waiting));

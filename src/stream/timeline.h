@@ -62,6 +62,9 @@ class Timeline final : public Progress {
   // Says what its running host task is waiting for, or null.
   void set_awaited_by_task(Ref<Marker> marker);
 
+  // For one that has no queue of its own, and will get no more work. If all is done, it lets go of everything at once.
+  bool close_if_idle();
+
   // reached() moves only past a marker that is not light.
   void retire() override;
   Status synchronize(hsa::Waiting waiting = hsa::Waiting::automatic) override;
