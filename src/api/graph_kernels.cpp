@@ -1,4 +1,5 @@
 // Kernel nodes.
+#include <algorithm>
 #include <cstring>
 
 #include "api/call.h"
@@ -54,6 +55,9 @@ Status change(KernelAttributes& attributes, hipLaunchAttributeID attribute, cons
       return give(&attributes.domain, value.memSyncDomain);
     case hipLaunchAttributeMemSyncDomainMap:
       return give(&attributes.domain_map, value.memSyncDomainMap);
+    case hipLaunchAttributeClusterDimension:
+      if (std::max({value.clusterDim.x, value.clusterDim.y, value.clusterDim.z}) <= 1) return {};
+      return fail(hipErrorInvalidClusterSize, "a cluster on this device is one block");
     default:
       return unknown_attribute(attribute);
   }
@@ -118,6 +122,9 @@ Status hipGraphKernelNodeGetAttribute(Call, hipGraphNode_t node, hipLaunchAttrib
       return give(&value->memSyncDomain, attributes.domain);
     case hipLaunchAttributeMemSyncDomainMap:
       return give(&value->memSyncDomainMap, attributes.domain_map);
+    case hipLaunchAttributeClusterDimension:
+      value->clusterDim = {1, 1, 1};
+      return {};
     default:
       return unknown_attribute(attribute);
   }

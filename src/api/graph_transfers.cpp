@@ -43,7 +43,8 @@ WorkResult hipGraphAddMemcpyNode(Call call, const hipMemcpy3DParms* params) {
 
 Status hipGraphMemcpyNodeGetParams(Call, hipGraphNode_t node, hipMemcpy3DParms* params) {
   const Ref<const CopyWork> work = TRY(work_of<CopyWork>(node));
-  return give(params, work->as_given ? *work->as_given : to_3d_params(work->copy));
+  const auto* given = std::get_if<hipMemcpy3DParms>(&work->as_given);
+  return give(params, given ? *given : to_3d_params(work->copy));
 }
 
 WorkResult hipGraphAddMemcpyNode1D(Call call, void* dst, const void* src, size_t bytes, hipMemcpyKind kind) {
@@ -63,11 +64,14 @@ WorkResult hipGraphAddMemcpyNodeFromSymbol(Call call, void* dst, const void* sym
 
 WorkResult hipDrvGraphAddMemcpyNode(Call call, const HIP_MEMCPY3D* params, hipCtx_t context) {
   TRY(check_context(context));
-  return CopyWork::make(call.device(), TRY(hipDrvMemcpy3D(call, params)));
+  const Copy copy = TRY(hipDrvMemcpy3D(call, params));
+  return CopyWork::make(call.device(), copy, *params);
 }
 
 Status hipDrvGraphMemcpyNodeGetParams(Call, hipGraphNode_t node, HIP_MEMCPY3D* params) {
-  return give(params, to_driver_params(TRY(work_of<CopyWork>(node))->copy));
+  const Ref<const CopyWork> work = TRY(work_of<CopyWork>(node));
+  const auto* given = std::get_if<HIP_MEMCPY3D>(&work->as_given);
+  return give(params, given ? *given : to_driver_params(work->copy));
 }
 
 WorkResult hipGraphAddMemsetNode(Call call, const hipMemsetParams* params) {
@@ -78,13 +82,14 @@ WorkResult hipGraphAddMemsetNode(Call call, const hipMemsetParams* params) {
   if (element != 1 && element != 2 && element != 4) return invalid("an element has 1, 2 or 4 bytes, not {}", element);
   const size_t width = checked_product(elements, element).value_or(SIZE_MAX);
   const Place place = {to, height == 1 ? std::max(pitch, width) : pitch, height};
-  return FillWork::make(call.device(), TRY(checked(Fill{place, {width, height}, value, element})));
+  return FillWork::make(call.device(), TRY(checked(Fill{place, {width, height}, value, element})), pitch);
 }
 
 Status hipGraphMemsetNodeGetParams(Call, hipGraphNode_t node, hipMemsetParams* params) {
-  const auto [to, box, value, element] = TRY(work_of<FillWork>(node))->fill;
-  return give(params,
-              hipMemsetParams{pointer_to(to.start()), element, box.height, to.pitch, value, box.width / element});
+  const Ref<const FillWork> work = TRY(work_of<FillWork>(node));
+  const auto [to, box, value, element] = work->fill;
+  return give(params, hipMemsetParams{pointer_to(to.start()), element, box.height, work->given_pitch, value,
+                                      box.width / element});
 }
 
 WorkResult hipDrvGraphAddMemsetNode(Call call, const hipMemsetParams* params, hipCtx_t context) {

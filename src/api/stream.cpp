@@ -22,6 +22,13 @@ Status create_stream(ExecutionContext& context, hipStream_t* handle, unsigned fl
 
 ExecutionContext& primary_context(Call call) { return *call.device().state<StreamState>().primary_context; }
 
+// The calls for attributes have another code for a bad stream.
+Result<Ref<Stream>> attributes_of(Call call, hipStream_t handle) {
+  Result<Ref<Stream>> found = call.any_stream(handle);
+  if (found.ok()) return found;
+  return fail(hipErrorInvalidHandle, "{}", found.status().message());
+}
+
 Status unknown_attribute(hipLaunchAttributeID attribute) {
   return invalid("attribute {} does not apply to a stream", static_cast<int>(attribute));
 }
@@ -97,15 +104,16 @@ Status hipExtStreamGetCUMask(Call call, hipStream_t stream, uint32_t maskWords, 
 Status hipStreamGetAttribute(Call call, hipStream_t stream, hipLaunchAttributeID attribute,
                              hipLaunchAttributeValue* value) {
   TRY(require(value));
-  if (attribute == hipLaunchAttributePriority) return hipStreamGetPriority(call, stream, &value->priority);
+  const Ref<Stream> asked = TRY(attributes_of(call, stream));
+  if (attribute == hipLaunchAttributePriority) return give(&value->priority, asked->timeline().options().priority);
   if (attribute != hipLaunchAttributeSynchronizationPolicy) return unknown_attribute(attribute);
-  return give(&value->syncPolicy, hipSyncPolicyAuto + static_cast<int>(TRY(call.any_stream(stream))->waiting.load()));
+  return give(&value->syncPolicy, hipSyncPolicyAuto + static_cast<int>(asked->waiting.load()));
 }
 
 Status hipStreamSetAttribute(Call call, hipStream_t stream, hipLaunchAttributeID attribute,
                              const hipLaunchAttributeValue* value) {
   TRY(require(value));
-  const Ref<Stream> changed = TRY(call.any_stream(stream));
+  const Ref<Stream> changed = TRY(attributes_of(call, stream));
   TRY(changed->pass_gate());
   if (attribute != hipLaunchAttributeSynchronizationPolicy) return unknown_attribute(attribute);
   if (value->syncPolicy < hipSyncPolicyAuto || value->syncPolicy > hipSyncPolicyBlockingSync) {
@@ -117,7 +125,7 @@ Status hipStreamSetAttribute(Call call, hipStream_t stream, hipLaunchAttributeID
 }
 
 Status hipStreamCopyAttributes(Call call, hipStream_t dst, hipStream_t src) {
-  TRY(call.any_stream(dst))->waiting = TRY(call.any_stream(src))->waiting.load();
+  TRY(attributes_of(call, dst))->waiting = TRY(attributes_of(call, src))->waiting.load();
   return {};
 }
 

@@ -42,10 +42,8 @@ Status Capture::begin(Stream& origin, hipStreamCaptureMode mode, Ref<Graph> grap
 Result<hipGraph_t> Capture::end(const Stream& stream) {
   const std::scoped_lock lock(mutex_);
   if (streams_.empty()) return fail(hipErrorIllegalState, "the stream is not being captured");
-  if (streams_.front()->stream_.get() != &stream) {
-    invalidate();
+  if (streams_.front()->stream_.get() != &stream)
     return fail(hipErrorStreamCaptureUnmatched, "the capture began on another stream");
-  }
   if (mode != hipStreamCaptureModeRelaxed && thread != std::this_thread::get_id()) {
     return fail(hipErrorStreamCaptureWrongThread, "only a relaxed capture can be ended by another thread");
   }

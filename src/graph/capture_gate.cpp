@@ -69,7 +69,7 @@ Status wait_for_event(Stream& stream, Event& event, bool external) {
 
 Status check_may_wait(const Event& event, hipStreamCaptureMode mode) {
   const Ref<Capture> source = Capture::of(event);
-  if (!source) return check_unsafe_call(mode);
+  if (!source) return event.was_recorded() ? check_unsafe_call(mode) : Status();
   source->invalidate();
   return fail(hipErrorCapturedEvent, "the event was recorded in a capture, so it will never complete");
 }

@@ -1,10 +1,9 @@
 #include "graph/memory.h"
 
 #include <algorithm>
-#include <map>
+#include <set>
 
 #include "graph/state.h"
-#include "hsa/system.h"
 #include "memory/address_map.h"
 #include "memory/heap.h"
 
@@ -15,7 +14,7 @@ Result<Ref<NodeMemory>> MemoryBooks::add(const Sharing& sharing, size_t size) {
   Slabs::Part taken = TRY(slabs_.take(sharing, size));
   const Ref block(new NodeMemory(std::move(taken)));
   const Slabs::Part& part = block->part_;
-  if (part.is_first && part.slab->has_memory()) count(*part.slab, hipGraphMemAttrReservedMemCurrent, part.slab->size());
+  if (part.is_first && part.slab->has_memory()) count_reserved(*part.slab, part.slab->size());
   block->listing_ = AddressMap::insert({.address = part.address,
                                         .size = size,
                                         .kind = MemoryKind::graph,
@@ -46,6 +45,7 @@ void MemoryBooks::drop_if_unused(NodeMemory& block) {
   if (block.nodes_ > 0 || block.allocated_ || !block.listing_) return;
   if (block.last_use_ && !block.last_use_->reached()) return;
   AddressMap::erase(*std::exchange(block.listing_, nullptr));
+  stop_counting(block);
   give_back(block.part_);
   blocks_.erase(block.address());
 }
@@ -54,16 +54,26 @@ void MemoryBooks::give_back(const Slabs::Part& part) {
   if (slabs_.give_back(part) && part.slab->has_memory()) unmap(*part.slab);
 }
 
-// Each high-water mark follows its current figure in the enumeration.
-void MemoryBooks::count(const Slab& slab, hipGraphMemAttributeType current, int64_t change) {
+void MemoryBooks::count_reserved(const Slab& slab, int64_t change) {
   MemoryUsage& usage = slab.sharing.device->state<GraphState>().memory_usage;
-  usage[current] += change;
-  usage[current + 1] = std::max(usage[current + 1], usage[current]);
+  const uint64_t reserved = usage[hipGraphMemAttrReservedMemCurrent] += change;
+  usage[hipGraphMemAttrReservedMemHigh] = std::max(usage[hipGraphMemAttrReservedMemHigh], reserved);
 }
 
+// As in AMD's runtime, the high-water mark is of what was allocated at once, though more may count as used.
 void MemoryBooks::set_allocated(NodeMemory& block, bool allocated) {
   if (std::exchange(block.allocated_, allocated) == allocated) return;
-  count(*block.part_.slab, hipGraphMemAttrUsedMemCurrent, allocated ? block.size() : -block.size());
+  GraphState& state = block.part_.slab->sharing.device->state<GraphState>();
+  state.allocated_bytes += allocated ? block.size() : -block.size();
+  if (!allocated) return;
+  MemoryUsage& usage = state.memory_usage;
+  usage[hipGraphMemAttrUsedMemHigh] = std::max(usage[hipGraphMemAttrUsedMemHigh], state.allocated_bytes);
+  if (!std::exchange(block.counts_as_used_, true)) usage[hipGraphMemAttrUsedMemCurrent] += block.size();
+}
+
+void MemoryBooks::stop_counting(NodeMemory& block) {
+  if (block.allocated_ || !std::exchange(block.counts_as_used_, false)) return;
+  block.part_.slab->sharing.device->state<GraphState>().memory_usage[hipGraphMemAttrUsedMemCurrent] -= block.size();
 }
 
 Status MemoryBooks::check_states(std::span<const MemoryUse> uses, bool auto_free) {
@@ -80,51 +90,62 @@ Status MemoryBooks::check_states(std::span<const MemoryUse> uses, bool auto_free
 
 void MemoryBooks::unmap(Slab& slab) {
   slab.unmap();
-  count(slab, hipGraphMemAttrReservedMemCurrent, -slab.size());
+  count_reserved(slab, -slab.size());
+  for (const auto& [address, block] : blocks_in(slab)) stop_counting(*block);
+}
+
+std::ranges::subrange<MemoryBooks::Blocks::const_iterator> MemoryBooks::blocks_in(const Slab& slab) const {
+  return {blocks_.lower_bound(pointer_to(slab.address())),
+          blocks_.lower_bound(pointer_to(slab.address() + slab.size()))};
 }
 
 // Nothing if the slab has no memory to give, or must keep it. Otherwise some work that still uses it, or null.
 std::optional<Ref<Marker>> MemoryBooks::wait_to_evict(const Slab& slab) const {
   if (!slab.can_unmap() || slab.last_launch == launches_) return std::nullopt;
   Ref<Marker> pending;
-  for (auto next = blocks_.lower_bound(pointer_to(slab.address()));
-       next != blocks_.end() && next->second->part_.slab.get() == &slab; ++next) {
-    const NodeMemory& block = *next->second;
-    if (block.allocated_) return std::nullopt;
-    if (block.last_use_ && !block.last_use_->reached()) pending = block.last_use_;
+  for (const auto& [address, block] : blocks_in(slab)) {
+    if (block->allocated_) return std::nullopt;
+    if (block->last_use_ && !block->last_use_->reached()) pending = block->last_use_;
   }
   return pending;
 }
 
-// Unless memory is short, a slab gives its memory up only once, so that graphs which take turns stop trading it.
-void MemoryBooks::evict(const Device& device, size_t bytes, bool urgent) {
+void MemoryBooks::evict_all(const Device& device) {
   for (const auto& [address, slab] : slabs_.by_address()) {
-    if (bytes == 0) break;
-    if (slab->sharing.device != &device || (slab->evicted && !urgent) || wait_to_evict(*slab) != Ref<Marker>())
-      continue;
+    if (slab->sharing.device == &device && wait_to_evict(*slab) == Ref<Marker>()) unmap(*slab);
+  }
+}
+
+// Each slab that lacks memory takes it from an idle one of its size. That gives its memory up only once, so that graphs
+// which take turns stop trading it.
+void MemoryBooks::evict_for(std::span<const MemoryUse> uses) {
+  std::multiset<std::pair<const Device*, size_t>> lacking;
+  for (const MemoryUse& use : uses) {
+    Slab& slab = *use.block->part_.slab;
+    if (std::exchange(slab.last_launch, launches_) != launches_ && !slab.has_memory())
+      lacking.emplace(slab.sharing.device, slab.size());
+  }
+  for (const auto& [address, slab] : slabs_.by_address()) {
+    if (lacking.empty()) break;
+    const auto taker = lacking.find({slab->sharing.device, slab->size()});
+    if (taker == lacking.end() || slab->evicted || wait_to_evict(*slab) != Ref<Marker>()) continue;
     slab->evicted = true;
-    bytes -= std::min(bytes, slab->size());
+    lacking.erase(taker);
     unmap(*slab);
   }
 }
 
 Status MemoryBooks::map_all(std::span<const MemoryUse> uses) {
   ++launches_;
-  std::array<size_t, kMaxDevices> lacking = {};
-  for (const MemoryUse& use : uses) {
-    Slab& slab = *use.block->part_.slab;
-    if (std::exchange(slab.last_launch, launches_) != launches_ && !slab.has_memory())
-      lacking[slab.sharing.device->index] += slab.size();
-  }
-  for (const Device& device : hsa::devices()) evict(device, lacking[device.index], false);
+  evict_for(uses);
   for (const MemoryUse& use : uses) {
     Slab& slab = *use.block->part_.slab;
     if (slab.has_memory()) continue;
     if (!slab.map().ok()) {
-      evict(*slab.sharing.device, SIZE_MAX, true);
+      evict_all(*slab.sharing.device);
       TRY(slab.map());
     }
-    count(slab, hipGraphMemAttrReservedMemCurrent, slab.size());
+    count_reserved(slab, slab.size());
   }
   return {};
 }
@@ -211,7 +232,10 @@ MemoryUsage MemoryBooks::usage(const Device& device, std::optional<hipGraphMemAt
 void MemoryBooks::trim(const Device& device) {
   const std::scoped_lock lock(mutex_);
   ++launches_;
-  evict(device, SIZE_MAX, true);
+  evict_all(device);
+  for (const auto& [address, block] : blocks_) {
+    if (block->part_.slab->sharing.device == &device) stop_counting(*block);
+  }
 }
 
 Result<Ref<NodeMemory>> NodeMemory::create(const AllocationRequest& request) {

@@ -5,6 +5,7 @@
 // it. Whether a block is allocated is decided on the host, in the order that launches and frees are submitted.
 #pragma once
 
+#include <ranges>
 #include <unordered_map>
 
 #include "graph/slab.h"
@@ -44,6 +45,7 @@ class NodeMemory : public RefCounted {
   Ref<Allocation> listing_;
   size_t nodes_ = 0;
   bool allocated_ = false;
+  bool counts_as_used_ = false;  // from its allocation until it is free and trimmed, evicted or dropped
   uint64_t last_timeline_ = 0;
   Ref<Marker> last_use_;
 };
@@ -120,21 +122,26 @@ class MemoryBooks {
   MemoryUsage usage(const Device& device, std::optional<hipGraphMemAttributeType> restarted = {});
 
  private:
+  using Blocks = std::map<const void*, Ref<NodeMemory>>;
+
   // These need the lock.
-  static void count(const Slab& slab, hipGraphMemAttributeType current, int64_t change);
+  std::ranges::subrange<Blocks::const_iterator> blocks_in(const Slab& slab) const;
+  static void count_reserved(const Slab& slab, int64_t change);
+  static void stop_counting(NodeMemory& block);
   static void set_allocated(NodeMemory& block, bool allocated);
   static Status check_states(std::span<const MemoryUse> uses, bool auto_free);
-  static void unmap(Slab& slab);
+  void unmap(Slab& slab);
   Status map_all(std::span<const MemoryUse> uses);
   std::optional<Ref<Marker>> wait_to_evict(const Slab& slab) const;
-  void evict(const Device& device, size_t bytes, bool urgent);
+  void evict_all(const Device& device);
+  void evict_for(std::span<const MemoryUse> uses);
   Ref<Marker> next_to_fall_idle() const;
   void drop_if_unused(NodeMemory& block);
   void give_back(const Slabs::Part& part);
 
   std::mutex mutex_;
   Slabs slabs_;
-  std::map<const void*, Ref<NodeMemory>> blocks_;
+  Blocks blocks_;
   uint64_t launches_ = 0;
 };
 

@@ -12,6 +12,7 @@ struct GraphState final : DeviceState {
   void reclaim(size_t) override { MemoryBooks::get().trim(device); }
 
   MemoryUsage memory_usage = {};  // under the books' lock
+  uint64_t allocated_bytes = 0;
 };
 
 }  // namespace coxa::graph

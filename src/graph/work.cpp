@@ -27,7 +27,9 @@ WorkResult work_of(const Device&, const Launch& launch) {
   return KernelWork::make(Launch(launch), {.cooperative = launch.cooperative});
 }
 WorkResult work_of(const Device& device, const Copy& copy) { return CopyWork::make(device, copy); }
-WorkResult work_of(const Device& device, const Fill& fill) { return FillWork::make(device, fill); }
+WorkResult work_of(const Device& device, const Fill& fill) {
+  return FillWork::make(device, fill, fill.box.height == 1 ? 0 : fill.to.pitch);
+}
 WorkResult work_of(const Device&, const HostCall& call) { return make_ref<HostWork>(call); }
 WorkResult work_of(const Device& device, const MemoryWord& word) { return WordsWork::make(device, {word}); }
 
@@ -71,7 +73,7 @@ hipGraphExecUpdateResult KernelWork::may_replace(const Work& old) const {
   return device == old.device ? hipGraphExecUpdateSuccess : hipGraphExecUpdateErrorUnsupportedFunctionChange;
 }
 
-WorkResult CopyWork::make(const Device& near, const Copy& copy, std::optional<hipMemcpy3DParms> as_given) {
+WorkResult CopyWork::make(const Device& near, const Copy& copy, const Given& as_given) {
   Ref work(new CopyWork(device_for(near, copy), copy, as_given));
   if (copy.box.empty()) return work;
   // Each launch of a copy on an engine costs the host far more than a packet does.
@@ -98,9 +100,9 @@ hipGraphExecUpdateResult CopyWork::may_replace(const Work& old) const {
   return parameters_if(device == old.device && copy.kind == old.as<CopyWork>()->copy.kind);
 }
 
-WorkResult FillWork::make(const Device& near, const Fill& fill) {
+WorkResult FillWork::make(const Device& near, const Fill& fill, size_t given_pitch) {
   const Device* owner = owner_of(fill.to);
-  Ref work(new FillWork(owner ? *owner : near, fill));
+  Ref work(new FillWork(owner ? *owner : near, fill, given_pitch));
   if (!fill.box.empty()) TRY(work->encode(TRY(builtin_launch(*work->device, fill))));
   return work;
 }

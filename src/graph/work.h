@@ -6,9 +6,10 @@
 
 #include <optional>
 #include <string>
+#include <typeinfo>
+#include <variant>
 #include <vector>
 
-#include <typeinfo>
 #include "stream/argument_block.h"
 #include "stream/event.h"
 
@@ -103,16 +104,19 @@ class CopyWork final : public BuiltinWork {
  public:
   static constexpr hipGraphNodeType kType = hipGraphNodeTypeMemcpy;
 
-  static WorkResult make(const Device& near, const Copy& copy, std::optional<hipMemcpy3DParms> as_given = {});
+  // They have fields that no copy needs, which the getter of their kind gives back.
+  using Given = std::variant<std::monostate, hipMemcpy3DParms, HIP_MEMCPY3D>;
+
+  static WorkResult make(const Device& near, const Copy& copy, const Given& as_given = {});
 
   Status submit(Stream& stream) const override;
   hipGraphExecUpdateResult may_replace(const Work& old) const override;
 
   const Copy copy;
-  const std::optional<hipMemcpy3DParms> as_given;  // it has fields that no copy needs, which the getter gives back
+  const Given as_given;
 
  private:
-  CopyWork(const Device& device, const Copy& copy, const std::optional<hipMemcpy3DParms>& as_given)
+  CopyWork(const Device& device, const Copy& copy, const Given& as_given)
       : BuiltinWork(kType, Manner::nothing, &device), copy(copy), as_given(as_given) {}
 
   bool on_engine_ = false;
@@ -122,14 +126,16 @@ class FillWork final : public BuiltinWork {
  public:
   static constexpr hipGraphNodeType kType = hipGraphNodeTypeMemset;
 
-  static WorkResult make(const Device& near, const Fill& fill);
+  static WorkResult make(const Device& near, const Fill& fill, size_t given_pitch);
 
   hipGraphExecUpdateResult may_replace(const Work& old) const override;
 
   const Fill fill;
+  const size_t given_pitch;  // for the getter: a fill of one row needs none
 
  private:
-  FillWork(const Device& device, const Fill& fill) : BuiltinWork(kType, Manner::nothing, &device), fill(fill) {}
+  FillWork(const Device& device, const Fill& fill, size_t given_pitch)
+      : BuiltinWork(kType, Manner::nothing, &device), fill(fill), given_pitch(given_pitch) {}
 };
 
 // Waits for words of memory and writes them, one after another.

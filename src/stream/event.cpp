@@ -73,6 +73,7 @@ void Event::give_back_interrupts() {
 
 void Event::record_at(Ref<Marker> marker) {
   capture.store(0, std::memory_order_relaxed);
+  recorded_.store(true, std::memory_order_relaxed);
   const std::scoped_lock lock(lock_);
   std::swap(marker_, marker);
 }

@@ -27,6 +27,7 @@ class Event : public RefCounted {
   // Records it at a marker that the caller has placed.
   void record_at(Ref<Marker> marker);
   Ref<Marker> marker() const;
+  bool was_recorded() const { return recorded_.load(std::memory_order_relaxed); }
 
   const Device& device;
   const unsigned flags;
@@ -43,6 +44,7 @@ class Event : public RefCounted {
  private:
   mutable SpinLock lock_;
   Ref<Marker> marker_;
+  std::atomic<bool> recorded_ = false;
 };
 
 }  // namespace coxa

@@ -188,6 +188,18 @@ TEST_CASE("a capture ends on its own stream, and in its own thread unless it is 
   order(origin, fork);
   CHECK(hipStreamBeginCapture(fork, hipStreamCaptureModeGlobal) == hipErrorIllegalState);
   CHECK(hipStreamEndCapture(fork, &graph) == hipErrorStreamCaptureUnmatched);
+  OK(end());
+  OK(hipGraphDestroy(graph));
+}
+
+TEST_CASE("asking about an event that was never recorded does no harm to a capture") {
+  const OwnedStream origin, other(hipStreamNonBlocking);
+  const OwnedEvent fresh, recorded(hipEventDisableTiming);
+  OK(hipEventRecord(recorded, other));
+  OK(hipStreamBeginCapture(origin, hipStreamCaptureModeGlobal));
+  OK(hipEventQuery(fresh));
+  OK(hipEventSynchronize(fresh));
+  CHECK(hipEventQuery(recorded) == hipErrorStreamCaptureUnsupported);
   end_spoilt(origin);
 }
 

@@ -126,8 +126,11 @@ TEST_CASE("a slab keeps its memory while any of its blocks is allocated or in us
   CHECK(reserved() == 2 * kMiB);
   gate.open();
   OK(hipDeviceSynchronize());
-  large.executable->run();  // it takes the idle slab's memory
-  CHECK(reserved() == 8 * kMiB);
+  const Scratch same_size(2 * kMiB, 4, false);
+  large.executable->run();
+  CHECK(reserved() == 10 * kMiB);
+  same_size.executable->run();  // it takes the idle slab's memory
+  CHECK(reserved() == 10 * kMiB);
   kept.executable->run();
   CHECK(word_at(kept.block) == 1);
   OK(hipFree(kept.block));
@@ -217,4 +220,18 @@ TEST_CASE("a peer can use a block without virtual memory") {
   needs_machine("peers");
   go_without_virtual_memory();
   share_with_a_peer();
+}
+
+TEST_CASE("a freed allocation counts as used until a trim, and the high-water mark is of what was allocated at once") {
+  const Scratch larger(8 * kMiB, 1, false), smaller(4 * kMiB, 2, false), kept(100, 3, true), passing(100, 4, false);
+  CHECK(used() == 0);
+  for (const Scratch* each : {&larger, &smaller, &larger, &kept, &passing}) each->executable->run();
+  CHECK(used() == 12 * kMiB + 2 * kPage);
+  CHECK(figure(hipGraphMemAttrUsedMemHigh) == 8 * kMiB);
+  OK(hipDeviceGraphMemTrim(0));
+  CHECK(used() == kPage);
+  OK(hipFree(kept.block));
+  CHECK(used() == kPage);
+  OK(hipDeviceGraphMemTrim(0));
+  CHECK(used() == 0);
 }

@@ -258,6 +258,7 @@ TEST_CASE("an allocation that its graph does not free lasts until something else
   OK(hipMemcpy(&read, block, sizeof(int), hipMemcpyDeviceToHost));
   CHECK(read == value);
   OK(hipFree(block));
+  OK(hipDeviceGraphMemTrim(0));
   CHECK(graph_memory(hipGraphMemAttrUsedMemCurrent) == 0);
 }
 

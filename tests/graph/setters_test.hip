@@ -76,6 +76,20 @@ TEST_CASE_METHOD(OneNode, "a copy node is changed in the driver's form") {
   CHECK(params.srcDevice == digits.data() + 2);
 }
 
+TEST_CASE_METHOD(OneNode, "a node gives back the fields that it was given and had no use for") {
+  HIP_MEMCPY3D copy = driver_box(1), read_copy = {};
+  copy.srcHost = &copy;
+  OK(hipDrvGraphMemcpyNodeGetParams(graph.node(hipDrvGraphAddMemcpyNode, {}, &copy, context), &read_copy));
+  CHECK(read_copy.srcHost == &copy);
+  CHECK(read_copy.srcPitch == copy.srcPitch);
+
+  for (const size_t pitch : {0, 2, 64}) {
+    hipMemsetParams fill = {.dst = digits.data(), .elementSize = 4, .height = 1, .pitch = pitch, .width = 1};
+    OK(hipGraphMemsetNodeGetParams(graph.node(hipGraphAddMemsetNode, {}, &fill), &fill));
+    CHECK(fill.pitch == pitch);
+  }
+}
+
 TEST_CASE_METHOD(OneNode, "copy nodes are aimed at a variable") {
   const DeviceArray<int> unused(1);
   const hipGraphNode_t in = graph.copy({}, unused.data(), digits.data(), 4);
