@@ -28,7 +28,8 @@ Status free_now(Allocation& allocation) {
   const MemoryKind kind = allocation.kind;
   // From HIP 7 on, as in CUDA, the program must have waited for a pool's work.
   if (kind == MemoryKind::pooled) return shrinking_pools(check_freed(allocation.pool->free(allocation, nullptr, 0)));
-  const bool is_plain = kind == MemoryKind::device || kind == MemoryKind::pinned || kind == MemoryKind::managed;
+  const bool is_plain = kind == MemoryKind::device || kind == MemoryKind::pinned || kind == MemoryKind::managed ||
+                        kind == MemoryKind::external;
   if (!is_plain && kind != MemoryKind::graph && !(kind == MemoryKind::imported && allocation.pool)) {
     return invalid("the memory at {:#x} is not this call's to free", allocation.address);
   }

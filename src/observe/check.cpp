@@ -17,7 +17,7 @@ std::optional<Memory> kind_of(const Allocation& allocation) {
   if (kind == MemoryKind::variable || kind == MemoryKind::graph) return std::nullopt;
   if (kind == MemoryKind::registered) return Memory::registered;
   if (kind == MemoryKind::mapped) return Memory::mapped;
-  if (kind == MemoryKind::imported) return Memory::imported;
+  if (kind == MemoryKind::imported || kind == MemoryKind::external) return Memory::imported;
   return allocation.on_host ? Memory::pinned : kind == MemoryKind::pooled ? Memory::pooled : Memory::device;
 }
 

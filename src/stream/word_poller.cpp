@@ -10,7 +10,7 @@ namespace coxa {
 
 Status WordPoller::wait(Stream& stream, const MemoryWord& word) {
   const auto pending = std::make_shared<Pending>(word, AddressMap::find(word.address));
-  if (!pending->allocation->on_host)
+  if (!pending->allocation->on_host || pending->allocation->kind == MemoryKind::mapped)
     pending->copy = TRY(ArgumentBlock::allocate(device_, word.bytes, 1, ArgumentBlock::uncached));
   return stream.hand_over([this, pending](const Ref<Marker>& done) {
     pending->done = done;

@@ -137,11 +137,11 @@ struct Fixture {
     CALL(hipMallocFromPoolAsync, &allocated, kBytes, pool, nullptr);
     CALL(hipMemPrefetchAsync, managed, kBytes, 0, nullptr);
     CALL(hipMemPrefetchAsync_v2, managed, kBytes, location, 0, nullptr);
-    CALL(hipMemPrefetchBatchAsync, &managed, &bytes, 1, &location, &zero, 1, 0, nullptr);
-    CALL(hipMemDiscardBatchAsync, &managed, &bytes, 1, 0, nullptr);
-    CALL(hipDrvMemDiscardBatchAsync, &managed, &bytes, 1, 0, nullptr);
-    CALL(hipMemDiscardAndPrefetchBatchAsync, &managed, &bytes, 1, &location, &zero, 1, 0, nullptr);
-    CALL(hipDrvMemDiscardAndPrefetchBatchAsync, &managed, &bytes, 1, &location, &zero, 1, 0, nullptr);
+    CALL(hipMemPrefetchBatchAsync, &managed, &bytes, 1, &location, &zero, 1, 0, hipStreamLegacy);
+    CALL(hipMemDiscardBatchAsync, &managed, &bytes, 1, 0, hipStreamLegacy);
+    CALL(hipDrvMemDiscardBatchAsync, &managed, &bytes, 1, 0, hipStreamLegacy);
+    CALL(hipMemDiscardAndPrefetchBatchAsync, &managed, &bytes, 1, &location, &zero, 1, 0, hipStreamLegacy);
+    CALL(hipDrvMemDiscardAndPrefetchBatchAsync, &managed, &bytes, 1, &location, &zero, 1, 0, hipStreamLegacy);
     CALL(hipStreamAttachMemAsync, nullptr, managed, 0, hipMemAttachGlobal);
   }
 

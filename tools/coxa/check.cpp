@@ -32,7 +32,7 @@ Status write_json(const std::string& path, const Report& contents) {
 Result<int> check(const std::vector<std::string>& command, const CheckOptions& options) {
   if (settings().gpu_mode == GpuMode::hardware)
     return fail(EINVAL, "the checker needs a software GPU, and COXA_GPU is hardware");
-  setenv("COXA_GPU", join(settings().software_gpus, ",").c_str(), 1);
+  if (settings().gpu_mode != GpuMode::software) setenv("COXA_GPU", join(settings().software_gpus, ",").c_str(), 1);
   Findings findings(TRY(suppressions_of(options)));
   TRY(write_json(options.json_path, nullptr));
   const int status =
