@@ -84,7 +84,9 @@ Status Elf::read_sections(const Elf64_Ehdr& header) {
     return damaged("section table");
   for (const Elf64_Shdr& section : std::span(sections_).subspan(1)) {
     const bool stored = section.sh_type == SHT_NOBITS || fits(section.sh_offset, section.sh_size, file_.size());
-    const bool loaded = !(section.sh_flags & SHF_ALLOC) || segment_holding(section.sh_addr, section.sh_size);
+    // With variables and no kernel, the linker leaves an empty .text that is in no segment.
+    const bool loaded =
+        !(section.sh_flags & SHF_ALLOC) || section.sh_size == 0 || segment_holding(section.sh_addr, section.sh_size);
     if (!stored || !loaded || section.sh_type == SHT_NULL || section.sh_type == SHT_REL ||
         section.sh_link >= sections_.size()) {
       return damaged("section");
@@ -127,7 +129,8 @@ Status Elf::read_symbols(const Elf64_Shdr& table) {
     if (is_object && !exported && name.ends_with(".kd")) local_descriptors_.push_back(name);
     if (!is_object || !exported) continue;
     const Elf64_Shdr& section = sections_[symbol.st_shndx];
-    if (!(section.sh_flags & SHF_ALLOC) || !fits(symbol.st_value - section.sh_addr, symbol.st_size, section.sh_size)) {
+    if (!(section.sh_flags & SHF_ALLOC) || !fits(symbol.st_value - section.sh_addr, symbol.st_size, section.sh_size) ||
+        !segment_holding(section.sh_addr, section.sh_size)) {
       return damaged("symbol");
     }
     if (name.ends_with(".kd") && symbol.st_size != sizeof(KernelDescriptor)) return damaged("symbol");
