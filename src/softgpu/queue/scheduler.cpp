@@ -16,6 +16,7 @@ namespace {
 // All in nanoseconds. After work, polling goes on without sleep for a while. Then each sleep is a fraction of the time
 // spent idle, so that a late doorbell is noticed proportionally soon.
 constexpr uint64_t kEagerPolling = 400'000;
+constexpr uint64_t kUndisturbedPolling = 2'000;  // a program that waited for the work often rings again this soon
 constexpr uint64_t kIdleTimePerSleep = 8;
 constexpr uint64_t kLongestSleep = 4'000'000;
 constexpr uint64_t kLongerSleepPerQueue = 20'000;  // keeps the idle cost level however many there are
@@ -156,7 +157,7 @@ void Scheduler::poll_forever() {
       sleep(std::min((now - last_work) / kIdleTimePerSleep, kLongestSleep + queue_count_ * kLongerSleepPerQueue));
     } else if (now < napping_until) {
       sleep(kNap);
-    } else {
+    } else if (now - last_work >= kUndisturbedPolling) {
       sched_yield();
       if (cpu::system_nanoseconds() - now > kSlowYield) napping_until = now + kNappingSpell;
     }
