@@ -149,9 +149,7 @@ __COXA_ANYWHERE decltype(half_value(__half_raw())) operand(__half a) { return ha
 #include <hip/device/narrow_functions.h>
 
 __COXA_ANYWHERE __half2 __half2half2(__half a) { return {a, a}; }
-__COXA_ANYWHERE __half __clamp_01(__half a) {
-  return __hlt(a, __half(0.0f)) ? __half(0.0f) : __hgt(a, __half(1.0f)) ? __half(1.0f) : a;
-}
+__COXA_ANYWHERE __half __clamp_01(__half a) { return __coxa::saturate(a); }
 
 #ifdef __COXA_KERNEL_LANGUAGE
 extern "C" __device__ __attribute__((const)) float __ockl_fdot2(_Float16_2, _Float16_2, float, bool);

@@ -206,7 +206,8 @@ TEST_CASE("the narrow formats at their edges") {
   CHECK(!__hne(half(NAN), half(1)));
   CHECK(__hneu(half(NAN), half(1)));
   CHECK(__half2float(__hmax(half(NAN), half(1))) == 1);
-  CHECK(__half2float(__hadd_sat(half(NAN), half(1))) == 0);
+  CHECK(__hisnan(__hadd_sat(half(NAN), half(1))));
+  CHECK((__half22float2(__hsub2_sat(half2(1, 5), half2(2, 3))) == make_float2(0, 1)));
   CHECK(std::isnan(hip_bfloat16(std::bit_cast<float>(0x7f800001))));
   CHECK((float4(__hip_fp8x4_e4m3(__floats2half2_rn(1, 2), __floats2half2_rn(3, 1000))) == make_float4(1, 2, 3, 448)));
 }

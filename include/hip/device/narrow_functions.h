@@ -108,7 +108,7 @@ __COXA_ANYWHERE __COXA_TWO __hisinf2(__COXA_TWO a) {
   return {__COXA_TRUTH(__hisinf(a.x)), __COXA_TRUTH(__hisinf(a.y))};
 }
 
-// Arithmetic. The _sat forms clamp to [0, 1], and the _rn forms are never fused with a neighbouring operation.
+// Arithmetic. The _sat forms clamp to [0, 1] and keep a NaN. The _rn forms are never fused with a neighbour.
 #define __COXA_UNARY(where, one, two, result)           \
   where __COXA_ONE one(__COXA_ONE a) { return result; } \
   where __COXA_TWO two(__COXA_TWO a) { return {one(a.x), one(a.y)}; }
@@ -133,7 +133,7 @@ __COXA_ANYWHERE __COXA_TWO __hisinf2(__COXA_TWO a) {
 
 namespace __coxa {
 __COXA_ANYWHERE __COXA_ONE saturate(__COXA_ONE a) {
-  return operand(a) > 1 ? __COXA_ONE(1.0f) : operand(a) > 0 ? a : __COXA_ONE(0.0f);
+  return operand(a) > 1 ? __COXA_ONE(1.0f) : operand(a) < 0 ? __COXA_ONE(0.0f) : a;
 }
 }  // namespace __coxa
 
