@@ -151,6 +151,13 @@ TEST_CASE("an -mllvm option reaches LLVM, and the process is never forked") {
   CHECK(forks == 0);
 }
 
+TEST_CASE("trying the -mllvm options adds nothing to the files that they write") {
+  const Scratch scratch;
+  const std::string dumps = scratch.path / "dumps", option = "-ir-dump-directory=" + dumps;
+  Program(kernel("*out = 5;")).code({"-mllvm", "-print-after=constmerge", "-mllvm", option.c_str()});
+  CHECK(std::distance(fs::directory_iterator(dumps), {}) == 1);
+}
+
 TEST_CASE("null arguments and dead handles are refused") {
   hiprtcProgram handle = nullptr;
   size_t size = 0;

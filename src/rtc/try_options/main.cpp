@@ -14,7 +14,8 @@ Status try_options(const char* library, const char* target, std::vector<std::str
   void* const handle = dlopen(library, RTLD_NOW);
   if (!handle) return fail(ENOEXEC, "{}", dlerror());
   const ComgrLibrary comgr = TRY(ComgrLibrary::adopt({handle, library, RocmLibrary::Origin::loaded}));
-  options.insert(options.end(), {"-nogpuinc", "-nogpulib"});
+  // No pass runs, so that options which write files, such as -ir-dump-directory, write none for this empty program.
+  options.insert(options.end(), {"-nogpuinc", "-nogpulib", "-Xclang", "-disable-llvm-passes"});
   const ComgrLibrary::Output output =
       TRY(comgr.run(ComgrLibrary::Action::compile_alone, target, {{"empty.hip", "\n"}}, options));
   return output.product.empty() ? Status(EINVAL, output.log) : Status();
