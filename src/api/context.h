@@ -35,6 +35,9 @@ struct ApiState final : DeviceState {
   std::atomic<unsigned> flags = hipDeviceScheduleAuto;
   std::atomic<hipFuncCache_t> cache = hipFuncCachePreferNone;
   std::atomic<hipSharedMemConfig> banks = hipSharedMemBankSizeFourByte;
+  // The most scratch that a queue keeps between launches. ROCR lends a launch any more that it needs.
+  const size_t initial_scratch_bytes = 140 * kMiB;
+  std::atomic<size_t> scratch_bytes = initial_scratch_bytes;
 };
 
 inline ApiState& state_of(const Device& device) { return device.state<ApiState>(); }

@@ -20,14 +20,6 @@ Status give_text(char* buffer, int capacity, std::string_view text) {
   return {};
 }
 
-Result<std::atomic<size_t>*> limit_of(const Device& device, hipLimit_t limit) {
-  StreamState& state = device.state<StreamState>();
-  if (limit == hipLimitStackSize) return &state.stack_bytes;
-  if (limit == hipLimitMallocHeapSize) return &state.heap_bytes;
-  if (limit == hipLimitPrintfFifoSize) return &state.printf_bytes;
-  return fail(hipErrorUnsupportedLimit, "limit {} is not supported", static_cast<int>(limit));
-}
-
 }  // namespace
 
 Status set_device_flags(const Device& device, unsigned flags) {
@@ -43,6 +35,7 @@ Status set_device_flags(const Device& device, unsigned flags) {
 Status ApiState::reset() {
   cache = hipFuncCachePreferNone;
   banks = hipSharedMemBankSizeFourByte;
+  scratch_bytes = initial_scratch_bytes;
   return set_device_flags(device, hipDeviceScheduleAuto);
 }
 
@@ -150,20 +143,6 @@ Status hipGetDeviceFlags(Call call, unsigned int* flags) {
 }
 
 Status hipSetDeviceFlags(Call call, unsigned int flags) { return set_device_flags(call.device(), flags); }
-
-Status hipDeviceGetLimit(Call call, size_t* value, hipLimit_t limit) {
-  TRY(require(value));
-  return give(value, TRY(limit_of(call.device(), limit))->load());
-}
-
-Status hipDeviceSetLimit(Call call, hipLimit_t limit, size_t value) {
-  if (std::bit_cast<int>(limit) >= hipLimitRange) return invalid("this is not a hipLimit_t");
-  std::atomic<size_t>* changed = TRY(limit_of(call.device(), limit));
-  const size_t most = limit == hipLimitStackSize ? kMaxStackBytes : call.device().memory_bytes;
-  if (value > most) return invalid("this limit can be at most {} bytes", most);
-  *changed = value;
-  return {};
-}
 
 Status hipDeviceGetCacheConfig(Call call, hipFuncCache_t* config) {
   return give(config, state_of(call.device()).cache.load());

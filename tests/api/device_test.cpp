@@ -178,6 +178,23 @@ TEST_CASE("Errors have names and meanings") {
   CHECK(names.size() > 70);
 }
 
+TEST_CASE("The limit on scratch may be set anywhere in its range") {
+  const size_t initial = get(hipDeviceGetLimit, hipExtLimitScratchCurrent);
+  const size_t least = get(hipDeviceGetLimit, hipExtLimitScratchMin),
+               most = get(hipDeviceGetLimit, hipExtLimitScratchMax);
+  CHECK((least < initial && initial <= most));
+  for (const size_t bytes : {most, least}) {
+    OK(hipDeviceSetLimit(hipExtLimitScratchCurrent, bytes));
+    CHECK(get(hipDeviceGetLimit, hipExtLimitScratchCurrent) == bytes);
+  }
+  size_t value = 0;
+  CHECK(hipDeviceSetLimit(hipExtLimitScratchCurrent, most + 1) == hipErrorInvalidValue);
+  CHECK(hipDeviceSetLimit(hipExtLimitScratchMax, most) == hipErrorUnsupportedLimit);
+  CHECK(hipDeviceGetLimit(&value, hipLimitRange) == hipErrorInvalidValue);
+  OK(hipDeviceReset());
+  CHECK(get(hipDeviceGetLimit, hipExtLimitScratchCurrent) == initial);
+}
+
 TEST_CASE("Settings belong to one device until it is reset") {
   OK(hipInitDevice(1, hipDeviceScheduleSpin, hipInitDeviceFlagsAreValid));
   OK(hipSetDeviceFlags(hipDeviceScheduleBlockingSync));
