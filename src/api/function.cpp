@@ -104,7 +104,9 @@ Status hipFuncGetAttribute(Call call, int* value, hipFunction_attribute attribut
 }
 
 Status hipFuncSetAttribute(Call call, const void* kernel, hipFuncAttribute attribute, int value) {
-  return set(*TRY(call.function(kernel, call.device())), kernel, attribute, value);
+  const Ref<Function> function = TRY(call.function(kernel, call.device()));
+  if (quirk::kFuncAttributeMaxPasses && attribute == hipFuncAttributeMax) return {};
+  return set(*function, kernel, attribute, value);
 }
 
 // AMD's caches and banks are fixed, so preferences change nothing in how a kernel runs.

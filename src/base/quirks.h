@@ -22,6 +22,8 @@ constexpr hipError_t kNeverAStream = hipErrorInvalidHandle;
 constexpr hipError_t kBadLaunchStream = hipErrorInvalidValue;
 // A cache preference sets a kernel's carve-out of shared memory to one of these percentages.
 constexpr int kCarveoutOfCachePreference[] = {0, 100, 1, 50};
+// hipFuncSetAttribute takes the end marker of its enumeration, and sets nothing.
+constexpr bool kFuncAttributeMaxPasses = true;
 // hipLinkAddFile has this code for a file that it cannot read.
 constexpr hipError_t kUnreadableLinkInput = hipErrorInvalidConfiguration;
 // hipStreamGetFlags refuses the null stream.

@@ -337,6 +337,7 @@ TEST_CASE("A kernel's attributes are its own") {
   CHECK(attributes.maxDynamicSharedSizeBytes == 65536 - 256);
   CHECK(attributes.preferredShmemCarveout == 50);
   CHECK(std::string(hipKernelNameRefByPtr(kernel, nullptr)).find("reverse_through_shared") != std::string::npos);
+  OK(hipFuncSetAttribute(kernel, hipFuncAttributeMax, 1));
   CHECK(hipFuncSetCacheConfig(nullptr, hipFuncCachePreferShared) == hipErrorInvalidDeviceFunction);
 }
 
