@@ -132,6 +132,20 @@ Status hipDeviceComputeCapability(Call, int* major, int* minor, hipDevice_t devi
   return give(minor, named.minor);
 }
 
+Status hipDeviceGetExecAffinitySupport(Call, int* supported, hipExecAffinityType type, hipDevice_t device) {
+  const bool has_pairs = TRY(device_at(device))->major >= 10;
+  switch (std::bit_cast<int>(type)) {
+    case hipExecAffinityTypeCUCount:
+      return give(supported, true);
+    case hipExtExecAffinityTypeGranularityCU:
+      return give(supported, !has_pairs);
+    case hipExtExecAffinityTypeGranularityWGP:
+      return give(supported, has_pairs);
+    default:
+      return invalid("unknown type of affinity");
+  }
+}
+
 Status hipDeviceTotalMem(Call, size_t* bytes, hipDevice_t device) {
   return give(bytes, TRY(device_at(device))->memory_bytes);
 }

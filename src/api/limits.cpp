@@ -1,4 +1,4 @@
-// A device's limits on stacks, the heap, printf's buffer and scratch.
+// A device's limits on stacks, the heap, printf's buffer, scratch and the cache.
 #include <atomic>
 #include <bit>
 #include <cstddef>
@@ -28,13 +28,14 @@ size_t ceiling(const Device& device, int limit) {
 Status hipDeviceGetLimit(Call call, size_t* value, hipLimit_t limit) {
   TRY(require(value));
   const int code = std::bit_cast<int>(limit);
-  if (code == hipExtLimitScratchMin) return give(value, 0);
+  if (code == hipExtLimitScratchMin || code == hipLimitPersistingL2CacheSize) return give(value, 0);
   if (code == hipExtLimitScratchMax) return give(value, ceiling(call.device(), hipExtLimitScratchCurrent));
   return give(value, TRY(changeable(call.device(), code))->load());
 }
 
 Status hipDeviceSetLimit(Call call, hipLimit_t limit, size_t value) {
   const int code = std::bit_cast<int>(limit);
+  if (code == hipLimitPersistingL2CacheSize) return value == 0 ? Status() : invalid("no cache can be set aside");
   std::atomic<size_t>* changed = TRY(changeable(call.device(), code));
   if (const size_t most = ceiling(call.device(), code); value > most) {
     return invalid("this limit can be at most {} bytes", most);

@@ -178,6 +178,22 @@ TEST_CASE("Errors have names and meanings") {
   CHECK(names.size() > 70);
 }
 
+TEST_CASE("A device says what a mask's bits stand for, and sets no cache aside") {
+  for (const int device : {0, 1}) {
+    CHECK(get(hipDeviceGetExecAffinitySupport, hipExecAffinityTypeCUCount, device) == 1);
+    CHECK(get(hipDeviceGetExecAffinitySupport, hipExtExecAffinityTypeGranularityCU, device) == (device == 0));
+    CHECK(get(hipDeviceGetExecAffinitySupport, hipExtExecAffinityTypeGranularityWGP, device) == (device == 1));
+  }
+  int supported = 0;
+  CHECK(hipDeviceGetExecAffinitySupport(&supported, hipExecAffinityTypeMax, 0) == hipErrorInvalidValue);
+  CHECK(hipDeviceGetExecAffinitySupport(&supported, hipExecAffinityTypeCUCount, 2) == hipErrorInvalidDevice);
+
+  const size_t most = get(hipGetDevicePropertiesR0600, 0).persistingL2CacheMaxSize;
+  OK(hipDeviceSetLimit(hipLimitPersistingL2CacheSize, most));
+  CHECK(hipDeviceSetLimit(hipLimitPersistingL2CacheSize, most + 1) == hipErrorInvalidValue);
+  CHECK(get(hipDeviceGetLimit, hipLimitPersistingL2CacheSize) == most);
+}
+
 TEST_CASE("The limit on scratch may be set anywhere in its range") {
   const size_t initial = get(hipDeviceGetLimit, hipExtLimitScratchCurrent);
   const size_t least = get(hipDeviceGetLimit, hipExtLimitScratchMin),

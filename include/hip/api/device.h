@@ -23,11 +23,20 @@ typedef enum hipLimit_t {
   hipLimitStackSize = 0,
   hipLimitPrintfFifoSize = 1,
   hipLimitMallocHeapSize = 2,
+  hipLimitPersistingL2CacheSize = 3,
   hipExtLimitScratchMin = 0x1000,
   hipExtLimitScratchMax = 0x1001,
   hipExtLimitScratchCurrent = 0x1002,
   hipLimitRange = 0x1003,
 } hipLimit_t;
+
+// Ways to confine work to some compute units. A mask's bits stand for single units or for pairs.
+typedef enum hipExecAffinityType {
+  hipExecAffinityTypeCUCount,
+  hipExecAffinityTypeMax,
+  hipExtExecAffinityTypeGranularityCU = 0x1000,
+  hipExtExecAffinityTypeGranularityWGP = 0x1001,
+} hipExecAffinityType;
 
 // These two are hints. AMD's GPUs have fixed caches and banks.
 typedef enum hipFuncCache_t {
@@ -70,6 +79,7 @@ HIP_PUBLIC_API hipError_t hipInitDevice(int device, unsigned int deviceFlags, un
 HIP_PUBLIC_API hipError_t hipDeviceGet(hipDevice_t* device, int ordinal);
 HIP_PUBLIC_API hipError_t hipDeviceGetName(char* name, int capacity, hipDevice_t device);
 HIP_PUBLIC_API hipError_t hipDeviceGetUuid(hipUUID* uuid, hipDevice_t device);
+HIP_PUBLIC_API hipError_t hipDeviceGetExecAffinitySupport(int* supported, hipExecAffinityType type, hipDevice_t device);
 HIP_PUBLIC_API hipError_t hipDeviceGetLuid(char* luid, unsigned int* nodeMask, hipDevice_t device);
 HIP_PUBLIC_API hipError_t hipDeviceGetPCIBusId(char* busId, int capacity, int device);
 HIP_PUBLIC_API hipError_t hipDeviceGetByPCIBusId(int* device, const char* busId);
