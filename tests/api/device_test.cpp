@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include <cmath>
+#include <cstdint>
 #include <cstring>
 #include <set>
 #include <string>
@@ -50,8 +51,8 @@ TEST_CASE("The runtime says which HIP it is") {
 }
 
 TEST_CASE("Older compilers' half floats widen exactly, and narrow to the nearest even") {
-  auto* const widen = exported<float(unsigned short)>("__gnu_h2f_ieee");
-  auto* const narrow = exported<unsigned short(float)>("__gnu_f2h_ieee");
+  auto* const widen = exported<float(uint16_t)>("__gnu_h2f_ieee");
+  auto* const narrow = exported<uint16_t(float)>("__gnu_f2h_ieee");
   constexpr int kInfinity = 0x7c00, kSign = 0x8000;
   // By IEEE 754's definition, with 65536 in the place of infinity.
   const auto value_of = [](int half) {
