@@ -15,13 +15,33 @@ Status check_mode(hipStreamCaptureMode mode) {
   return invalid("unknown capture mode {}", std::bit_cast<int>(mode));
 }
 
-Status begin(Call call, hipStream_t stream, hipStreamCaptureMode mode, Ref<graph::Graph> graph,
-             graph::Nodes dependencies) {
-  const Ref<Stream> origin = TRY(call.stream(stream));
+Result<Ref<Stream>> origin_of(Call call, hipStream_t stream, hipStreamCaptureMode mode) {
+  Ref<Stream> origin = TRY(call.stream(stream));
   if (origin->kind() == Stream::Kind::null)
     return fail(hipErrorStreamCaptureUnsupported, "the null stream cannot be captured");
   TRY(check_mode(mode));
-  return Capture::begin(*origin, mode, std::move(graph), dependencies);
+  return origin;
+}
+
+// For a recapture's callback. A node of memory words has no place in the structure, and gives its type alone.
+hipGraphNodeParams describe(const Work& work, std::vector<void*>& arguments) {
+  using namespace graph;
+  hipGraphNodeParams params = {.type = work.type};
+  if (const auto* kernel = work.as<KernelWork>()) {
+    const Launch& launch = kernel->launch;
+    for (const auto [offset, size] : launch.function->info.parameters)
+      arguments.push_back(const_cast<std::byte*>(launch.packed_arguments.data()) + offset);
+    params.kernel = params_of(*kernel);
+    params.kernel.kernelParams = arguments.data();
+  }
+  if (const auto* copy = work.as<CopyWork>()) params.memcpy.copyParams = params_of(*copy);
+  if (const auto* fill = work.as<FillWork>()) params.memset = params_of(*fill);
+  if (const auto* host = work.as<HostWork>()) params.host = {host->call.function, host->call.data};
+  if (const auto* record = work.as<RecordWork>()) params.eventRecord = {record->event->handle};
+  if (const auto* wait = work.as<WaitWork>()) params.eventWait = {wait->event->handle};
+  if (const auto* allocation = work.as<AllocationWork>()) params.alloc = allocation->params;
+  if (const auto* free = work.as<FreeWork>()) params.free = {free->block()->address()};
+  return params;
 }
 
 Result<Ref<CapturedStream>> captured(const Stream& stream) {
@@ -32,7 +52,7 @@ Result<Ref<CapturedStream>> captured(const Stream& stream) {
 }  // namespace
 
 Status hipStreamBeginCapture(Call call, hipStream_t stream, hipStreamCaptureMode mode) {
-  return begin(call, stream, mode, nullptr, {});
+  return Capture::begin(*TRY(origin_of(call, stream, mode)), mode, nullptr, {});
 }
 
 Status hipStreamBeginCaptureToGraph(Call call, hipStream_t stream, hipGraph_t graph, const hipGraphNode_t* dependencies,
@@ -42,7 +62,15 @@ Status hipStreamBeginCaptureToGraph(Call call, hipStream_t stream, hipGraph_t gr
   for (const hipGraphEdgeData& edge : std::span(edgeData, edgeData ? dependencyCount : 0)) {
     if (std::bit_cast<uint64_t>(edge) != 0) return fail(hipErrorNotSupported, "only ordinary edges are supported");
   }
-  return begin(call, stream, mode, TRY(graph_of(graph)), nodes);
+  Ref<graph::Graph> target = TRY(graph_of(graph));
+  return Capture::begin(*TRY(origin_of(call, stream, mode)), mode, std::move(target), nodes);
+}
+
+Status hipStreamBeginRecaptureToGraph(Call call, hipStream_t stream, hipStreamCaptureMode mode, hipGraph_t graph,
+                                      hipGraphRecaptureCallbackData* callback) {
+  const Ref<graph::Graph> target = TRY(graph_of(graph));
+  return Capture::begin_again(*TRY(origin_of(call, stream, mode)), mode, target,
+                              callback ? *callback : hipGraphRecaptureCallbackData(), describe);
 }
 
 Status hipStreamEndCapture(Call call, hipStream_t stream, hipGraph_t* graph) {

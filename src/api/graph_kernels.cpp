@@ -83,16 +83,21 @@ Status hipGraphAddKernelNode(Call call, hipGraphNode_t* node, hipGraph_t graph, 
   return TRY(NewNode::at(node, graph, dependencies, dependencyCount)).add(kernel_work(call, params));
 }
 
+hipKernelNodeParams params_of(const KernelWork& work) {
+  const Launch& launch = work.launch;
+  const auto blocks = [&](int axis) { return launch.blocks[axis] + (launch.remainder[axis] != 0); };
+  return {.blockDim = {launch.block[0], launch.block[1], launch.block[2]},
+          .func = const_cast<void*>(launch.named_as),
+          .gridDim = {blocks(0), blocks(1), blocks(2)},
+          .sharedMemBytes = static_cast<unsigned>(launch.shared_bytes)};
+}
+
 Status hipGraphKernelNodeGetParams(Call, hipGraphNode_t node, hipKernelNodeParams* params) {
   TRY(require(params));
   const NodeTarget target = TRY(NodeTarget::at(node, KernelWork::kType));
-  const Launch& launch = target.work->as<KernelWork>()->launch;
-  const auto blocks = [&](int axis) { return launch.blocks[axis] + (launch.remainder[axis] != 0); };
-  *params = {.blockDim = {launch.block[0], launch.block[1], launch.block[2]},
-             .func = const_cast<void*>(launch.named_as),
-             .gridDim = {blocks(0), blocks(1), blocks(2)},
-             .kernelParams = lend_arguments(target, launch),
-             .sharedMemBytes = static_cast<unsigned>(launch.shared_bytes)};
+  const KernelWork& work = *target.work->as<KernelWork>();
+  *params = params_of(work);
+  params->kernelParams = lend_arguments(target, work.launch);
   return {};
 }
 

@@ -55,6 +55,11 @@ Result<Ref<const T>> work_of(hipGraphNode_t node) {
   return Ref(TRY(NodeTarget::at(node, T::kType)).work->template as<T>());
 }
 
+// What the getters give. A kernel's has no arguments.
+hipKernelNodeParams params_of(const graph::KernelWork& work);
+hipMemcpy3DParms params_of(const graph::CopyWork& work);
+hipMemsetParams params_of(const graph::FillWork& work);
+
 // `params` may be null. `old` is the node that it is for, if any.
 WorkResult kernel_work(Call call, const hipKernelNodeParams* params, const NodeTarget* old = nullptr);
 

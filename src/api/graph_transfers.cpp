@@ -41,10 +41,13 @@ WorkResult hipGraphAddMemcpyNode(Call call, const hipMemcpy3DParms* params) {
   return CopyWork::make(call.device(), TRY(make_copy(*params)), *params);
 }
 
+hipMemcpy3DParms params_of(const CopyWork& work) {
+  const auto* given = std::get_if<hipMemcpy3DParms>(&work.as_given);
+  return given ? *given : to_3d_params(work.copy);
+}
+
 Status hipGraphMemcpyNodeGetParams(Call, hipGraphNode_t node, hipMemcpy3DParms* params) {
-  const Ref<const CopyWork> work = TRY(work_of<CopyWork>(node));
-  const auto* given = std::get_if<hipMemcpy3DParms>(&work->as_given);
-  return give(params, given ? *given : to_3d_params(work->copy));
+  return give(params, params_of(*TRY(work_of<CopyWork>(node))));
 }
 
 WorkResult hipGraphAddMemcpyNode1D(Call call, void* dst, const void* src, size_t bytes, hipMemcpyKind kind) {
@@ -85,11 +88,13 @@ WorkResult hipGraphAddMemsetNode(Call call, const hipMemsetParams* params) {
   return FillWork::make(call.device(), TRY(checked(Fill{place, {width, height}, value, element})), pitch);
 }
 
+hipMemsetParams params_of(const FillWork& work) {
+  const auto [to, box, value, element] = work.fill;
+  return {pointer_to(to.start()), element, box.height, work.given_pitch, value, box.width / element};
+}
+
 Status hipGraphMemsetNodeGetParams(Call, hipGraphNode_t node, hipMemsetParams* params) {
-  const Ref<const FillWork> work = TRY(work_of<FillWork>(node));
-  const auto [to, box, value, element] = work->fill;
-  return give(params, hipMemsetParams{pointer_to(to.start()), element, box.height, work->given_pitch, value,
-                                      box.width / element});
+  return give(params, params_of(*TRY(work_of<FillWork>(node))));
 }
 
 WorkResult hipDrvGraphAddMemsetNode(Call call, const hipMemsetParams* params, hipCtx_t context) {

@@ -17,25 +17,43 @@ constinit std::atomic<uint64_t> captures_begun = 0;
 
 }  // namespace
 
-Capture::Capture(hipStreamCaptureMode mode, bool owns_graph, Ref<Graph> graph)
-    : id(++captures_begun), mode(mode), owns_graph(owns_graph), graph(std::move(graph)) {}
+Capture::Capture(hipStreamCaptureMode mode, bool owns_graph, Ref<Graph> graph, std::unique_ptr<Recapture> recapture)
+    : id(++captures_begun),
+      mode(mode),
+      owns_graph(owns_graph),
+      graph(std::move(graph)),
+      recapture_(std::move(recapture)) {}
 
 Status Capture::begin(Stream& origin, hipStreamCaptureMode mode, Ref<Graph> graph, Nodes dependencies) {
   const bool owns_graph = !graph;
   if (owns_graph) graph = TRY(Graph::create());
   TRY(graph->check(dependencies));
-  const Ref capture(new Capture(mode, owns_graph, std::move(graph)));
+  return Ref(new Capture(mode, owns_graph, std::move(graph)))->start(origin, dependencies);
+}
 
-  const std::scoped_lock lock(capture->mutex_);
-  ++capture->graph->captures;
+Status Capture::begin_again(Stream& origin, hipStreamCaptureMode mode, const Ref<Graph>& graph,
+                            const hipGraphRecaptureCallbackData& callback, Recapture::Describe describe) {
+  const Ref capture(
+      new Capture(mode, !graph->is_nested(), graph, std::make_unique<Recapture>(graph, callback, describe)));
+  if (graph->captures > 0 || graph->recapturing.exchange(true))
+    return fail(hipErrorIllegalState, "another capture is using the graph");
+  capture->recapture_->start();
+  TRY(capture->start(origin, {}));
+  graph->release_objects();
+  return {};
+}
+
+Status Capture::start(Stream& origin, Nodes dependencies) {
+  const std::scoped_lock lock(mutex_);
+  ++graph->captures;
   {
     InProgress& all = immortal<InProgress>();
     const std::scoped_lock list_lock(all.mutex);
-    all.captures.push_back(capture);
+    all.captures.emplace_back(this);
     Stream::gate = check_uncapturable_work;
   }
-  Status enrolled = capture->enrol(origin, dependencies);
-  if (!enrolled.ok()) capture->dissolve(false);
+  Status enrolled = enrol(origin, dependencies);
+  if (!enrolled.ok()) dissolve(recapture_ != nullptr);
   return enrolled;
 }
 
@@ -48,7 +66,7 @@ Result<hipGraph_t> Capture::end(const Stream& stream) {
     return fail(hipErrorStreamCaptureWrongThread, "only a relaxed capture can be ended by another thread");
   }
   Status status = check_active();
-  if (status.ok()) status = check_joined();
+  if (status.ok()) status = recapture_ ? recapture_->check_complete() : check_joined();
   dissolve(status.ok());
   if (!status.ok()) return status;
   return graph->handle();
@@ -96,13 +114,14 @@ Status Capture::check_joined() const {
 }
 
 // The caller has a reference to the capture.
-void Capture::dissolve(bool succeeded) {
+void Capture::dissolve(bool keep_graph) {
   status_ = hipStreamCaptureStatusNone;
   for (const Ref<CapturedStream>& each : std::exchange(streams_, {})) {
     if (const Ref<Stream> stream = std::move(each->stream_)) stream->end_recording();
   }
   --graph->captures;
-  if (owns_graph && !succeeded) graph->close();
+  if (recapture_) graph->recapturing = false;
+  if (owns_graph && !keep_graph) graph->close();
   InProgress& all = immortal<InProgress>();
   const std::scoped_lock lock(all.mutex);
   std::erase(all.captures, Ref(this));
@@ -144,11 +163,20 @@ Status CapturedStream::advance(AddNode add_node) {
   return {};
 }
 
-Status CapturedStream::record(Stream& stream, const Operation& operation) {
-  return add(make_work(stream.device(), operation));
+Status CapturedStream::record(Stream& stream, const Operation& operation) { return add(make_work(stream, operation)); }
+
+Result<hipGraphNode_t> CapturedStream::advance_to_next(hipGraphNodeType type) {
+  const std::scoped_lock lock(capture->mutex_);
+  TRY(capture->check_active());
+  dependencies_.assign(1, TRY(capture->recapture_->take_next(dependencies_, type)));
+  return dependencies_.front();
 }
 
 Status CapturedStream::add(WorkResult work) {
+  if (capture->recapture_ && work.ok()) {
+    const hipGraphNode_t node = TRY(advance_to_next((*work)->type));
+    return capture->recapture_->update(node, *std::move(work));
+  }
   return advance(
       [&](Graph& graph) -> Result<hipGraphNode_t> { return graph.add(dependencies_, TRY(std::move(work))); });
 }
@@ -164,12 +192,15 @@ Result<void*> CapturedStream::allocate(const Pool& pool, size_t bytes) {
   }
   request.params = {pool.properties, access.data(), access.size(), bytes};
   request.params.poolProps.handleTypes = hipMemHandleTypeNone;
+  if (capture->recapture_)
+    return capture->recapture_->repeat_allocation(TRY(advance_to_next(AllocationWork::kType)), request);
   void* address = nullptr;
   TRY(advance([&](Graph& graph) { return graph.add_allocation(dependencies_, request, &address); }));
   return address;
 }
 
 Status CapturedStream::free(void* address) {
+  if (capture->recapture_) return capture->recapture_->repeat_free(TRY(advance_to_next(FreeWork::kType)), address);
   TRY(MemoryBooks::get().find(address));  // a wrong pointer is the caller's error, and no harm to the capture
   return advance([&](Graph& graph) { return graph.add_free(dependencies_, address); });
 }

@@ -1,9 +1,10 @@
 // A stream capture: the graph that it builds, and where each of its streams has got to in that graph.
 #pragma once
 
+#include <memory>
 #include <thread>
 
-#include "graph/graph.h"
+#include "graph/recapture.h"
 
 namespace coxa::graph {
 
@@ -14,6 +15,9 @@ class Capture : public RefCounted {
  public:
   // With a null `graph` it makes one, which it destroys if the capture fails.
   static Status begin(Stream& origin, hipStreamCaptureMode mode, Ref<Graph> graph, Nodes dependencies);
+  // It destroys the graph if it fails later, unless that is a node's.
+  static Status begin_again(Stream& origin, hipStreamCaptureMode mode, const Ref<Graph>& graph,
+                            const hipGraphRecaptureCallbackData& callback, Recapture::Describe describe);
   // Once the call is in the right thread and stream, all its streams are plain again, whatever the result.
   Result<hipGraph_t> end(const Stream& stream);
 
@@ -40,14 +44,16 @@ class Capture : public RefCounted {
  private:
   friend class CapturedStream;
 
-  Capture(hipStreamCaptureMode mode, bool owns_graph, Ref<Graph> graph);
+  Capture(hipStreamCaptureMode mode, bool owns_graph, Ref<Graph> graph, std::unique_ptr<Recapture> recapture = nullptr);
+  Status start(Stream& origin, Nodes dependencies);
 
   // These need the lock.
   Status check_active() const;
   Status enrol(Stream& stream, Nodes dependencies);
   Status check_joined() const;
-  void dissolve(bool succeeded);
+  void dissolve(bool keep_graph);
 
+  const std::unique_ptr<Recapture> recapture_;  // null unless it is one
   std::atomic<hipStreamCaptureStatus> status_ = hipStreamCaptureStatusActive;
   mutable std::mutex mutex_;                  // guards the streams' dependencies too
   std::vector<Ref<CapturedStream>> streams_;  // the origin is first
@@ -87,6 +93,7 @@ class CapturedStream final : public Recorder {
 
   template <class AddNode>
   Status advance(AddNode add_node);
+  Result<hipGraphNode_t> advance_to_next(hipGraphNodeType type);  // in a recapture
   void depend_on(Nodes nodes);
 
   Ref<Stream> stream_;  // null once it has left the capture

@@ -117,7 +117,15 @@ Status Graph::check_dependencies(Nodes dependencies) const {
   return {};
 }
 
+Status Graph::check_not_recapturing(hipError_t code) {
+  if (!recapturing.load(std::memory_order_relaxed)) [[likely]]
+    return {};
+  refused_edit.store(code);
+  return fail(code, "a graph keeps its nodes while it is being recaptured");
+}
+
 Result<hipGraphNode_t> Graph::append(Nodes dependencies, Ref<const Work> work) {
+  TRY(check_not_recapturing(hipErrorGraphRecaptureFailure));
   Contents& own = own_contents();
   const size_t index = own.works.size();
   if (index == kMaxNodes) return fail(hipErrorOutOfMemory, "at most {} nodes can be added to a graph", kMaxNodes);
@@ -148,6 +156,7 @@ Status Graph::remove(hipGraphNode_t node) {
   Ref<const Work> removed;  // it may run a user object's destructor, so it outlives the lock
   const std::scoped_lock lock(mutex_);
   const uint32_t index = TRY(index_of(node));
+  TRY(check_not_recapturing(hipErrorIllegalState));
   TRY(check_removable());
   own_contents().topology.isolate(index);
   removed = std::move(own_contents().works[index]);
@@ -277,6 +286,12 @@ bool Graph::precede(Nodes earlier, Nodes later) const {
     return !sought.empty();
   });
   return sought.empty();
+}
+
+void Graph::release_objects() {
+  std::vector<HeldObject> released;  // their destructors may run, so they outlive the lock
+  const std::scoped_lock lock(mutex_);
+  std::swap(own_contents().objects, released);
 }
 
 std::byte* Graph::getter_space(hipGraphNode_t node, size_t size) {

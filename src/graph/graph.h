@@ -153,6 +153,7 @@ class Graph : public RefCounted {
   void retain(UserObject& object, unsigned count);
   // Does nothing if the graph has fewer references than that.
   void release(const UserObject& object, unsigned count);
+  void release_objects();
 
   // Memory that the getter of a node may point the program to. It stays put until the size changes or the node goes.
   std::byte* getter_space(hipGraphNode_t node, size_t size);
@@ -166,6 +167,9 @@ class Graph : public RefCounted {
 
   // The number of captures that are adding to it.
   std::atomic<int> captures = 0;
+  // While it is being recaptured no node may be added or destroyed, and the last refusal is remembered.
+  std::atomic<bool> recapturing = false;
+  std::atomic<hipError_t> refused_edit = hipSuccess;
 
  private:
   // The graph's last word on a block of memory.
@@ -189,6 +193,7 @@ class Graph : public RefCounted {
   Result<hipGraphNode_t> append(Nodes dependencies, Ref<const Work> work);
   Result<std::vector<std::array<uint32_t, 2>>> distinct_edges(Nodes from, Nodes to) const;
   Status check_removable() const;
+  Status check_not_recapturing(hipError_t code);
   Status check_may_hold_memory(Nodes dependencies) const;
   Ref<NodeMemory> reusable_block(Nodes dependencies, const AllocationRequest& request) const;
   // Calls `visit` once for each of `nodes` and their ancestors, nearest first, until it returns false.

@@ -23,15 +23,16 @@ hipGraphExecUpdateResult parameters_if(bool compatible) {
   return compatible ? hipGraphExecUpdateSuccess : hipGraphExecUpdateErrorParametersChanged;
 }
 
-WorkResult work_of(const Device&, const Launch& launch) {
-  return KernelWork::make(Launch(launch), {.cooperative = launch.cooperative});
+WorkResult work_of(const Stream& stream, const Launch& launch) {
+  return KernelWork::make(Launch(launch),
+                          {.cooperative = launch.cooperative, .priority = stream.timeline().options().priority});
 }
-WorkResult work_of(const Device& device, const Copy& copy) { return CopyWork::make(device, copy); }
-WorkResult work_of(const Device& device, const Fill& fill) {
-  return FillWork::make(device, fill, fill.box.height == 1 ? 0 : fill.to.pitch);
+WorkResult work_of(const Stream& stream, const Copy& copy) { return CopyWork::make(stream.device(), copy); }
+WorkResult work_of(const Stream& stream, const Fill& fill) {
+  return FillWork::make(stream.device(), fill, fill.box.height == 1 ? 0 : fill.to.pitch);
 }
-WorkResult work_of(const Device&, const HostCall& call) { return make_ref<HostWork>(call); }
-WorkResult work_of(const Device& device, const MemoryWord& word) { return WordsWork::make(device, {word}); }
+WorkResult work_of(const Stream&, const HostCall& call) { return make_ref<HostWork>(call); }
+WorkResult work_of(const Stream& stream, const MemoryWord& word) { return WordsWork::make(stream.device(), {word}); }
 
 }  // namespace
 
@@ -128,8 +129,8 @@ Status WordsWork::submit(Stream& stream) const {
   return {};
 }
 
-WorkResult make_work(const Device& device, const Operation& operation) {
-  return std::visit([&](const auto& each) { return work_of(device, each); }, operation);
+WorkResult make_work(const Stream& stream, const Operation& operation) {
+  return std::visit([&](const auto& each) { return work_of(stream, each); }, operation);
 }
 
 }  // namespace coxa::graph

@@ -192,7 +192,7 @@ class WaitWork final : public Work {
   const Ref<Event> event;
 };
 
-// The work that does what a stream of `device` would do with the operation.
-WorkResult make_work(const Device& device, const Operation& operation);
+// The work that does what the stream would do with the operation.
+WorkResult make_work(const Stream& stream, const Operation& operation);
 
 }  // namespace coxa::graph

@@ -21,6 +21,7 @@ const std::set<std::string> kTakeAStream = {
 // These only ask about a stream, set one up, or cannot be given the null stream.
 const std::set<std::string> kMakeNoWork = {"hipStreamBeginCapture",
                                            "hipStreamBeginCaptureToGraph",
+                                           "hipStreamBeginRecaptureToGraph",
                                            "hipStreamEndCapture",
                                            "hipStreamGetCaptureInfo",
                                            "hipStreamGetCaptureInfo_v2",

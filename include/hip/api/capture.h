@@ -2,6 +2,7 @@
 #pragma once
 
 #include <hip/api/graph.h>
+#include <hip/api/graph_nodes.h>
 
 HIP_BEGIN_DECLS
 
@@ -23,12 +24,32 @@ typedef enum hipStreamUpdateCaptureDependenciesFlags {
   hipStreamSetCaptureDependencies,
 } hipStreamUpdateCaptureDependenciesFlags;
 
+// What a change that a recapture found means for the executables that were made from the graph.
+typedef enum hipGraphRecaptureStatus {
+  hipGraphRecaptureEligibleForUpdate,    // hipGraphExecUpdate will take it
+  hipGraphRecaptureIneligibleForUpdate,  // the graph takes it, but must be instantiated again
+  hipGraphRecaptureError,                // the graph cannot take it
+} hipGraphRecaptureStatus;
+
+// It runs inside the call that was captured. Any result but hipSuccess refuses the change, and all later ones.
+typedef hipError_t (*hipGraphRecaptureCallback_t)(void* userData, hipGraphNode_t node,
+                                                  const hipGraphNodeParams* original,
+                                                  const hipGraphNodeParams* recaptured, hipGraphRecaptureStatus status);
+
+typedef struct hipGraphRecaptureCallbackData {
+  hipGraphRecaptureCallback_t callbackFunc;
+  void* userData;
+} hipGraphRecaptureCallbackData;
+
 // Another stream joins by waiting for a captured event, and the first must wait for it in turn before the end.
 HIP_PUBLIC_API hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode mode);
 HIP_PUBLIC_API hipError_t hipStreamBeginCaptureToGraph(hipStream_t stream, hipGraph_t graph,
                                                        const hipGraphNode_t* dependencies,
                                                        const hipGraphEdgeData* edgeData, size_t dependencyCount,
                                                        hipStreamCaptureMode mode);
+// The captured work updates the graph's nodes, oldest first. A recapture that fails to end destroys the graph.
+HIP_PUBLIC_API hipError_t hipStreamBeginRecaptureToGraph(hipStream_t stream, hipStreamCaptureMode mode,
+                                                         hipGraph_t graph, hipGraphRecaptureCallbackData* callback);
 HIP_PUBLIC_API hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph);
 HIP_PUBLIC_API hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode);
 
