@@ -40,7 +40,7 @@ struct Choice<__amd_fp4_interpretation_t> {
 // `Numbers` is a T or a vector of them.
 template <class T, class Numbers, class Kind, class Way>
 __COXA_ANYWHERE Codes encode(const Numbers& numbers, Kind kind, __amd_scale_t scale, Way rounding) {
-  constexpr int kCount = sizeof(Numbers) / sizeof(T);
+  constexpr int kCount = sizeof(Numbers) / (sizeof(T));
   const auto values = prefix_of<Values<T>>(numbers);
   return kind == 0 ? Choice<Kind>::First::template encode<kCount>(values, scale, rounding)
                    : Choice<Kind>::Second::template encode<kCount>(values, scale, rounding);
@@ -48,7 +48,7 @@ __COXA_ANYWHERE Codes encode(const Numbers& numbers, Kind kind, __amd_scale_t sc
 
 template <class T, class Numbers, class Pack, class Kind>
 __COXA_ANYWHERE Numbers decode(const Pack& pack, Kind kind, __amd_scale_t scale) {
-  constexpr int kCount = sizeof(Numbers) / sizeof(T);
+  constexpr int kCount = sizeof(Numbers) / (sizeof(T));
   const auto codes = prefix_of<Codes>(pack);
   return prefix_of<Numbers>(kind == 0 ? Choice<Kind>::First::template decode<kCount, T>(codes, scale)
                                       : Choice<Kind>::Second::template decode<kCount, T>(codes, scale));
