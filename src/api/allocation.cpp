@@ -1,8 +1,10 @@
 // Allocating and freeing device and pinned memory, and registering the program's own.
 #include "api/allocation.h"
 
+#include <algorithm>
 #include <bit>
 
+#include "base/settings.h"
 #include "graph/any_memory.h"
 #include "hsa/host_nodes.h"
 #include "memory/address_map.h"
@@ -120,7 +122,10 @@ Status hipMemAllocPitch(Call call, hipDeviceptr_t* pointer, size_t* pitch, size_
 Status hipFree(Call, void* pointer) { return pointer ? graph::free_now(*TRY(allocation_at(pointer))) : Status(); }
 
 Status hipMemGetInfo(Call call, size_t* freeBytes, size_t* totalBytes) {
-  if (freeBytes) *freeBytes = TRY(free_memory(call.device()));
+  if (freeBytes) {
+    const size_t free = TRY(free_memory(call.device()));
+    *freeBytes = free - std::min(free, settings().hidden_free_bytes);
+  }
   if (totalBytes) *totalBytes = call.device().memory_bytes;
   return {};
 }

@@ -157,6 +157,12 @@ bool parse_queues(Settings& settings, const std::string& value) {
   return count.has_value();
 }
 
+bool parse_hidden(Settings& settings, const std::string& value) {
+  const std::optional<uint64_t> mebibytes = parse_number(value);
+  if (mebibytes) settings.hidden_free_bytes = std::min(*mebibytes, UINT64_MAX >> 20) << 20;
+  return mebibytes.has_value();
+}
+
 constexpr struct {
   bool (*parse)(Settings&, const std::string&);
   SettingDescription description;
@@ -177,6 +183,8 @@ constexpr struct {
     {parse_log, {"COXA_LOG", "What to print on standard error", "any of error, api and gpu, separated by commas"}},
     {parse_queues,
      {"GPU_MAX_HW_QUEUES", "The hardware queues that a device's streams aim to share; 4 by default", "a whole number"}},
+    {parse_hidden,
+     {"HIP_HIDDEN_FREE_MEM", "The MiB of each device's free memory that hipMemGetInfo leaves out", "a whole number"}},
 };
 
 }  // namespace

@@ -39,7 +39,8 @@ struct Settings {
   bool log_errors = false;                  // COXA_LOG
   bool log_api = false;
   bool log_gpu = false;
-  uint32_t hardware_queues = 4;  // GPU_MAX_HW_QUEUES
+  uint32_t hardware_queues = 4;    // GPU_MAX_HW_QUEUES
+  uint64_t hidden_free_bytes = 0;  // HIP_HIDDEN_FREE_MEM
 
   // Names the first mistyped setting and its valid values. No device starts while this is set.
   std::string error;

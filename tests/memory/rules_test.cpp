@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 #include <catch2/generators/catch_generators.hpp>
+#include <cstdlib>
 #include <functional>
 
 #include "memory/bytes.h"
@@ -138,6 +139,12 @@ TEST_CASE("a pointer tells its context, whether IPC can share it, and a pool's a
   unsigned long long access = 0;
   OK(hipMemGetAccess(&access, &device, pooled));
   CHECK(access == hipMemAccessFlagsProtReadWrite);
+}
+
+TEST_CASE("HIP_HIDDEN_FREE_MEM hides free memory, which can still be allocated") {
+  setenv("HIP_HIDDEN_FREE_MEM", "1000000", 1);
+  CHECK(free_bytes() == 0);
+  CHECK(DeviceArray<int>(1).read() == std::vector{0});
 }
 
 TEST_CASE("an array tells how much memory it needs") {
