@@ -3,11 +3,14 @@
 #include <bit>
 #include <functional>
 #include <variant>
+#include <vector>
 
 #include "api/batch.h"
 #include "api/transfers.h"
 #include "graph/any_memory.h"
+#include "memory/heap.h"
 #include "stream/operand.h"
+#include "stream/staging.h"
 #include "stream/transfer.h"
 
 namespace coxa::api {
@@ -72,8 +75,12 @@ class Batch {
     }
     if (copy.box.empty()) return {};
     const LocatedCopy located = TRY(LocatedCopy::locate(copy));
-    // Pageable memory has always been read on return.
-    must_finish_ |= order == hipMemcpySrcAccessOrderDuringApiCall && !located.from.pageable();
+    if (order == hipMemcpySrcAccessOrderDuringApiCall) {
+      const bool can_be_early = located.from.stays_on_host() && !located.to.pageable() && swapped == 0;
+      if (can_be_early) early_.push_back(steps_.size());
+      // Pageable memory has always been read on return.
+      must_finish_ |= !can_be_early && !located.from.pageable();
+    }
     if (flags & kEngineHints) copy.kind = hipMemcpyDeviceToDeviceNoCU;
     if (swapped != 0) {
       if (!located.from.stays_on_host()) TRY(located.from.accessor(*located.from.allocation->device, true));
@@ -126,8 +133,32 @@ class Batch {
     return add(kActions[signal.signalOp - hipExtMemcpySignalWrite], signal.addr, signal.data);
   }
 
-  Status submit(Stream& stream) const {
-    if (must_finish_) TRY(stream.pass_gate());
+  Status submit(Stream& stream) {
+    if (!must_finish_ && early_.empty()) return queue(stream);
+    TRY(stream.pass_gate());
+    // Waiting for the copies alone is quicker than copying twice.
+    must_finish_ = must_finish_ || TRY(stream.query());
+    std::vector<Ref<Allocation>> snapshots;
+    for (size_t index = 0; index < early_.size() && !must_finish_; ++index) {
+      const Result<Ref<Allocation>> taken =
+          take_snapshot(stream.device(), std::get<Copy>(std::get<Operation>(steps_[early_[index]])));
+      if (taken.ok()) snapshots.push_back(*taken);
+      must_finish_ = !taken.ok();
+    }
+    const Status queued = queue(stream);
+    const auto free_all = [snapshots] {
+      for (const Ref<Allocation>& snapshot : snapshots) release(*snapshot);
+    };
+    if (!must_finish_ && stream.after_work(free_all).ok()) return queued;
+    const Status finished = stream.timeline().synchronize();
+    free_all();
+    return queued.ok() ? finished : queued;
+  }
+
+ private:
+  using Step = std::variant<Operation, Swap>;
+
+  Status queue(Stream& stream) const {
     // The device may be unable to update a word, and by then the batch's wait would be in the stream.
     for (const Step& step : steps_) {
       if (const auto* word = std::get_if<MemoryWord>(std::get_if<Operation>(&step)))
@@ -137,13 +168,11 @@ class Batch {
       const auto* operation = std::get_if<Operation>(&step);
       TRY(operation ? stream.submit(*operation) : std::get<Swap>(step).submit(stream));
     }
-    return must_finish_ ? stream.timeline().synchronize() : Status();
+    return {};
   }
 
- private:
-  using Step = std::variant<Operation, Swap>;
-
   std::vector<Step> steps_;
+  std::vector<size_t> early_;  // the steps whose sources the host can read ahead of the stream
   bool must_finish_ = false;
 };
 

@@ -21,7 +21,11 @@ Result<Place> place_of(const Array* array, const hipPitchedPtr& memory, hipPos a
   if (!array == !memory.ptr) return invalid("each side must be either an array or a pointer");
   if (array) return place_in(*array, {checked_product(at.x, array->element_bytes()).value_or(SIZE_MAX), at.y, at.z});
   if (memory.pitch >= kMaxPitch) return invalid("a pitch of {} is too large", memory.pitch);
-  if (memory.pitch < width) return fail(hipErrorInvalidPitchValue, "the pitch is less than the width");
+  // The pitch is to blame only if it is also too small for the pointer's own rows.
+  if (memory.pitch < width) {
+    return fail(memory.pitch < memory.xsize ? hipErrorInvalidPitchValue : hipErrorInvalidValue,
+                "the pitch is less than the width");
+  }
   return Place{memory.ptr, memory.pitch, memory.ysize, at};
 }
 

@@ -1,7 +1,6 @@
 #include "memory/host_file.h"
 
 #include <fcntl.h>
-#include <hip/hip_runtime_api.h>
 #include <linux/mempolicy.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -25,7 +24,7 @@ constexpr int kSeals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
 // It ends the file, after the pages.
 struct Trailer {
   std::array<char, 20> magic = {"coxa host memory 1"};
-  uint32_t node = 0;
+  hipMemLocation location = {};
 };
 
 Status lacking(const char* action) {
@@ -51,11 +50,11 @@ void reserve_again(uint64_t address, size_t size) {
 
 }  // namespace
 
-Result<HostFile> HostFile::create(size_t size, uint32_t node) {
+Result<HostFile> HostFile::create(size_t size, uint32_t node, hipMemLocation location) {
   const int descriptor = memfd_create("coxa-host-memory", MFD_CLOEXEC | MFD_ALLOW_SEALING);
   if (descriptor < 0) return lacking("make a file for host memory");
-  HostFile file = {hsa::own_descriptor(descriptor, size), node};
-  const Trailer trailer = {.node = node};
+  HostFile file = {hsa::own_descriptor(descriptor, size), location};
+  const Trailer trailer = {.location = location};
   if (pwrite(descriptor, &trailer, sizeof(trailer), static_cast<off_t>(size)) != sizeof(trailer) ||
       fcntl(descriptor, F_ADD_SEALS, kSeals) != 0) {
     return lacking("size a file for host memory");
@@ -74,7 +73,7 @@ Result<std::optional<HostFile>> HostFile::import(int descriptor) {
     return std::nullopt;
   }
   const int copy = TRY(hsa::duplicate(descriptor));
-  return HostFile{hsa::own_descriptor(copy, size), trailer.node};
+  return HostFile{hsa::own_descriptor(copy, size), trailer.location};
 }
 
 Result<HostView> HostView::map(uint64_t address, size_t size, int descriptor) {

@@ -11,8 +11,8 @@ namespace {
 
 bool is_uncached(const hipMemAllocationProp& properties) { return properties.type == hipMemAllocationTypeUncached; }
 
-hipMemAllocationProp as_imported(hipMemLocationType type, int id) {
-  hipMemAllocationProp properties = {.type = hipMemAllocationTypePinned, .location = {type, id}};
+hipMemAllocationProp as_imported(hipMemLocation location) {
+  hipMemAllocationProp properties = {.type = hipMemAllocationTypePinned, .location = location};
   properties.requestedHandleTypes = hipMemHandleTypePosixFileDescriptor;
   return properties;
 }
@@ -46,19 +46,21 @@ Result<Ref<PhysicalMemory>> PhysicalMemory::on_host_node(const Device& current, 
     if (memory.status().code() != hipErrorInvalidValue) return std::move(memory).status();
   }
   TRY(check_svm(current));
-  HostFile file = TRY(HostFile::create(size, node));
+  const hipMemLocation on_node = {hipMemLocationTypeHostNuma, static_cast<int>(node)};
+  const bool anywhere = properties.location.type == hipMemLocationTypeHost;
+  HostFile file = TRY(HostFile::create(size, node, anywhere ? properties.location : on_node));
   return make_ref<PhysicalMemory>(std::move(file), current, properties);
 }
 
 Result<Ref<PhysicalMemory>> PhysicalMemory::import(const Device& current, int descriptor) {
   if (std::optional<HostFile> file = TRY(HostFile::import(descriptor))) {
     TRY(check_svm(current));
-    const hipMemAllocationProp properties = as_imported(hipMemLocationTypeHostNuma, static_cast<int>(file->node));
+    const hipMemAllocationProp properties = as_imported(file->location);
     return make_ref<PhysicalMemory>(*std::move(file), current, properties, true);
   }
   hsa::PhysicalMemory memory = TRY(hsa::PhysicalMemory::import(descriptor));
   const Device& owner = *memory.owner;
-  return make_ref<PhysicalMemory>(std::move(memory), owner, as_imported(hipMemLocationTypeDevice, owner.index), true);
+  return make_ref<PhysicalMemory>(std::move(memory), owner, as_imported({hipMemLocationTypeDevice, owner.index}), true);
 }
 
 PhysicalMemory::Handle PhysicalMemory::retain() {

@@ -184,6 +184,14 @@ Status stage(Stream& stream, LocatedCopy copy) {
   return {};
 }
 
+Result<Ref<Allocation>> take_snapshot(const Device& device, Copy& copy) {
+  const Operand source = TRY(Operand::locate(copy.from, copy.box));
+  Ref<Allocation> snapshot = TRY(Heap::of_host(device).allocate(copy.box.bytes(), MemoryKind::pinned));
+  copy_on_host(packed_at(snapshot->address, copy.box), source.rows, copy.box);
+  copy.from = {pointer_to(snapshot->address), copy.box.width, copy.box.height};
+  return snapshot;
+}
+
 void copy_on_host(const Rows& to, const Rows& from, Box box) {
   for (size_t z = 0; z < box.depth; ++z) {
     for (size_t y = 0; y < box.height; ++y) {

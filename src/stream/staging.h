@@ -15,4 +15,7 @@ Result<size_t> copy_locked_in_place(Stream& stream, const LocatedCopy& copy);
 // With the host's own loads and stores, at once.
 void copy_on_host(const kernels::Rows& to, const kernels::Rows& from, Box box);
 
+// Reads the source now, which must stay on the host, into new pinned memory that becomes the copy's source.
+Result<Ref<Allocation>> take_snapshot(const Device& device, Copy& copy);
+
 }  // namespace coxa

@@ -6,6 +6,7 @@
 #include <functional>
 
 #include "memory/bytes.h"
+#include "support/gate.h"
 
 TEST_CASE("hipHostAlloc takes CUDA's flags, and not those of hipHostMalloc alone") {
   void* memory = nullptr;
@@ -48,6 +49,19 @@ TEST_CASE("a two-dimensional fill of words counts its width in bytes") {
   OK(hipMemsetD2D32Async(words.data(), 8, 0x20001, 4, 2));
   CHECK(words.read() == std::vector<uint16_t>{1, 2, 0, 0, 1, 2, 0, 0});
   CHECK(hipMemsetD2D32(words.data(), 8, 0, 6, 1) == hipErrorInvalidValue);
+}
+
+TEST_CASE("a box too wide for its pitch blames the pitch only if the pointer's rows are too") {
+  const DeviceArray<char> memory(64);
+  const auto copied = [&](size_t row_bytes) {
+    const hipMemcpy3DParms copy = {.srcPtr = {memory.data(), 8, row_bytes, 1},
+                                   .dstPtr = {memory.data() + 32, 16, 16, 1},
+                                   .extent = {9, 1, 1},
+                                   .kind = hipMemcpyDeviceToDevice};
+    return hipMemcpy3D(&copy);
+  };
+  CHECK(copied(9) == hipErrorInvalidPitchValue);
+  CHECK(copied(8) == hipErrorInvalidValue);
 }
 
 TEST_CASE("registered memory keeps advice, and never loses its contents to a hint") {
@@ -98,6 +112,28 @@ TEST_CASE("a batch refuses an empty copy, and only the extended call refuses unk
   size_t too_many = sizeof(int) + 1;
   CHECK(with(0, &sizes[0]) == hipErrorInvalidValue);
   for (size_t* swapped : {&sizes[1], &too_many}) CHECK(with(hipMemcpyFlagExtOpSwap, swapped) == hipErrorInvalidValue);
+}
+
+TEST_CASE("a batch that must read its source during the call does not wait for a busy stream", "[ordering]") {
+  size_t size = 100 * kKiB, first = 0;
+  const HostArray<uint8_t> pinned(size);
+  Bytes pageable(size);
+  const DeviceArray<uint8_t> target(2 * size);
+  const Bytes expected = pattern(2 * size);
+  const OwnedStream stream;
+  hipMemcpyAttributes attributes = {hipMemcpySrcAccessOrderDuringApiCall};
+  const Gate gate;
+  gate.hold(stream);
+  for (size_t done = 0; uint8_t* source : {pinned.data(), pageable.data()}) {
+    std::copy_n(&expected[done], size, source);
+    void *to = target.data() + done, *from = source;
+    OK(hipMemcpyBatchAsync(&to, &from, &size, 1, &attributes, &first, 1, nullptr, stream));
+    std::fill_n(source, size, 0);
+    done += size;
+  }
+  CHECK(hipStreamQuery(stream) == hipErrorNotReady);
+  gate.open();
+  SAME(download(target.data(), 2 * size), expected);
 }
 
 TEST_CASE("a swap exchanges its first bytes, and copies the rest", "[ordering]") {
