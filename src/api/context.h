@@ -2,6 +2,7 @@
 #pragma once
 
 #include "api/call.h"
+#include "hsa/device_memory.h"
 
 namespace coxa::api {
 
@@ -35,8 +36,7 @@ struct ApiState final : DeviceState {
   std::atomic<unsigned> flags = hipDeviceScheduleAuto;
   std::atomic<hipFuncCache_t> cache = hipFuncCachePreferNone;
   std::atomic<hipSharedMemConfig> banks = hipSharedMemBankSizeFourByte;
-  // The most scratch that a queue keeps between launches. ROCR lends a launch any more that it needs.
-  const size_t initial_scratch_bytes = 140 * kMiB;
+  const size_t initial_scratch_bytes = hsa::kept_scratch(device);
   std::atomic<size_t> scratch_bytes = initial_scratch_bytes;
 };
 

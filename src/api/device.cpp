@@ -35,7 +35,9 @@ Status set_device_flags(const Device& device, unsigned flags) {
 Status ApiState::reset() {
   cache = hipFuncCachePreferNone;
   banks = hipSharedMemBankSizeFourByte;
-  scratch_bytes = initial_scratch_bytes;
+  if (scratch_bytes.exchange(initial_scratch_bytes) != initial_scratch_bytes) {
+    hsa::keep_scratch(device, initial_scratch_bytes);
+  }
   return set_device_flags(device, hipDeviceScheduleAuto);
 }
 

@@ -31,8 +31,6 @@ void describe_compute(hipDeviceProp_t& p, const Device& device) {
   p.asyncEngineCount = 2;
   p.cooperativeLaunch = device.cooperative;
   p.cooperativeMultiDeviceLaunch = device.cooperative && device.host_atomics;
-  p.cooperativeMultiDeviceUnmatchedFunc = p.cooperativeMultiDeviceUnmatchedGridDim = device.cooperative;
-  p.cooperativeMultiDeviceUnmatchedBlockDim = p.cooperativeMultiDeviceUnmatchedSharedMem = device.cooperative;
   p.arch = {.hasGlobalInt32Atomics = 1,
             .hasGlobalFloatAtomicExch = 1,
             .hasSharedInt32Atomics = 1,

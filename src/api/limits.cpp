@@ -1,4 +1,5 @@
 // A device's limits on stacks, the heap, printf's buffer, scratch and the cache.
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstddef>
@@ -20,6 +21,7 @@ Result<std::atomic<size_t>*> changeable(const Device& device, int limit) {
 }
 
 size_t ceiling(const Device& device, int limit) {
+  if (limit == hipExtLimitScratchCurrent) return std::max(device.memory_bytes, state_of(device).initial_scratch_bytes);
   return limit == hipLimitStackSize ? kMaxStackBytes : device.memory_bytes;
 }
 
@@ -41,6 +43,7 @@ Status hipDeviceSetLimit(Call call, hipLimit_t limit, size_t value) {
     return invalid("this limit can be at most {} bytes", most);
   }
   *changed = value;
+  if (code == hipExtLimitScratchCurrent) hsa::keep_scratch(call.device(), value);
   return {};
 }
 

@@ -26,6 +26,17 @@ Result<uint64_t> available_memory(const Device& device) {
   return static_cast<int64_t>(bytes) < 0 ? 0 : bytes;
 }
 
+uint64_t kept_scratch(const Device& device) {
+  constexpr int kScratchLimitCurrent = 0xA117;
+  uint64_t bytes = 140 * kMiB;  // ROCR 6.3's limit, which it does not tell
+  hsa_agent_get_info({device.agent}, std::bit_cast<hsa_agent_info_t>(kScratchLimitCurrent), &bytes);
+  return bytes;
+}
+
+void keep_scratch(const Device& device, uint64_t bytes) {
+  hsa_amd_agent_set_async_scratch_limit({device.agent}, bytes);
+}
+
 bool is_gpu_memory(const void* pointer) {
   hsa_amd_pointer_info_t info = {.size = sizeof(info)};
   hsa_device_type_t owner = HSA_DEVICE_TYPE_CPU;

@@ -14,6 +14,10 @@ namespace coxa::hsa {
 
 // What the driver could still give, to this process or another.
 Result<uint64_t> available_memory(const Device& device);
+// The most scratch that a queue keeps between launches. ROCR lends a launch any more that it needs.
+uint64_t kept_scratch(const Device& device);
+// Only a GPU whose firmware can take scratch back from a queue heeds this.
+void keep_scratch(const Device& device, uint64_t bytes);
 // Whether ROCR has memory of some GPU at that address.
 bool is_gpu_memory(const void* pointer);
 

@@ -13,6 +13,7 @@
   X(hsa_agent_get_info)                            \
   X(hsa_amd_agent_iterate_memory_pools)            \
   X(hsa_amd_agent_memory_pool_get_info)            \
+  X(hsa_amd_agent_set_async_scratch_limit)         \
   X(hsa_amd_agents_allow_access)                   \
   X(hsa_amd_interop_map_buffer)                    \
   X(hsa_amd_interop_unmap_buffer)                  \
