@@ -77,7 +77,8 @@ Status hipStreamEndCapture(Call call, hipStream_t stream, hipGraph_t* graph) {
   const Ref<Stream> origin = TRY(call.stream(stream));
   const Ref<Capture> capture = TRY(captured(*origin))->capture;
   // The caller has the graph already if it was captured into, and then keeps it whatever happens.
-  if (capture->owns_graph) TRY(give(graph, nullptr));
+  // A spoilt capture has none to give, and ends even so.
+  if (capture->owns_graph && (graph || capture->status() == hipStreamCaptureStatusActive)) TRY(give(graph, nullptr));
   const hipGraph_t built = TRY(capture->end(*origin));
   if (graph) *graph = built;
   return {};

@@ -35,7 +35,6 @@ struct ApiState final : DeviceState {
   std::atomic<int> primary_users = 0;
   std::atomic<unsigned> flags = hipDeviceScheduleAuto;
   std::atomic<hipFuncCache_t> cache = hipFuncCachePreferNone;
-  std::atomic<hipSharedMemConfig> banks = hipSharedMemBankSizeFourByte;
   const size_t initial_scratch_bytes = hsa::kept_scratch(device);
   std::atomic<size_t> scratch_bytes = initial_scratch_bytes;
 };

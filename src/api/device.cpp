@@ -34,7 +34,6 @@ Status set_device_flags(const Device& device, unsigned flags) {
 
 Status ApiState::reset() {
   cache = hipFuncCachePreferNone;
-  banks = hipSharedMemBankSizeFourByte;
   if (scratch_bytes.exchange(initial_scratch_bytes) != initial_scratch_bytes) {
     hsa::keep_scratch(device, initial_scratch_bytes);
   }
@@ -170,15 +169,11 @@ Status hipDeviceSetCacheConfig(Call call, hipFuncCache_t config) {
   return {};
 }
 
-Status hipDeviceGetSharedMemConfig(Call call, hipSharedMemConfig* config) {
-  return give(config, state_of(call.device()).banks.load());
+Status hipDeviceGetSharedMemConfig(Call, hipSharedMemConfig* config) {
+  return give(config, hipSharedMemBankSizeFourByte);
 }
 
-Status hipDeviceSetSharedMemConfig(Call call, hipSharedMemConfig config) {
-  TRY(check_bank_config(config));
-  state_of(call.device()).banks = std::max(config, hipSharedMemBankSizeFourByte);
-  return {};
-}
+Status hipDeviceSetSharedMemConfig(Call, hipSharedMemConfig config) { return check_bank_config(config); }
 
 Status hipDeviceSynchronize(Call call) {
   TRY(graph::check_may_wait(call.device()));

@@ -212,7 +212,7 @@ std::vector<Attribute> list_attributes(const hipDeviceProp_t& p, const Device& d
       {hipDeviceAttributeVirtualMemoryManagementSupported, device.virtual_memory},
       {hipDeviceAttributeDmaBufSupported, device.virtual_memory},
       {hipDeviceAttributeHostNumaId, device.host_node},
-      {hipDeviceAttributeGPUDirectRDMAWithHipVMMSupported, 0},
+      {hipDeviceAttributeGPUDirectRDMAWithHipVMMSupported, device.virtual_memory},
       {hipDeviceAttributeHandleTypeFabricSupported, 0},
       {hipDeviceAttributeHostAllocDmaBufSupported, 0},
       {hipDeviceAttributeCanUseStreamWaitValue, 1},
@@ -224,6 +224,7 @@ std::vector<Attribute> list_attributes(const hipDeviceProp_t& p, const Device& d
       {hipDeviceAttributePciChipId, device.pci_chip},
       {hipDeviceAttributeExpertSchedMode, 0},
       {hipDeviceAttributeMaxDynDataPrefetchRegions, 0},
+      {hipDeviceAttributeL3CacheSize, std::min<uint32_t>(device.l3_cache_bytes, INT32_MAX)},
   };
 }
 

@@ -135,6 +135,8 @@ Status hipMemAdvise_v2(Call call, const void* pointer, size_t bytes, hipMemoryAd
   const int code = std::bit_cast<int>(advice);
   const bool located = code == hipMemAdviseSetPreferredLocation || code == hipMemAdviseSetAccessedBy ||
                        code == hipMemAdviseUnsetAccessedBy;
+  if (std::bit_cast<unsigned>(location.type) > hipMemLocationTypeHostNumaCurrent)
+    return invalid("unknown type of location");
   const uint64_t agent = located ? TRY(agent_at(call, location)) : 0;
   switch (code) {
     case hipMemAdviseSetReadMostly:

@@ -5,6 +5,7 @@
 // it. Whether a block is allocated is decided on the host, in the order that launches and frees are submitted.
 #pragma once
 
+#include <atomic>
 #include <ranges>
 #include <unordered_map>
 
@@ -33,6 +34,10 @@ class NodeMemory : public RefCounted {
   bool suits(const AllocationRequest& request) const {
     return request.sharing == part_.slab->sharing && request.params.bytesize <= size();
   }
+
+  // Who has a free node for its latest allocation. As in CUDA, the graph that makes it and others cannot both have one.
+  enum class Freer { nobody, owner, others };
+  std::atomic<Freer> freer = Freer::nobody;
 
  private:
   friend class MemoryBooks;

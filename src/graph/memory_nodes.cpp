@@ -33,6 +33,7 @@ Result<hipGraphNode_t> Graph::add_allocation(Nodes dependencies, const Allocatio
   if (!block) block = TRY(NodeMemory::create(request));
   const hipGraphNode_t added = TRY(append(dependencies, make_ref<AllocationWork>(block, request)));
   blocks_[block.get()] = {.allocated_here = true};
+  block->freer = NodeMemory::Freer::nobody;
   *address = block->address();
   return added;
 }
@@ -41,10 +42,13 @@ Result<hipGraphNode_t> Graph::add_free(Nodes dependencies, void* address) {
   const std::scoped_lock lock(mutex_);
   TRY(check_may_hold_memory(dependencies));
   const Ref<NodeMemory> block = TRY(MemoryBooks::get().find(address));
-  if (const auto known = blocks_.find(block.get()); known != blocks_.end() && known->second.freed_by) {
-    return invalid("the graph frees {} already", address);
-  }
+  const auto known = blocks_.find(block.get());
+  if (known != blocks_.end() && known->second.freed_by) return invalid("the graph frees {} already", address);
+  using enum NodeMemory::Freer;
+  const bool owns = known != blocks_.end();
+  if (block->freer == (owns ? others : owner)) return invalid("another graph frees {} already", address);
   const hipGraphNode_t added = TRY(append(dependencies, make_ref<FreeWork>(block)));
+  block->freer = owns ? owner : others;
   blocks_[block.get()].freed_by = NodeName::of(added).index;
   return added;
 }

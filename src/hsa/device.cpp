@@ -107,7 +107,9 @@ void describe_memory(Device& device) {
   for (const uint64_t pool : pools_in(agent, HSA_AMD_SEGMENT_GROUP)) {
     device.shared_memory_bytes = pool_info<size_t>(pool, HSA_AMD_MEMORY_POOL_INFO_SIZE);
   }
-  device.l2_cache_bytes = agent_info<std::array<uint32_t, 4>>(agent, HSA_AGENT_INFO_CACHE_SIZE)[1];
+  const auto cache_bytes = agent_info<std::array<uint32_t, 4>>(agent, HSA_AGENT_INFO_CACHE_SIZE);
+  device.l2_cache_bytes = cache_bytes[1];
+  device.l3_cache_bytes = cache_bytes[2];
   device.memory_clock_mhz = agent_info<uint32_t>(agent, HSA_AMD_AGENT_INFO_MEMORY_MAX_FREQUENCY);
   device.memory_bus_bits = agent_info<uint32_t>(agent, HSA_AMD_AGENT_INFO_MEMORY_WIDTH);
   device.host_path_flush = agent_info<std::array<uint32_t*, 2>>(agent, HSA_AMD_AGENT_INFO_HDP_FLUSH);

@@ -90,6 +90,7 @@ struct Device {
   uint64_t memory_bytes = 0;
   uint64_t shared_memory_bytes = 0;
   uint32_t l2_cache_bytes = 0;
+  uint32_t l3_cache_bytes = 0;
   uint32_t memory_clock_mhz = 0;
   uint32_t memory_bus_bits = 0;
   std::array<uint32_t*, 2> host_path_flush = {};  // the HDP registers for memory and for registers

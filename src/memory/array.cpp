@@ -50,19 +50,25 @@ Status check_shape(hipExtent extent, unsigned flags) {
 
 size_t Array::pitch() const { return align_up(row_bytes(), kPitchAlignment); }
 
-Result<Array::Handle> Array::create(const Device& device, const hipChannelFormatDesc& format, hipExtent extent,
-                                    unsigned flags) {
+Result<Ref<Array>> Array::allocate(const Device& device, const hipChannelFormatDesc& format, hipExtent extent,
+                                   unsigned flags) {
   TRY(check_format(format));
   TRY(check_shape(extent, flags));
   const Ref array(new Array(format, extent, flags));
   const size_t size = checked_product(array->pitch(), array->rows() * array->slices()).value_or(SIZE_MAX);
   array->memory = TRY(Heap::of_device(device).allocate(size, MemoryKind::array));
+  return array;
+}
+
+Result<Array::Handle> Array::create(const Device& device, const hipChannelFormatDesc& format, hipExtent extent,
+                                    unsigned flags) {
+  const Ref<Array> array = TRY(allocate(device, format, extent, flags));
   return array->handle = Handles<Array>::insert(array);
 }
 
 bool Array::destroy(Handle handle) {
   const Ref<Array> array = Handles<Array>::erase(handle);
-  return array && release(*array->memory);
+  return array && (array->is_level || release(*array->memory));
 }
 
 Result<hipChannelFormatDesc> to_channel_format(hipArray_Format format, unsigned channels) {

@@ -22,6 +22,9 @@ class Array : public RefCounted {
   // Checks the format, the extent and the flags. A height or depth of zero leaves that dimension out.
   static Result<Handle> create(const Device& device, const hipChannelFormatDesc& format, hipExtent extent,
                                unsigned flags);
+  // The same, with no handle yet.
+  static Result<Ref<Array>> allocate(const Device& device, const hipChannelFormatDesc& format, hipExtent extent,
+                                     unsigned flags);
   // No work may be using it. False if the handle is not live.
   static bool destroy(Handle handle);
 
@@ -37,6 +40,7 @@ class Array : public RefCounted {
   const unsigned flags;
   Ref<Allocation> memory;
   Handle handle = nullptr;
+  bool is_level = false;  // of a mipmapped array, which owns its memory
 
  private:
   Array(const hipChannelFormatDesc& format, hipExtent extent, unsigned flags)

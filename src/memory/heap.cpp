@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "hsa/device_memory.h"
 #include "hsa/system.h"
@@ -91,6 +92,8 @@ HeapBlock Heap::carve(Chunks& with_room) {
     block.address = chunk.returned_.back();
     chunk.returned_.pop_back();
   }
+  block.was_used = block.address < chunk.used_end_;
+  if (!block.was_used) chunk.used_end_ = block.address + chunk.capacity_;
   if (chunk.taken_++ == 0) idle_bytes_.store(idle_bytes() - chunk.buffer_.size(), std::memory_order_relaxed);
   if (chunk.taken_ == chunk.blocks_) with_room.pop_back();
   return block;
@@ -173,8 +176,10 @@ Ref<Allocation> Heap::list(HeapBlock block, Placement placement) const {
 }
 
 Result<Ref<Allocation>> Heap::allocate(size_t size, MemoryKind kind, unsigned flags) {
+  HeapBlock block = TRY(take(size));
+  if (on_host_ && block.was_used) std::memset(pointer_to(block.address), 0, size);
   Ref<Allocation> allocation =
-      list(TRY(take(size)), {.size = size, .kind = kind, .managed = kind == MemoryKind::managed, .flags = flags});
+      list(std::move(block), {.size = size, .kind = kind, .managed = kind == MemoryKind::managed, .flags = flags});
   if (!allocation) return stale_registration();
   // Read after listing, so that a peer enabled meanwhile is seen here or sees this allocation.
   if (!allocation->backing->open_to(device_.state<MemoryState>().peers)) {

@@ -37,12 +37,14 @@ class Chunk : public Backing {
 
   // Under the heap's lock.
   uint32_t taken_ = 0;
+  uint64_t used_end_ = 0;           // no block from this address on was ever taken
   std::vector<uint64_t> returned_;  // with none here, the blocks taken are the first ones
 };
 
 struct HeapBlock {
   Ref<Chunk> chunk;
   uint64_t address = 0;
+  bool was_used = false;
 };
 
 // Any thread. The driver is never called under the lock.
@@ -67,6 +69,7 @@ class Heap {
   void give_back(Chunk& chunk, uint64_t address);
   // Lists a block in the address map. `placement` needs only its size, its kind and what the program said.
   Ref<Allocation> list(HeapBlock block, Placement placement) const;
+  // On the host a used block is cleared: AMD's runtime gives new pages, and programs count on their zeros.
   Result<Ref<Allocation>> allocate(size_t size, MemoryKind kind, unsigned flags = 0);
 
   // The chunks that hold no block.

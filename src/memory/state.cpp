@@ -4,6 +4,7 @@
 #include "memory/address_map.h"
 #include "memory/array.h"
 #include "memory/external_memory.h"
+#include "memory/mipmap.h"
 
 namespace coxa {
 
@@ -15,6 +16,7 @@ MemoryState::MemoryState(const Device& device)
       host_heaps{{{device, true, coarse}, {device, true, fine}, {device, true, uncached}}} {}
 
 Status MemoryState::reset() {
+  Mipmap::destroy_all(device);
   for (const Ref<Array>& array : Handles<Array>::all()) {
     if (array->memory->device == &device) Array::destroy(array->handle);
   }

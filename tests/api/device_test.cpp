@@ -195,6 +195,13 @@ TEST_CASE("A device says what a mask's bits stand for, and sets no cache aside")
   CHECK(get(hipDeviceGetLimit, hipLimitPersistingL2CacheSize) == most);
 }
 
+TEST_CASE("A device with virtual memory can give it to a network card, and knows its last cache") {
+  CHECK(get(hipDeviceGetAttribute, hipDeviceAttributeGPUDirectRDMAWithHipVMMSupported, 0) ==
+        get(hipDeviceGetAttribute, hipDeviceAttributeVirtualMemoryManagementSupported, 0));
+  const int bytes = get(hipDeviceGetAttribute, hipDeviceAttributeL3CacheSize, 0);
+  CHECK((bytes == 0 || bytes > get(hipDeviceGetAttribute, hipDeviceAttributeL2CacheSize, 0)));
+}
+
 TEST_CASE("The limit on scratch may be set anywhere in its range") {
   const size_t initial = get(hipDeviceGetLimit, hipExtLimitScratchCurrent);
   const size_t least = get(hipDeviceGetLimit, hipExtLimitScratchMin),
@@ -223,7 +230,7 @@ TEST_CASE("Settings belong to one device until it is reset") {
   CHECK(get(hipDeviceGetLimit, hipLimitStackSize) == 4096);
   CHECK(get(hipDeviceGetLimit, hipLimitMallocHeapSize) == 1 << 20);
   CHECK(get(hipDeviceGetCacheConfig) == hipFuncCachePreferL1);
-  CHECK(get(hipDeviceGetSharedMemConfig) == hipSharedMemBankSizeEightByte);
+  CHECK(get(hipDeviceGetSharedMemConfig) == hipSharedMemBankSizeFourByte);  // the only width
   CHECK(hipSetDeviceFlags(hipDeviceScheduleSpin | hipDeviceScheduleYield) == hipErrorInvalidValue);
   CHECK(hipDeviceSetLimit(hipLimitStackSize, SIZE_MAX) == hipErrorInvalidValue);
   CHECK(hipDeviceSetLimit(hipLimitRange, 1) == hipErrorInvalidValue);
@@ -251,7 +258,7 @@ TEST_CASE("The stack of contexts chooses the device") {
   OK(hipCtxSetCacheConfig(hipFuncCachePreferShared));
   OK(hipCtxSetSharedMemConfig(hipSharedMemBankSizeEightByte));
   CHECK(get(hipCtxGetCacheConfig) == hipFuncCachePreferShared);
-  CHECK(get(hipCtxGetSharedMemConfig) == hipSharedMemBankSizeEightByte);
+  CHECK(get(hipCtxGetSharedMemConfig) == hipSharedMemBankSizeFourByte);  // the only width
   OK(hipCtxEnablePeerAccess(first, 0));
   CHECK(hipDeviceEnablePeerAccess(0, 0) == hipErrorPeerAccessAlreadyEnabled);
   OK(hipCtxDisablePeerAccess(first));

@@ -217,3 +217,12 @@ TEST_CASE("a non-blocking capture leaves the null stream free, and dies with its
   OK(hipDeviceSynchronize());
   CHECK(number.read()[0] == 1);
 }
+
+TEST_CASE("only a spoilt capture ends with nowhere to put its graph") {
+  const OwnedStream stream;
+  OK(hipStreamBeginCapture(stream, hipStreamCaptureModeGlobal));
+  CHECK(hipStreamEndCapture(stream, nullptr) == hipErrorInvalidValue);
+  CHECK(hipStreamSynchronize(stream) == hipErrorStreamCaptureUnsupported);
+  CHECK(hipStreamEndCapture(stream, nullptr) == hipErrorStreamCaptureInvalidated);
+  CHECK(CapturePoint(stream).status == hipStreamCaptureStatusNone);
+}

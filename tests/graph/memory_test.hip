@@ -235,3 +235,15 @@ TEST_CASE("a freed allocation counts as used until a trim, and the high-water ma
   OK(hipDeviceGraphMemTrim(0));
   CHECK(used() == 0);
 }
+
+TEST_CASE("an allocation has a free node in its own graph or in others, and not in both") {
+  OwnedGraph owner, first, second;
+  int *inside = nullptr, *outside = nullptr;
+  const hipGraphNode_t both[] = {owner.allocate({}, inside, 64), owner.allocate({}, outside, 64)};
+  owner.node(hipGraphAddMemFreeNode, {both[0]}, inside);
+  first.node(hipGraphAddMemFreeNode, {}, outside);
+  second.node(hipGraphAddMemFreeNode, {}, outside);
+  hipGraphNode_t refused = nullptr;
+  CHECK(hipGraphAddMemFreeNode(&refused, first, nullptr, 0, inside) == hipErrorInvalidValue);
+  CHECK(hipGraphAddMemFreeNode(&refused, owner, &both[1], 1, outside) == hipErrorInvalidValue);
+}

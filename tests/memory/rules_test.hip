@@ -194,3 +194,27 @@ TEST_CASE("an array tells how much memory it needs") {
   OK(hipFreeArray(array));
   CHECK(hipArrayGetMemoryRequirements(&needs, array, 0) == hipErrorInvalidHandle);
 }
+
+TEST_CASE("pinned memory never holds what an earlier allocation left") {
+  for (const size_t size : {size_t{100}, size_t{3} << 20}) {
+    char* bytes = nullptr;
+    for (int round = 0; round < 3; ++round) {
+      const char* const before = bytes;
+      OK(hipHostMalloc(&bytes, size));
+      // Strict mode fills new pages with garbage.
+      if (bytes == before) CHECK(std::all_of(bytes, bytes + size, std::logical_not()));
+      std::fill_n(bytes, size, 7);
+      OK(hipHostFree(bytes));
+    }
+  }
+}
+
+TEST_CASE("advice that needs no location still refuses one of an unknown type") {
+  void* memory = nullptr;
+  OK(hipMallocManaged(&memory, 64));
+  hipMemLocation location = {std::bit_cast<hipMemLocationType>(-1), 0};
+  CHECK(hipMemAdvise_v2(memory, 64, hipMemAdviseSetReadMostly, location) == hipErrorInvalidValue);
+  location.type = hipMemLocationTypeInvalid;
+  OK(hipMemAdvise_v2(memory, 64, hipMemAdviseSetReadMostly, location));
+  OK(hipFree(memory));
+}

@@ -106,6 +106,13 @@ TEST_CASE("the kernels of two green contexts run on different compute units") {
   CHECK(reported.sm.smCount == shares[1].sm.smCount);
   OK(hipExecutionCtxGetDevResource(second.context, &reported, hipDevResourceTypeSm));
   CHECK(reported.sm.smCount == shares[1].sm.smCount);
+  int device = -1;
+  OK(hipExecutionCtxGetDevice(&device, second.context));
+  CHECK(device == 0);
+  unsigned long long ids[2] = {};
+  OK(hipExecutionCtxGetId(first.context, &ids[0]));
+  OK(hipExecutionCtxGetId(second.context, &ids[1]));
+  CHECK(ids[0] != ids[1]);
 
   const std::set<unsigned> low = units_used_by(first.new_stream()), high = units_used_by(stream);
   CHECK(low.size() <= shares[0].sm.smCount);

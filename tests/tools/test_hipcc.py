@@ -128,7 +128,7 @@ class CommandLine(UserTest):
 class Queries(UserTest):
     def test_hipconfig(self) -> None:
         hipconfig = PREFIX / "bin/hipconfig"
-        self.assertRegex(self.output(hipconfig, "--version"), r"^7\.2\.\d+-\w+$")
+        self.assertRegex(self.output(hipconfig, "--version"), r"^7\.15\.\d+-\w+$")
         self.assertEqual(self.output(hipconfig, "--rocmpath"), str(PREFIX.resolve()))
         self.assertEqual(self.output(hipconfig, "-P", "-n"), "amd\n")
         self.assertEqual(self.attempt(hipconfig, "--colour").returncode, 2)

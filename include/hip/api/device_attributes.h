@@ -136,6 +136,7 @@ typedef enum hipDeviceAttribute_t {
   hipDeviceAttributePciChipId = 10020,
   hipDeviceAttributeExpertSchedMode = 10021,
   hipDeviceAttributeMaxDynDataPrefetchRegions = 10022,
+  hipDeviceAttributeL3CacheSize = 10023,
   hipDeviceAttributeAmdSpecificEnd = 19999,
 
   hipDeviceAttributeVendorSpecificBegin = 20000,
