@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <unordered_map>
+#include <utility>
 
 #include "memory/heap.h"
 
@@ -23,7 +24,9 @@ Result<hipMipmappedArray_t> Mipmap::create(const Device& device, const hipChanne
   const auto [width, height, depth] = extent;
   const bool depth_counts_layers = flags & (hipArrayLayered | hipArrayCubemap);
   const size_t longest = std::max({size_t{1}, width, height, depth_counts_layers ? 0 : depth});
-  levels = std::clamp<unsigned>(levels, 1, std::bit_width(longest));
+  levels = std::max(levels, 1U);
+  if (std::cmp_greater(levels, std::bit_width(longest)))
+    return invalid("{} elements have no {} levels", longest, levels);
 
   const auto mipmap = make_ref<Mipmap>();
   for (unsigned level = 0; level < levels; ++level) {

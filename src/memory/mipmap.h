@@ -14,7 +14,7 @@ namespace coxa {
 // Any thread. HIP's struct for it is public, so its handle is that struct's address, which is looked up before use.
 class Mipmap : public RefCounted {
  public:
-  // As in CUDA, the number of levels is clamped to those that the extent has.
+  // It has one level at least, and its last has one element at least.
   static Result<hipMipmappedArray_t> create(const Device& device, const hipChannelFormatDesc& format, hipExtent extent,
                                             unsigned levels, unsigned flags);
   static Ref<Mipmap> find(hipMipmappedArray_const_t handle);

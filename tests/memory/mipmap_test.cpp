@@ -26,7 +26,8 @@ Shape shape_of(hipArray_t array) {
 TEST_CASE("each level of a mipmapped array is half the last, down to one element, and layers stay") {
   hipMipmappedArray_t mipmap = nullptr;
   hipArray_t array = nullptr;
-  OK(hipMallocMipmappedArray(&mipmap, &kOneByte, {21, 4, 6}, 100));
+  CHECK(hipMallocMipmappedArray(&mipmap, &kOneByte, {21, 4, 6}, 6) == hipErrorInvalidValue);
+  OK(hipMallocMipmappedArray(&mipmap, &kOneByte, {21, 4, 6}, 5));
   CHECK(shape_of(level_of(mipmap, 1)) == Shape{10, 2, 3});
   CHECK(shape_of(level_of(mipmap, 4)) == Shape{1, 1, 1});
   CHECK(hipGetMipmappedArrayLevel(&array, mipmap, 5) == hipErrorInvalidValue);
@@ -34,7 +35,8 @@ TEST_CASE("each level of a mipmapped array is half the last, down to one element
   OK(hipFreeMipmappedArray(mipmap));
 
   HIP_ARRAY3D_DESCRIPTOR layers = {8, 0, 40, HIP_AD_FORMAT_FLOAT, 2, hipArrayLayered};
-  OK(hipMipmappedArrayCreate(&mipmap, &layers, 100));
+  CHECK(hipMipmappedArrayCreate(&mipmap, &layers, 5) == hipErrorInvalidValue);
+  OK(hipMipmappedArrayCreate(&mipmap, &layers, 4));
   OK(hipMipmappedArrayGetLevel(&array, mipmap, 3));
   CHECK(shape_of(array) == Shape{1, 0, 40});
   CHECK(hipMipmappedArrayGetLevel(&array, mipmap, 4) == hipErrorInvalidValue);
