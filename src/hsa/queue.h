@@ -28,7 +28,7 @@ struct QueueOptions {
 // device next runs out of memory; and destroying a faulted one hangs.
 class Queue {
  public:
-  static constexpr uint32_t kPackets = 8192;
+  static constexpr uint32_t kPackets = 16384;  // as in AMD's runtime; a burst that overflows it costs wake-ups
 
   static Result<Queue*> create(const Device& device);
   // The one that has the device's global wave sync unit. ROCR keeps its errors for itself, and ends the process on one.

@@ -214,11 +214,11 @@ TEST_CASE("work waits while no thread can be made, and then runs") {
   const Gate gate;
   gate.hold(stream);
   allow_new_threads(false);
-  for (int index = 0; index < 10'000; ++index) add_one<<<1, 1, 0, stream>>>(counter.data());
+  for (int index = 0; index < 20'000; ++index) add_one<<<1, 1, 0, stream>>>(counter.data());
   const hipError_t queued = hipLaunchHostFunc(stream, [](void*) { ++calls; }, nullptr);
   gate.open();
   const OwnedStream other(hipStreamNonBlocking);
-  for (unsigned seen = 0; seen < 10'000;)
+  for (unsigned seen = 0; seen < 20'000;)
     (void)hipMemcpyWithStream(&seen, counter.data(), 4, hipMemcpyDeviceToHost, other);
   allow_new_threads(true);
   OK(queued);
