@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <unordered_map>
+#include <map>
 #include <utility>
 
 #include "memory/heap.h"
@@ -12,7 +12,7 @@ namespace {
 
 struct LiveMipmaps {
   std::mutex mutex;
-  std::unordered_map<hipMipmappedArray_const_t, Ref<Mipmap>> by_handle;
+  std::map<hipMipmappedArray_const_t, Ref<Mipmap>> by_handle;
 };
 
 size_t halved(size_t length, unsigned times) { return length == 0 ? 0 : std::max<size_t>(length >> times, 1); }

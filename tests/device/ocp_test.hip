@@ -109,7 +109,7 @@ TEST_CASE("every OCP code decodes as specified, at every scale") {
         }) == 1 << 16);
   CHECK(first_failure(1 << 12, [&](unsigned i) {
           __amd_fp6x32_storage_t pack;
-          for (unsigned word = 0; word < 6; ++word) pack[word] = noise(6 * i + word);
+          for (unsigned word = 0; word < 6; word += 1) pack[word] = noise(6 * i + word);
           const auto kind = static_cast<__amd_fp6_interpretation_t>(second);
           const auto values = __amd_cvt_fp6x32_to_floatx32_scale(pack, kind, scale_of(i << 4));
           return first_failure(32, [&](unsigned k) {
@@ -137,7 +137,7 @@ TEST_CASE("numbers round to OCP codes as specified") {
         }) == kFloats);
   CHECK(first_failure(1 << 11, [&](unsigned i) {
           uint16_t bits[32];
-          for (unsigned k = 0; k < 32; ++k) bits[k] = k << 11 | i;
+          for (unsigned k = 0; k < 32; k += 1) bits[k] = k << 11 | i;
           const auto kind = static_cast<__amd_fp6_interpretation_t>(second);
           const auto halves =
               __amd_cvt_fp16x32_to_fp6x32_scale(__builtin_bit_cast(__amd_fp16x32_storage_t, bits), kind, scale);

@@ -2,8 +2,8 @@
 #include "softgpu/cpu/dispatcher.h"
 
 #include <algorithm>
-#include <cstring>
 #include <bit>
+#include <cstring>
 
 #include "base/bits.h"
 #include "softgpu/cpu/access.h"
@@ -11,7 +11,6 @@
 
 namespace coxa::cpu {
 namespace {
-
 
 bool bit(uint32_t word, int at) { return word >> at & 1; }
 

@@ -232,7 +232,7 @@ class AqlQueue final : public Queue {
             .resident_workgroups = resident_workgroups(capacity, kernel, packet),
             .workgroup_room = workgroup_room(model.target, kernel, packet),
             .global_sync = global_sync(),
-.unit_ids = unit_ids()};
+            .unit_ids = unit_ids()};
   }
 
   // In strict mode it starts late, so that later packets can overtake.
