@@ -28,9 +28,10 @@ Result<uint64_t> available_memory(const Device& device) {
 
 uint64_t kept_scratch(const Device& device) {
   constexpr int kScratchLimitCurrent = 0xA117;
-  uint64_t bytes = 140 * kMiB;  // ROCR 6.3's limit, which it does not tell
+  uint64_t bytes = 0;
   hsa_agent_get_info({device.agent}, std::bit_cast<hsa_agent_info_t>(kScratchLimitCurrent), &bytes);
-  return bytes;
+  // ROCR's fixed limit, which it does not tell, holds where the firmware cannot take scratch back.
+  return bytes != 0 ? bytes : 140 * kMiB;
 }
 
 void keep_scratch(const Device& device, uint64_t bytes) {
