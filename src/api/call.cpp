@@ -1,5 +1,6 @@
 #include "api/call.h"
 
+#include "api/recode.h"
 #include "base/quirks.h"
 #include "library/registry.h"
 
@@ -24,6 +25,10 @@ Result<Ref<Stream>> Call::any_stream(hipStream_t handle) const {
   if (handle == hipStreamPerThread || (!handle && per_thread_default)) return Ref(&thread.own_stream(device()));
   if (!handle || handle == hipStreamLegacy) return Ref(&Stream::null(device()));
   return resolve<Stream>(handle, "stream", quirk::kDeadStream);
+}
+
+Result<Ref<Stream>> Call::stream_for_attributes(hipStream_t handle) const {
+  return recode(any_stream(handle), quirk::kDeadStream, hipErrorInvalidHandle);
 }
 
 Result<Ref<Stream>> Call::stream_or_invalid(hipStream_t handle) const {

@@ -22,6 +22,8 @@ struct Call {
   Result<Ref<Stream>> stream(hipStream_t handle) const;
   // For the calls that only ask about a stream, which may have outlived its execution context.
   Result<Ref<Stream>> any_stream(hipStream_t handle) const;
+  // The same, with the code that the calls for attributes and resources have for a bad stream.
+  Result<Ref<Stream>> stream_for_attributes(hipStream_t handle) const;
   // For the calls that tell a value that never was a stream from a destroyed stream.
   Result<Ref<Stream>> stream_or_invalid(hipStream_t handle) const;
   // From a host stub, a hipKernel_t or a hipFunction_t.
@@ -65,6 +67,9 @@ Status not_supported();
 // arguments.
 Result<Launch> describe_launch(Call call, const Device& device, const void* kernel, dim3 grid, dim3 block,
                                size_t shared_bytes, void** arguments, void** extra = nullptr);
+
+// Of the attribute hipLaunchAttributeClusterDimension.
+Status check_cluster(const hipLaunchAttributeValue& value);
 
 // Checks the arguments of a call that looks a variable up by name. One output may be null.
 Status check_variable_query(void** address, size_t* bytes, const char* name);

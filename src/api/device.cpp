@@ -134,7 +134,7 @@ Status hipDeviceComputeCapability(Call, int* major, int* minor, hipDevice_t devi
 }
 
 Status hipDeviceGetExecAffinitySupport(Call, int* supported, hipExecAffinityType type, hipDevice_t device) {
-  const bool has_pairs = TRY(device_at(device))->major >= 10;
+  const bool has_pairs = TRY(device_at(device))->unit_width == 2;
   switch (std::bit_cast<int>(type)) {
     case hipExecAffinityTypeCUCount:
       return give(supported, true);

@@ -5,13 +5,6 @@
 #include "stream/state.h"
 
 namespace coxa::api {
-namespace {
-
-Result<Ref<ExecutionContext>> context_of(hipExecutionCtx_t handle) {
-  return resolve<ExecutionContext>(handle, "execution context", hipErrorInvalidValue);
-}
-
-}  // namespace
 
 Status hipGreenCtxCreate(Call, hipExecutionCtx_t* context, hipDevResourceDesc_t desc, int device, unsigned int flags) {
   TRY(require(context));

@@ -1,5 +1,4 @@
 // Kernel nodes.
-#include <algorithm>
 #include <cstring>
 
 #include "api/call.h"
@@ -56,8 +55,7 @@ Status change(KernelAttributes& attributes, hipLaunchAttributeID attribute, cons
     case hipLaunchAttributeMemSyncDomainMap:
       return give(&attributes.domain_map, value.memSyncDomainMap);
     case hipLaunchAttributeClusterDimension:
-      if (std::max({value.clusterDim.x, value.clusterDim.y, value.clusterDim.z}) <= 1) return {};
-      return fail(hipErrorInvalidClusterSize, "a cluster on this device is one block");
+      return check_cluster(value);
     default:
       return unknown_attribute(attribute);
   }

@@ -95,11 +95,8 @@ Result<bool> read_attributes(const hipLaunchAttribute* attributes, unsigned coun
   if (count != 0) TRY(require(attributes));
   bool cooperative = false;
   for (const hipLaunchAttribute& attribute : std::span(attributes, count)) {
-    const auto& [x, y, z] = attribute.value.clusterDim;
     if (attribute.id == hipLaunchAttributeCooperative) cooperative = attribute.value.cooperative != 0;
-    if (attribute.id == hipLaunchAttributeClusterDimension && std::max({x, y, z}) > 1) {
-      return fail(hipErrorInvalidClusterSize, "this device has no clusters of several blocks");
-    }
+    if (attribute.id == hipLaunchAttributeClusterDimension) TRY(check_cluster(attribute.value));
     if (attribute.id == hipLaunchAttributeExtDynDataPrefetch) {
       TRY(require(attribute.value.dynDataPrefetch));
       return fail(hipErrorNotSupported, "this device cannot prefetch a launch's data");
@@ -128,6 +125,12 @@ Result<Launch> describe_launch(Call call, const Device& device, const void* kern
     launch.packed_arguments = TRY(read_extra(extra));
   }
   return launch;
+}
+
+Status check_cluster(const hipLaunchAttributeValue& value) {
+  const auto& [x, y, z] = value.clusterDim;
+  if (std::max({x, y, z}) <= 1) return {};
+  return fail(hipErrorInvalidClusterSize, "this device has no clusters of several blocks");
 }
 
 Status hipLaunchKernel(Call call, const void* kernel, dim3 grid, dim3 block, void** args, size_t sharedBytes,

@@ -47,9 +47,8 @@ Status launch_on_each(Call call, const hipLaunchParams* launches, int count, uns
   TRY(check_flags(flags, hipCooperativeLaunchMultiDeviceNoPreSync | hipCooperativeLaunchMultiDeviceNoPostSync));
   std::vector<DeviceLaunch> parts;
   for (const hipLaunchParams& params : std::span(launches, count)) {
-    Result<DeviceLaunch> described = describe_part(call, params, cooperative);
-    TRY(recode(described.status(), quirk::kDeadStream, quirk::kBadLaunchStream));
-    DeviceLaunch& part = *described;
+    DeviceLaunch part =
+        TRY(recode(describe_part(call, params, cooperative), quirk::kDeadStream, quirk::kBadLaunchStream));
     if (std::ranges::any_of(
             parts, [&](const DeviceLaunch& other) { return &other.stream->device() == &part.stream->device(); })) {
       return fail(hipErrorInvalidDevice, "two launches are for device {}", part.stream->device().index);

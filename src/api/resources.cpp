@@ -20,14 +20,12 @@ struct Share {
 static_assert(sizeof(Share) <= sizeof(hipDevResource::_internal_padding));
 
 // A resource counts both units of a pair, which cannot be parted.
-unsigned step_of(const Device& device) { return device.major >= 10 ? 2 : 1; }
-
 hipDevResource resource_of(const Device& device, const UnitSet& units, unsigned alignment = 0, unsigned flags = 0) {
   hipDevResource resource;
   std::memset(&resource, 0, sizeof resource);
   if (units.size() == 0) return resource;
   const Share share = {.device_index = device.index, .units = units};
-  const unsigned step = step_of(device);
+  const unsigned step = device.unit_width;
   resource.type = hipDevResourceTypeSm;
   resource.sm = {static_cast<unsigned>(units.size()) * step, step, std::max(alignment, step), flags};
   std::memcpy(resource._internal_padding, &share, sizeof share);
@@ -46,7 +44,7 @@ Result<Share> share_of(const hipDevResource* resource) {
   std::memcpy(static_cast<void*>(&share), resource->_internal_padding, sizeof share);
   if (share.mark == Share::kMark && device_at(share.device_index).ok() &&
       UnitSet::of(share.device(), share.units.mask(share.device())) == share.units &&
-      share.units.size() * step_of(share.device()) == resource->sm.smCount)
+      share.units.size() * share.device().unit_width == resource->sm.smCount)
     return share;
   return fail(hipErrorInvalidResourceConfiguration, "the resource is not as the runtime gave it");
 }
@@ -80,9 +78,8 @@ Status hipDeviceGetDevResource(Call, hipDevice_t device, hipDevResource* resourc
 }
 
 Status hipStreamGetDevResource(Call call, hipStream_t stream, hipDevResource* resource, hipDevResourceType type) {
-  const Result<Ref<Stream>> asked = call.any_stream(stream);
-  if (!asked.ok()) return fail(hipErrorInvalidHandle, "this is not a live stream");
-  const Timeline& timeline = (*asked)->timeline();
+  const Ref<Stream> asked = TRY(call.stream_for_attributes(stream));
+  const Timeline& timeline = asked->timeline();
   return give_resource(resource, type, timeline.device(), UnitSet::of(timeline.device(), timeline.options().cu_mask));
 }
 
@@ -93,7 +90,7 @@ Status hipDevSmResourceSplitByCount(Call, hipDevResource* groups, unsigned int* 
   Share left = TRY(share_of(input));
   TRY(check_flags(flags, hipDevSmResourceSplitIgnoreSmCoscheduling | hipDevSmResourceSplitMaxPotentialClusterSize));
   const Device& device = left.device();
-  const unsigned step = step_of(device);
+  const unsigned step = device.unit_width;
   const uint64_t alignment =
       flags & hipDevSmResourceSplitIgnoreSmCoscheduling ? step : std::max(input->sm.smCoscheduledAlignment, step);
   const size_t size = divide_up(std::max<uint64_t>(minCount, 1), alignment) * alignment / step;
@@ -113,7 +110,7 @@ Status hipDevSmResourceSplit(Call, hipDevResource* groups, unsigned int groupCou
   Share left = TRY(share_of(input));
   TRY(check_flags(flags, 0));
   const Device& device = left.device();
-  const unsigned step = step_of(device), alignment = std::max(input->sm.smCoscheduledAlignment, step);
+  const unsigned step = device.unit_width, alignment = std::max(input->sm.smCoscheduledAlignment, step);
   std::vector<hipDevSmResourceGroupParams> settled;
   std::vector<hipDevResource> made;
   for (hipDevSmResourceGroupParams group : std::span(params, groupCount)) {

@@ -1,8 +1,8 @@
-// A device's compute units as HIP hands them around: in resources, and in descriptors made from those.
+// A device's compute units as HIP hands them around: in resources, in descriptors made from those, and in contexts.
 #pragma once
 
 #include "api/call.h"
-#include "stream/unit_set.h"
+#include "stream/execution_context.h"
 
 namespace coxa::api {
 
@@ -16,6 +16,10 @@ struct ResourceDescriptor : RefCounted {
   const Device& device;
   const UnitSet units;
 };
+
+inline Result<Ref<ExecutionContext>> context_of(hipExecutionCtx_t handle) {
+  return resolve<ExecutionContext>(handle, "execution context", hipErrorInvalidValue);
+}
 
 // Checks the arguments of a call that asks for a resource, and answers it.
 Status give_resource(hipDevResource* resource, hipDevResourceType type, const Device& device, const UnitSet& units);

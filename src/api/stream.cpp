@@ -1,7 +1,7 @@
 // Streams: making them, asking about them, waiting for them, and their host functions.
 #include <algorithm>
 
-#include "api/call.h"
+#include "api/resources.h"
 #include "base/quirks.h"
 #include "hsa/fault.h"
 #include "stream/pooled_memory.h"
@@ -22,13 +22,6 @@ Status create_stream(ExecutionContext& context, hipStream_t* handle, unsigned fl
 
 ExecutionContext& primary_context(Call call) { return *call.device().state<StreamState>().primary_context; }
 
-// The calls for attributes have another code for a bad stream.
-Result<Ref<Stream>> attributes_of(Call call, hipStream_t handle) {
-  Result<Ref<Stream>> found = call.any_stream(handle);
-  if (found.ok()) return found;
-  return fail(hipErrorInvalidHandle, "{}", found.status().message());
-}
-
 Status unknown_attribute(hipLaunchAttributeID attribute) {
   return invalid("attribute {} does not apply to a stream", static_cast<int>(attribute));
 }
@@ -45,8 +38,7 @@ Status hipStreamCreateWithPriority(Call call, hipStream_t* stream, unsigned int 
 
 Status hipExecutionCtxStreamCreate(Call, hipStream_t* stream, hipExecutionCtx_t context, unsigned int flags,
                                    int priority) {
-  return create_stream(*TRY(resolve<ExecutionContext>(context, "execution context", hipErrorInvalidValue)), stream,
-                       flags, {.priority = priority});
+  return create_stream(*TRY(context_of(context)), stream, flags, {.priority = priority});
 }
 
 Status hipExtStreamCreateWithCUMask(Call call, hipStream_t* stream, uint32_t maskWords, const uint32_t* mask) {
@@ -104,7 +96,7 @@ Status hipExtStreamGetCUMask(Call call, hipStream_t stream, uint32_t maskWords, 
 Status hipStreamGetAttribute(Call call, hipStream_t stream, hipLaunchAttributeID attribute,
                              hipLaunchAttributeValue* value) {
   TRY(require(value));
-  const Ref<Stream> asked = TRY(attributes_of(call, stream));
+  const Ref<Stream> asked = TRY(call.stream_for_attributes(stream));
   if (attribute == hipLaunchAttributePriority) return give(&value->priority, asked->timeline().options().priority);
   if (attribute != hipLaunchAttributeSynchronizationPolicy) return unknown_attribute(attribute);
   return give(&value->syncPolicy, hipSyncPolicyAuto + static_cast<int>(asked->waiting.load()));
@@ -113,7 +105,7 @@ Status hipStreamGetAttribute(Call call, hipStream_t stream, hipLaunchAttributeID
 Status hipStreamSetAttribute(Call call, hipStream_t stream, hipLaunchAttributeID attribute,
                              const hipLaunchAttributeValue* value) {
   TRY(require(value));
-  const Ref<Stream> changed = TRY(attributes_of(call, stream));
+  const Ref<Stream> changed = TRY(call.stream_for_attributes(stream));
   TRY(changed->pass_gate());
   if (attribute != hipLaunchAttributeSynchronizationPolicy) return unknown_attribute(attribute);
   if (value->syncPolicy < hipSyncPolicyAuto || value->syncPolicy > hipSyncPolicyBlockingSync) {
@@ -125,7 +117,7 @@ Status hipStreamSetAttribute(Call call, hipStream_t stream, hipLaunchAttributeID
 }
 
 Status hipStreamCopyAttributes(Call call, hipStream_t dst, hipStream_t src) {
-  TRY(attributes_of(call, dst))->waiting = TRY(attributes_of(call, src))->waiting.load();
+  TRY(call.stream_for_attributes(dst))->waiting = TRY(call.stream_for_attributes(src))->waiting.load();
   return {};
 }
 

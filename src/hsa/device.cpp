@@ -92,6 +92,7 @@ void describe_compute(Device& device) {
   device.cooperative = !device.global_wave_sync || agent_info<bool>(agent, HSA_AMD_AGENT_INFO_COOPERATIVE_QUEUES);
   if (device.major >= 10) {
     // From RDNA on, a block runs on a pair of compute units, and HIP counts the pairs.
+    device.unit_width = 2;
     device.compute_units /= 2;
     device.simds_per_unit *= 2;
     device.waves_per_unit *= 2;

@@ -79,6 +79,7 @@ struct Device {
   uint32_t pci_domain = 0, pci_location = 0, pci_chip = 0;
 
   uint32_t compute_units = 0;
+  uint32_t unit_width = 1;  // how many of the hardware's compute units are one of HIP's
   uint32_t simds_per_unit = 0;
   uint32_t waves_per_unit = 0;
   uint32_t wave_size = 0;

@@ -32,7 +32,7 @@ void on_queue_error(hsa_status_t status, hsa_queue_t*, void*) {
 
 // ROCR's mask has a bit for each compute unit, and HIP's has one for each pair where units come in pairs.
 std::vector<uint32_t> hardware_mask(const Device& device, const std::vector<uint32_t>& mask) {
-  const uint32_t width = device.major >= 10 ? 2 : 1;
+  const uint32_t width = device.unit_width;
   std::vector<uint32_t> bits(divide_up(device.compute_units * width, 32));
   for (uint32_t bit = 0; bit < device.compute_units * width; ++bit) {
     const uint32_t unit = bit / width;

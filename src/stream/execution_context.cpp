@@ -62,14 +62,15 @@ Status ExecutionContext::pass_gates() const {
 Status ExecutionContext::record(Event& event) {
   TRY(pass_gates());
   Timeline& gathering = gathering_->timeline();
-  for (const Ref<Timeline>& busy : busy_timelines()) gathering.wait_for(TRY(busy->mark(Audience::other_device)));
+  const std::vector<Ref<Timeline>> covered = busy_timelines();
+  for (const Ref<Timeline>& busy : covered) gathering.wait_for(TRY(busy->mark(Audience::other_device)));
   gathering.wait_for(TRY(waiting_->timeline().mark(Audience::other_device)));
   if (observed()) {
     const Frontier& gathered = gathering.frontier.joined();
     gathered.follow(is_primary ? device.state<StreamState>().null_order.of_device
                                : waiting_->timeline().frontier.joined());
     for (const Ref<Stream>& stream : streams()) gathered.follow(stream->timeline().frontier.joined());
-    for (const Ref<Timeline>& busy : busy_timelines()) gathered.follow(busy->frontier.joined());
+    for (const Ref<Timeline>& busy : covered) gathered.follow(busy->frontier.joined());
   }
   return event.record(*gathering_);
 }

@@ -4,6 +4,7 @@
 
 #include "base/move_bytes.h"
 #include "hsa/device_memory.h"
+#include "memory/address_map.h"
 #include "memory/heap.h"
 #include "stream/builtin_kernels.h"
 #include "stream/state.h"
@@ -186,7 +187,11 @@ Status stage(Stream& stream, LocatedCopy copy) {
 
 Result<Ref<Allocation>> take_snapshot(const Device& device, Copy& copy) {
   const Operand source = TRY(Operand::locate(copy.from, copy.box));
-  Ref<Allocation> snapshot = TRY(Heap::of_host(device).allocate(copy.box.bytes(), MemoryKind::pinned));
+  // Heap::allocate would first clear what is about to be overwritten.
+  Heap& heap = Heap::of_host(device);
+  const size_t bytes = copy.box.bytes();
+  Ref<Allocation> snapshot = heap.list(TRY(heap.take(bytes)), {.size = bytes, .kind = MemoryKind::pinned});
+  if (!snapshot) return stale_registration();
   copy_on_host(packed_at(snapshot->address, copy.box), source.rows, copy.box);
   copy.from = {pointer_to(snapshot->address), copy.box.width, copy.box.height};
   return snapshot;
