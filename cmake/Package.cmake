@@ -17,6 +17,22 @@ foreach(package hip hip-lang hiprtc)
     VERSION ${hip_version} COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
 endforeach()
 
+configure_file("${templates}/FindHIP.cmake" "${COXA_PREFIX}/lib/cmake/hip/FindHIP.cmake" COPYONLY)
+
+# The package of one library, with its imported target.
+function(coxa_library_package package target version)
+  set(folder "${COXA_PREFIX}/lib/cmake/${package}")
+  configure_file("${templates}/library-config.cmake.in" "${folder}/${package}-config.cmake" @ONLY)
+  write_basic_package_version_file("${folder}/${package}-config-version.cmake"
+    VERSION ${version} COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+endfunction()
+coxa_library_package(rocm-core rocm-core ${hip_version})
+if(COXA_BUNDLE)
+  find_package(amd_comgr REQUIRED)
+  coxa_library_package(amd_comgr amd_comgr ${amd_comgr_VERSION})
+  coxa_library_package(hsa-runtime64 hsa-runtime64::hsa-runtime64 ${hsa-runtime64_VERSION})
+endif()
+
 function(coxa_pkg_config package library)
   configure_file("${templates}/library.pc.in" "${COXA_PREFIX}/lib/pkgconfig/${package}.pc" @ONLY)
 endfunction()
@@ -27,6 +43,8 @@ coxa_link(lib/llvm ../llvm)
 foreach(name clang clang++ amdclang amdclang++)
   coxa_link(llvm/bin/${name} ../../bin/hipcc)
 endforeach()
+coxa_link(llvm/bin/amdgpu-arch ../../bin/rocm_agent_enumerator)
+coxa_link(llvm/bin/offload-arch ../../bin/rocm_agent_enumerator)
 coxa_link(bin/amdclang hipcc)
 coxa_link(bin/amdclang++ hipcc)
 

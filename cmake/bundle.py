@@ -81,7 +81,7 @@ class Bundle:
         self.clear(PRIVATE)
         libraries = self.environment / "lib"
         for name in {*LINKED_BY_COXA, *self.needed_by([libraries / name for name in [ROCR, *LINKED_BY_COXA]])}:
-            self.take(libraries / name, PRIVATE / name)
+            self.take(libraries / name, PRIVATE / name, run_path="$ORIGIN")
         self.take_rocm_library(ROCR, PRIVATE)
         self.add_licences("runtime", COMPILED_INTO_COXA)
 
@@ -105,6 +105,9 @@ class Bundle:
         self.take_rocm_library(COMGR, TOOLCHAIN / "lib")
         self.mirror("lib/clang/*/include/**/*", "lib/clang/*/lib/*/*", "lib/clang/*/share/*", "lib/amdgcn/bitcode/*")
         self.take(self.environment / "lib/libomp.so", Path("llvm/lib/libomp.so"))
+        for folder in ("include/hsa", "include/amd_comgr"):
+            for header in (self.environment / folder).iterdir():
+                self.take(header, Path(folder, header.name))
         self.add_missing_isa_versions()
         self.add_host_libraries()
         self.add_licences("compiler")
@@ -167,12 +170,15 @@ def with_system_paths(contents: bytes, home: bytes) -> bytes:
 
 
 def with_run_path(contents: bytes, run_path: str) -> bytes:
-    """A conda library's run path is followed by the filler that took the place of a far longer one."""
-    new = run_path.encode() + b"\0"
-    old = b"$ORIGIN/.\0".ljust(len(new), b"X")
-    if contents.count(old) != 1:
+    """A conda library's run path is followed by the filler that took the place of a far longer one.
+
+    The loader reads 17 bytes of it in any case, which Valgrind before 3.22 reports as an error. So it is padded.
+    """
+    new = (run_path + "/." * ((17 - len(run_path)) // 2)).encode() + b"\0"
+    places = [found for found in re.finditer(rb"\$ORIGIN/[^\0]*\0[X\0]*", contents) if len(found[0]) >= len(new)]
+    if len(places) != 1:
         raise SystemExit(f"a library has no room for the run path {run_path}")
-    return contents.replace(old, new)
+    return contents[: places[0].start()] + new + contents[places[0].start() + len(new) :]
 
 
 def main() -> None:

@@ -24,11 +24,18 @@ target_include_directories(amdhip64 SYSTEM PRIVATE
   "$<TARGET_PROPERTY:hsa-runtime64::hsa-runtime64,INTERFACE_INCLUDE_DIRECTORIES>")
 target_link_libraries(amdhip64 PUBLIC coxa_headers PRIVATE coxa_images coxa_kernels nlohmann_json::nlohmann_json
   ${CMAKE_DL_LIBS})
+# Programs for HIP 5 and 6 look HIPRTC up on its handle, where dlsym also searches what it needs.
+target_link_libraries(amdhip64 PRIVATE hiprtc)
 # Its threads and ROCR's outlive any dlclose, so it is never unloaded.
 target_link_options(amdhip64 PRIVATE "LINKER:--version-script=${generated}/api/exports.map,-z,nodelete,-z,defs")
 set_target_properties(amdhip64 PROPERTIES SOVERSION ${COXA_HIP_VERSION_MAJOR} LINK_DEPENDS "${generated}/api/exports.map")
 coxa_precompile(amdhip64 HEADERS condition_variable fmt/base.h hsa/hsa_ext_amd.h shared_mutex variant)
 coxa_ship(amdhip64 ALIASES libamdhip64.so.6 libamdhip64.so.5)
+
+add_library(rocm-core SHARED rocm_core/version.cpp)
+target_link_libraries(rocm-core PRIVATE coxa_headers)
+set_target_properties(rocm-core PROPERTIES SOVERSION 1)
+coxa_ship(rocm-core)
 
 add_custom_target(coverage_page DEPENDS amdhip64 VERBATIM
   COMMAND "${CMAKE_COMMAND}" -E copy "${generated}/api/api-coverage.md" "${PROJECT_SOURCE_DIR}/docs")

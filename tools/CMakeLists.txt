@@ -8,11 +8,19 @@ foreach(tool hipcc hipconfig rocm_agent_enumerator)
   coxa_ship(${tool})
 endforeach()
 
+# It opens ROCR as the runtime does.
+add_executable(rocminfo rocminfo/main.cpp)
+target_include_directories(rocminfo SYSTEM PRIVATE
+  "$<TARGET_PROPERTY:hsa-runtime64::hsa-runtime64,INTERFACE_INCLUDE_DIRECTORIES>")
+target_link_libraries(rocminfo PRIVATE amdhip64 coxa_tools ${CMAKE_DL_LIBS})
+coxa_ship(rocminfo)
+
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 # The loader gives an audit library a second copy of all that it links, so this one links only the C library.
-add_library(coxa-redirect MODULE redirect/redirect.cpp)
+add_library(coxa-redirect MODULE redirect/redirect.cpp redirect/static_tls.cpp)
+target_include_directories(coxa-redirect PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_options(coxa-redirect PRIVATE -nostdlib++ LINKER:--as-needed,-z,defs)
 target_compile_options(coxa-redirect PRIVATE -fno-exceptions)
 target_link_libraries(coxa-redirect PRIVATE ${CMAKE_DL_LIBS})

@@ -1,5 +1,7 @@
 // hipCreateChannelDesc<T>(): the channel format of a scalar or vector type.
 #pragma once
+#define HIP_INCLUDE_HIP_CHANNEL_DESCRIPTOR_H
+#define HIP_INCLUDE_HIP_AMD_DETAIL_CHANNEL_DESCRIPTOR_H
 
 #include <hip/api/array.h>
 #include <hip/hip_vector_types.h>

@@ -1,5 +1,7 @@
 // bfloat16 with CUDA's interface: __hip_bfloat16, __hip_bfloat162 and their functions, on the host and the device.
 #pragma once
+#define HIP_INCLUDE_HIP_HIP_BF16_H
+#define _HIP_INCLUDE_HIP_AMD_DETAIL_HIP_BF16_H_
 
 #include <hip/device/qualifiers.h>
 
@@ -40,14 +42,25 @@ struct __hip_bfloat16 : __coxa::narrow::Operand<__hip_bfloat16> {
     return static_cast<T>(__coxa::bfloat16_to_float(__x));
   }
 
-  // A template, so that it is no rival to the implicit assignment.
+  // Templates, so that they are no rivals to the implicit assignment.
+  template <class T, __coxa::require<__hip_internal::is_convertible<T*, const volatile __hip_bfloat16_raw*>::value> = 0>
+  __COXA_ANYWHERE __hip_bfloat16& operator=(const T& raw) {
+    __x = raw.x;
+    return *this;
+  }
+  template <class T, __coxa::require_number<T> = 0>
+  __COXA_ANYWHERE __hip_bfloat16& operator=(const T& value) {
+    return *this = __hip_bfloat16(value);
+  }
   template <class T, __coxa::require<__hip_internal::is_convertible<T, __hip_bfloat16_raw>::value> = 0>
   __COXA_ANYWHERE void operator=(const T& value) volatile {
-    const __hip_bfloat16_raw raw = value;
-    __x = raw.x;
+    __x = __bits_of(value);
   }
 
  private:
+  static __COXA_ANYWHERE unsigned short __bits_of(const volatile __hip_bfloat16_raw& raw) { return raw.x; }
+  static __COXA_ANYWHERE unsigned short __bits_of(const volatile __hip_bfloat16_raw&& raw) { return raw.x; }
+
   unsigned short __x;
 };
 
@@ -70,6 +83,8 @@ __COXA_ANYWHERE float operand(__hip_bfloat16 a) { return a; }
 #define __COXA_TWO __hip_bfloat162
 #define __COXA_NAMED(before, after) before##bfloat16##after
 #define __COXA_FRACTION_BITS 7
+#define __COXA_HALF_YIELDS
+#define __COXA_BFLOAT_YIELDS __COXA_YIELDS
 #include <hip/device/narrow_functions.h>
 
 __COXA_ANYWHERE __hip_bfloat162 __bfloat162bfloat162(__hip_bfloat16 a) { return {a, a}; }

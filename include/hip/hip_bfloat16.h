@@ -1,5 +1,7 @@
 // hip_bfloat16, the bfloat16 type of ROCm's mathematical libraries. C sees only its bits.
 #pragma once
+#define _HIP_BFLOAT16_H_
+#define _HIP_INCLUDE_HIP_AMD_DETAIL_HIP_BFLOAT16_H_
 
 #ifndef __cplusplus
 

@@ -1,5 +1,8 @@
 // The platform macros and declaration helpers that every other header builds on.
 #pragma once
+#define HIP_INCLUDE_HIP_HIP_COMMON_H
+#define HIP_INCLUDE_HIP_AMD_DETAIL_HIP_COMMON_H
+#define HIP_INCLUDE_HIP_AMD_DETAIL_HOST_DEFINES_H
 
 #include <hip/device/features.h>
 #include <hip/device/qualifiers.h>
@@ -26,15 +29,26 @@
 #define GENERIC_GRID_LAUNCH 1
 #endif
 
-// HIP_DEFAULT(value) is a default argument, which C does without.
+// __COXA_DEFAULT(value) is a default argument, which C does without.
 #ifdef __cplusplus
-#define HIP_BEGIN_DECLS extern "C" {
-#define HIP_END_DECLS }
-#define HIP_DEFAULT(value) = value
+#define __COXA_BEGIN_DECLS extern "C" {
+#define __COXA_END_DECLS }
+#define __COXA_DEFAULT(value) = value
 #else
-#define HIP_BEGIN_DECLS
-#define HIP_END_DECLS
-#define HIP_DEFAULT(value)
+#define __COXA_BEGIN_DECLS
+#define __COXA_END_DECLS
+#define __COXA_DEFAULT(value)
+#endif
+
+// The same for programs, unless they have their own.
+#ifndef HIP_BEGIN_DECLS
+#define HIP_BEGIN_DECLS __COXA_BEGIN_DECLS
+#endif
+#ifndef HIP_END_DECLS
+#define HIP_END_DECLS __COXA_END_DECLS
+#endif
+#ifndef HIP_DEFAULT
+#define HIP_DEFAULT(value) __COXA_DEFAULT(value)
 #endif
 
 #if defined(__clang__) && defined(__HIP__)

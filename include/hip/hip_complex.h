@@ -1,5 +1,7 @@
 // Complex numbers as pairs of float or double, for C and C++, on the host and the device.
 #pragma once
+#define HIP_INCLUDE_HIP_HIP_COMPLEX_H
+#define HIP_INCLUDE_HIP_AMD_DETAIL_HIP_COMPLEX_H
 
 #include <hip/hip_vector_types.h>
 

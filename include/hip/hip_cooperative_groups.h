@@ -1,5 +1,8 @@
 // Cooperative groups: sets of threads, from part of a wave to several devices' grids, that synchronise and exchange.
 #pragma once
+#define HIP_INCLUDE_HIP_HIP_COOPERATIVE_GROUP_H
+#define HIP_INCLUDE_HIP_AMD_DETAIL_HIP_COOPERATIVE_GROUPS_H
+#define HIP_INCLUDE_HIP_AMD_DETAIL_HIP_COOPERATIVE_GROUPS_HELPER_H
 
 #include <hip/hip_runtime.h>
 

@@ -1,5 +1,6 @@
 // AMD's extended launches, which can time a kernel with events or let it start out of order.
 #pragma once
+#define HIP_INCLUDE_HIP_HIP_EXT_H
 
 #include <hip/hip_runtime.h>
 

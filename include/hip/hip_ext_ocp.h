@@ -1,6 +1,7 @@
 // OCP's microscaling formats: packs of 8-bit, 6-bit and 4-bit floats that share a power of two as their scale. They
 // convert on the host and on every target, and by instruction on gfx950.
 #pragma once
+#define HIP_INCLUDE_HIP_HIP_EXT_OCP_H
 
 #include <hip/device/ocp_types.h>
 

@@ -1,5 +1,7 @@
 // IEEE half precision: __half, __half2 and their functions, on the host and the device.
 #pragma once
+#define HIP_INCLUDE_HIP_HIP_FP16_H
+#define HIP_INCLUDE_HIP_AMD_DETAIL_HIP_FP16_H
 
 #include <hip/device/qualifiers.h>
 
@@ -52,8 +54,8 @@ __COXA_ANYWHERE _Float16 multiply_add(_Float16 a, _Float16 b, _Float16 c) { retu
 #else
 __COXA_ANYWHERE float half_value(__half_raw raw) {
   const unsigned magnitude = raw.x & 0x7fffu;
-  const float size =
-      magnitude < 0x7c00 ? NarrowFormat{10, 15}.value(magnitude) : bit_cast<float>(0x7f800000 | magnitude << 13);
+  const unsigned special = (magnitude > 0x7c00 ? 0x7fc00000 : 0x7f800000) | magnitude << 13;
+  const float size = magnitude < 0x7c00 ? NarrowFormat{10, 15}.value(magnitude) : bit_cast<float>(special);
   return raw.x >> 15 ? -size : size;
 }
 #endif
@@ -143,6 +145,8 @@ __COXA_ANYWHERE decltype(half_value(__half_raw())) operand(__half a) { return ha
 #define __COXA_TWO __half2
 #define __COXA_NAMED(before, after) before##half##after
 #define __COXA_FRACTION_BITS 10
+#define __COXA_HALF_YIELDS __COXA_YIELDS
+#define __COXA_BFLOAT_YIELDS
 #ifdef __HIP_NO_HALF_OPERATORS__
 #define __COXA_NO_OPERATORS
 #endif

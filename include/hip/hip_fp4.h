@@ -1,5 +1,6 @@
 // 4-bit floating point: OCP's E2M1, alone and in packs of two and four, on the host and every target.
 #pragma once
+#define HIP_INCLUDE_HIP_HIP_FP4_H
 
 #include <hip/device/tiny_format.h>
 

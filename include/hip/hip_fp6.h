@@ -1,5 +1,6 @@
 // 6-bit floating point: OCP's E3M2 and E2M3, alone and in packs of two and four, on the host and every target.
 #pragma once
+#define HIP_INCLUDE_HIP_HIP_FP6_H
 
 #include <hip/device/tiny_format.h>
 

@@ -1,6 +1,8 @@
 // 8-bit floating point: OCP's E4M3 and E5M2 and their FNUZ variants, alone and in packs of two and four, and the
 // scale E8M0. All of them convert on the host and on every target.
 #pragma once
+#define HIP_INCLUDE_HIP_HIP_FP8_H
+#define _HIP_INCLUDE_HIP_AMD_DETAIL_HIP_FP8_H_
 
 #include <hip/device/conversion_modes.h>
 #include <hip/device/e8m0.h>
@@ -18,6 +20,8 @@
 #define HIP_FP8_TYPE_FNUZ 1
 #define HIP_FP8_TYPE_OCP 1
 #endif
+
+#define HIP_FP8_CVT_FAST_PATH (HIP_FP8_TYPE_FNUZ != HIP_FP8_TYPE_OCP)
 
 typedef enum __hip_fp8_interpretation_t {
   __HIP_E4M3 = 0,
@@ -44,10 +48,14 @@ struct Fp8Format {
   __COXA_ANYWHERE NarrowFormat layout() const {
     return e4m3() ? NarrowFormat{3, 7 + fnuz()} : NarrowFormat{2, 15 + fnuz()};
   }
-  __COXA_ANYWHERE unsigned nan_code() const { return fnuz() ? 0x80 : 0x7f; }
+
+  // As in the instructions, an infinity never saturates: it becomes NaN in a format that has none.
+  __COXA_ANYWHERE unsigned encode_special(unsigned sign, bool infinite) const {
+    return fnuz() ? 0x80 : sign << 7 | (infinite ? largest() + 1 : 0x7f);
+  }
 
   __COXA_ANYWHERE unsigned encode(double x, __hip_saturation_t saturation) const {
-    if (is_nan(x)) return nan_code();
+    if (!is_finite(x)) return encode_special(sign_of(x), !is_nan(x));
     // In every format, the magnitude after the largest is what an overflow becomes.
     const unsigned limit = largest() + (saturation == __HIP_NOSAT);
     const unsigned rounded = layout().round(x, Rounding::nearest_even);
@@ -57,7 +65,7 @@ struct Fp8Format {
 
   // The first is in the low byte. Doubles never use the instruction, since they would be rounded twice.
   __COXA_ANYWHERE unsigned encode_floats(float low, float high, __hip_saturation_t saturation) const {
-#if HIP_FP8_TYPE_FNUZ != HIP_FP8_TYPE_OCP
+#if HIP_FP8_CVT_FAST_PATH
     if (fnuz() == HIP_FP8_TYPE_FNUZ) {
       const float most = layout().value(largest());
       const float a = __builtin_amdgcn_fmed3f(low, -most, most), b = __builtin_amdgcn_fmed3f(high, -most, most);
@@ -75,14 +83,16 @@ struct Fp8Format {
     const unsigned size = bit_cast<unsigned>(x) & 0x7fffffff;
     const unsigned halfway = bit_cast<unsigned>(layout().value(largest())) + (1u << (22 - layout().fraction_bits));
     const bool overflows = saturation == __HIP_NOSAT && size + largest() % 2 > halfway;  // a tie goes to the even code
-    return size > 0x7f800000 ? nan_code() : overflows ? (code & 0x80) | (largest() + 1) : code;
+    if (size >= 0x7f800000) return encode_special(bit_cast<unsigned>(x) >> 31, size == 0x7f800000);
+    return overflows ? (code & 0x80) | (largest() + 1) : code;
   }
 
   __COXA_ANYWHERE float decode(unsigned code) const {
     const unsigned magnitude = code & 0x7f;
     const bool negative = (code & 0x80) != 0, infinite = kind == __HIP_E5M2 && magnitude == 0x7c;
-    if (fnuz() ? negative && magnitude == 0 : magnitude > largest() && !infinite) return __builtin_nanf("");
-#if HIP_FP8_TYPE_FNUZ != HIP_FP8_TYPE_OCP
+    if (fnuz() ? negative && magnitude == 0 : magnitude > largest() && !infinite)
+      return bit_cast<float>(negative ? 0xffc00000 : 0x7fc00000);
+#if HIP_FP8_CVT_FAST_PATH
     if (fnuz() == HIP_FP8_TYPE_FNUZ) {
       const int byte = static_cast<int>(code);
       return e4m3() ? __builtin_amdgcn_cvt_f32_fp8(byte, 0) : __builtin_amdgcn_cvt_f32_bf8(byte, 0);

@@ -1,6 +1,8 @@
 // Mathematical constants in double and (with the suffix _F) single precision. A constant's _HI and _LO parts add up to
 // it with twice the precision.
 #pragma once
+#define HIP_MATH_CONSTANTS_H
+#define AMD_HIP_MATH_CONSTANTS_H
 
 #define HIP_ZERO 0.0
 #define HIP_NEG_ZERO (-0.0)

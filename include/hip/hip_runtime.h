@@ -1,5 +1,7 @@
 // All of HIP: the host API and, in a HIP compilation, the kernel language.
 #pragma once
+#define HIP_INCLUDE_HIP_HIP_RUNTIME_H
+#define HIP_INCLUDE_HIP_AMD_DETAIL_HIP_RUNTIME_H
 
 // Programs rely on these standard headers coming with this one. Those written for HIP 6 get <chrono> from <thread>.
 #ifndef __HIPCC_RTC__
@@ -14,6 +16,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#ifdef __HIP__
+#include <functional>
+#endif
 #include <limits>
 #include <thread>
 #include <tuple>

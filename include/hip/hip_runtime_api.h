@@ -1,5 +1,7 @@
 // The whole host API, for C and C++ and any compiler. Each header under hip/api/ declares one area of it.
 #pragma once
+#define HIP_INCLUDE_HIP_HIP_RUNTIME_API_H
+#define HIP_INCLUDE_HIP_HIP_RUNTIME_PT_API_H
 
 // Programs rely on this header for these two.
 #include <limits.h>
@@ -41,7 +43,9 @@
 
 // The runtime itself sees the C functions alone, so that each name means one function.
 #ifndef COXA_BUILDING_RUNTIME
-#include <hip/texture_types.h>
+#include <hip/driver_types.h>
+#include <hip/hip_texture_types.h>
+#include <hip/surface_types.h>
 #ifdef __cplusplus
 #include <hip/api/overloads.h>
 

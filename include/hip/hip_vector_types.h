@@ -1,5 +1,7 @@
 // The short vector types, char1 to double4, and their make_ functions. C and C++ give them the same layout.
 #pragma once
+#define HIP_INCLUDE_HIP_HIP_VECTOR_TYPES_H
+#define HIP_INCLUDE_HIP_AMD_DETAIL_HIP_VECTOR_TYPES_H
 
 #include <hip/device/qualifiers.h>
 

@@ -1,5 +1,6 @@
 // The version of the HIP API that these headers and the runtime implement. The build reads it from here.
 #pragma once
+#define HIP_VERSION_H
 
 #define HIP_VERSION_MAJOR 7
 #define HIP_VERSION_MINOR 15

@@ -74,7 +74,7 @@ typedef hipJitInputType hiprtcJITInputType;
 #define HIPRTC_JIT_NUM_LEGACY_INPUT_TYPES hipJitNumLegacyInputTypes
 #define HIPRTC_JIT_NUM_INPUT_TYPES hipJitNumInputTypes
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 const char* hiprtcGetErrorString(hiprtcResult result);
 hiprtcResult hiprtcVersion(int* major, int* minor);
@@ -111,4 +111,4 @@ hiprtcResult hiprtcLinkAddData(hiprtcLinkState link, hiprtcJITInputType type, vo
 hiprtcResult hiprtcLinkComplete(hiprtcLinkState link, void** code, size_t* size);
 hiprtcResult hiprtcLinkDestroy(hiprtcLinkState link);
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -1,5 +1,6 @@
 // The data types and version fields that ROCm's math libraries share.
 #pragma once
+#define HIP_INCLUDE_HIP_LIBRARY_TYPES_H
 
 // R is real and C complex; then come the bits of one component, and its kind.
 typedef enum hipDataType {

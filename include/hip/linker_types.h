@@ -1,5 +1,6 @@
 // Options and input kinds for loading and linking device code, shared by the runtime and HIPRTC.
 #pragma once
+#define HIP_INCLUDE_HIP_LINKER_TYPES_H
 
 typedef enum hipJitOption {
   hipJitOptionMaxRegisters,

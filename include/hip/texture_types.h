@@ -1,5 +1,6 @@
 // The texture types, with C++'s typed texture reference and the functions that bind it.
 #pragma once
+#define HIP_INCLUDE_HIP_TEXTURE_TYPES_H
 
 #include <hip/api/texture_reference.h>
 #include <hip/channel_descriptor.h>

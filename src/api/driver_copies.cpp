@@ -19,6 +19,17 @@ struct DriverSide {
                  rows ? rows : at.y + box.height, at};
   }
 
+  // HIP 5 numbered host, device and array from 0. Its 1 and 2 mean something else today, which then lacks its pointer.
+  bool is_of_hip_5() const {
+    if (type == hipMemoryTypeUnregistered) return host;
+    return type == hipMemoryTypeHost ? !host && device : type == hipMemoryTypeDevice && !device && array;
+  }
+  void renumber() {
+    constexpr hipMemoryType kOfHip5[] = {hipMemoryTypeHost, hipMemoryTypeDevice, hipMemoryTypeArray,
+                                         hipMemoryTypeUnified};
+    if (static_cast<size_t>(type) < std::size(kOfHip5)) type = kOfHip5[type];
+  }
+
   hipMemoryType type;
   const void* host;
   hipDeviceptr_t device;
@@ -37,8 +48,12 @@ DriverSide driver_side(const Place& place) {
   return {hipMemoryTypeHost, place.base, nullptr, nullptr, place.pitch, place.rows, place.origin};
 }
 
-Result<Copy> copy_of(const DriverSide& to, const DriverSide& from, Box box) {
+Result<Copy> copy_of(DriverSide to, DriverSide from, Box box) {
   if (box.empty()) return Copy{.box = box};
+  if (to.is_of_hip_5() || from.is_of_hip_5()) {
+    to.renumber();
+    from.renumber();
+  }
   const auto kind = static_cast<hipMemcpyKind>(2 * (from.type != hipMemoryTypeHost) + (to.type != hipMemoryTypeHost));
   return checked(Copy{TRY(to.place(box)), TRY(from.place(box)), box, kind});
 }

@@ -1,5 +1,6 @@
 #include "api/entry.h"
 
+#include "base/host_tools.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "base/trace.h"
@@ -11,7 +12,8 @@ namespace coxa::api {
 namespace {
 
 bool follow_calls(bool logged) {
-  tracing = logged || observe::is_tracing() ? Tracing::on : Tracing::off;
+  const bool is_followed = logged || observe::is_tracing() || observe::has_tracer() || under_thread_sanitizer();
+  tracing = is_followed ? Tracing::on : Tracing::off;
   return logged;
 }
 
@@ -28,22 +30,35 @@ void log_calls(bool on) {
   follow_calls(on);
 }
 
+void review_tracing() { follow_calls(logs_calls()); }
+
 struct Entry::TracedCall {
+  InsideRuntime inside;
+  std::optional<observe::TracerCall> for_tracer;
   std::string arguments;
-  uint64_t start = trace::now();
+  uint64_t start = 0;
   hipError_t result = hipSuccess;
 };
 
 void Entry::trace(std::initializer_list<TracedArgument> arguments) {
-  if (!logs_calls() && !observe::is_tracing()) return;
-  std::vector<std::string> printed;
-  for (const auto& [name, value, print] : arguments) printed.push_back(coxa::format("{}={}", name, print(value)));
-  if (logs_calls()) report("{}({})", exports()[index_].name, join(printed, ", "));
-  if (observe::is_tracing()) traced_ = new TracedCall{join(printed, ", ")};
+  traced_ = new TracedCall;
+  if (logs_calls() || observe::is_tracing()) {
+    std::vector<std::string> printed;
+    for (const auto& [name, value, type] : arguments)
+      printed.push_back(coxa::format("{}={}", name, type->print(value)));
+    traced_->arguments = join(printed, ", ");
+    if (logs_calls()) report("{}({})", exports()[index_].name, traced_->arguments);
+    traced_->start = trace::now();
+  }
+  if (!observe::has_tracer()) return;
+  std::vector<observe::TracerArgument> laid_out;
+  for (const auto& [name, value, type] : arguments) laid_out.push_back({value, type->shape, type->pointee});
+  traced_->for_tracer.emplace(exports()[index_].number, laid_out);
 }
 
 void Entry::finish_trace() {
   const std::unique_ptr<TracedCall> finished(traced_);
+  if (!observe::is_tracing()) return;
   observe::trace_call(exports()[index_].name, finished->arguments, hipGetErrorName(call(), finished->result),
                       finished->start);
 }

@@ -5,6 +5,7 @@
 
 #include "api/call.h"
 #include "api/process.h"
+#include "observe/tracer.h"
 
 namespace coxa::api {
 
@@ -19,17 +20,22 @@ std::span<const Export> exports();
 // One of libhiprtc's functions, which is loaded at the first use; or null, with a message. Any thread.
 void* find_in_hiprtc(const char* name);
 
-// Whether calls are logged or traced. Set by the first call, so that it needs no constructor.
+// Whether anything follows the calls: a log, a trace, a tracer or ThreadSanitizer.
+// Set by the first call, so that it needs no constructor.
 enum class Tracing : uint8_t { off, on, unknown };
 inline constinit std::atomic<Tracing> tracing = Tracing::unknown;
 
 // Overrides what COXA_LOG asked for.
 void log_calls(bool on);
+// Call it when a tracer has come or gone.
+void review_tracing();
 
-// An argument, as the trace prints it.
+// An argument, as the trace prints it and as a tracer gets it.
 struct TracedArgument {
-  template <class T>
-  TracedArgument(const char* name, const T& value) : name(name), value(&value), print(&print_as<T>) {}
+  // `pointee` is a null pointer of the argument's type, if that is declared as a pointer to an object.
+  template <class T, class Pointee = void>
+  TracedArgument(const char* name, const T& value, Pointee* /*pointee*/ = nullptr)
+      : name(name), value(&value), type(&kType<T, Pointee>) {}
 
   template <class T>
   static std::string print_as(const void* value) {
@@ -49,9 +55,21 @@ struct TracedArgument {
     }
   }
 
+  struct Type {
+    std::string (*print)(const void*);
+    observe::TracerArgument::Shape shape, pointee;
+  };
+  template <class T>
+  static constexpr observe::TracerArgument::Shape shape_of() {
+    if constexpr (std::is_object_v<T> && requires { sizeof(T); }) return {sizeof(T), alignof(T)};
+    return {};
+  }
+  template <class T, class Pointee>
+  static constexpr Type kType = {print_as<T>, shape_of<T>(), shape_of<Pointee>()};
+
   const char* name;
   const void* value;
-  std::string (*print)(const void*);
+  const Type* type;
 };
 
 class Entry {

@@ -70,7 +70,7 @@ def bind(function: Function, functions: dict[str, Function], verbs: dict[str, st
 
 def read_functions(root: Path) -> list[Function]:
     headers = "".join(path.read_text() for path in sorted((root / "include/hip").rglob("*.h")))
-    headers = re.sub(r"//.*|\s*HIP_DEFAULT\([^()]*\)", "", headers)
+    headers = re.sub(r"//.*|\s*__COXA_DEFAULT\([^()]*\)", "", headers)
     signatures = {name: (result, " ".join(listed.split())) for result, name, listed in DECLARATION.findall(headers)}
     sources = "".join(path.read_text() for path in (root / "src/api").glob("*.cpp"))
     verbs = {name: result for result, name in DEFINITION.findall(sources)}
@@ -85,7 +85,7 @@ def read_functions(root: Path) -> list[Function]:
     for function in functions.values():
         bind(function, functions, verbs)
     return list(functions.values()) + [
-        replace(each, area="spt", name=each.name + PER_THREAD, version=each.option("spt"), number=0, verb="")
+        replace(each, area="spt", name=each.name + PER_THREAD, version=each.option("spt"), verb="")
         for each in functions.values()
         if each.option("spt")
     ]
@@ -100,7 +100,10 @@ def read_hiprtc_functions(root: Path) -> list[Function]:
 
 
 def hiprtc_forwarder(function: Function) -> str:
-    """HIP 5 and 6 had HIPRTC in libamdhip64 too. With no default version, only what was linked then sees it there."""
+    """HIP 5 and 6 had HIPRTC in libamdhip64 too. With no default version, only what was linked then sees it there.
+
+    dlsym finds the real one, in the library that libamdhip64 needs.
+    """
     name = function.name
     failure = "HIPRTC_ERROR_INTERNAL_ERROR" if function.result == "hiprtcResult" else '"libhiprtc is missing"'
     return f"""extern "C" HIP_PUBLIC_API {function.result} forward_{name}({",".join(function.parameters)}) {{
@@ -125,7 +128,10 @@ def entry_point(index: int, function: Function) -> str:
     bits += ["Entry::kCold"] * (not function.call or not function.returns_code)
     nothing = "" if function.result == "void" else "{}"
     call = function.call or ("api::not_supported()" if function.returns_code else nothing)
-    traced = ", ".join(f'{{"{argument}", {argument}}}' for argument in function.arguments)
+    traced = ", ".join(
+        f'{{"{argument}", {argument}{f", decltype({argument})()" if "*" in parameter else ""}}}'
+        for parameter, argument in zip(function.parameters, function.arguments)
+    )
     body = f"return entry.leave(entry.admit() ? {call} : entry.refusal());"
     caught = "return entry.leave_by_exception();"
     if not function.returns_code:

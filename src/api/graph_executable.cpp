@@ -86,7 +86,9 @@ Status hipGraphUpload(Call call, hipGraphExec_t exec, hipStream_t stream) {
 
 Status hipGraphLaunch(Call call, hipGraphExec_t exec, hipStream_t stream) {
   const Ref<Executable> executable = TRY(executable_of(exec));
-  return executable->launch(*TRY(call.stream(stream)));
+  const Ref<Stream> target = TRY(call.stream(stream));
+  const Serialization waits = target->recorder() ? Serialization() : settings().kernels;
+  return target->serialized(waits, [&] { return executable->launch(*target); });
 }
 
 Status hipGraphExecUpdate(Call, hipGraphExec_t exec, hipGraph_t graph, hipGraphNode_t* errorNode,

@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include "api/process.h"
+#include "base/host_tools.h"
 
 namespace coxa::api {
 
@@ -11,6 +12,7 @@ Thread& Thread::create() {
   static const pthread_key_t key = [] {
     pthread_key_t made = {};
     pthread_key_create(&made, [](void* thread) {
+      const InsideRuntime inside;
       self_ = nullptr;
       if (!is_late_child()) delete static_cast<Thread*>(thread);
     });

@@ -8,6 +8,16 @@ const char* hipApiName(Call, uint32_t id) {
   return id != 0 && found != exports().end() ? found->name : "unknown";
 }
 
+const char* hipGetCmdName(Call, uint32_t id) { return observe::activity_name(id); }
+
+void hipRegisterTracerCallback(Call, hipTracerCallback callback) {
+  observe::set_tracer(callback);
+  review_tracing();
+}
+
+Status hipProfilerStart(Call) { return {}; }
+Status hipProfilerStop(Call) { return {}; }
+
 const char* hipKernelNameRef(Call, hipFunction_t function) {
   const Ref<Function> found = Handles<Function>::find(function);
   return found ? found->info.name.c_str() : nullptr;

@@ -119,6 +119,21 @@ Result<bool> has_amd_driver() {
   return fail(error, "the AMD driver is present, but {} cannot be opened: {}", kDriverNode, std::strerror(error));
 }
 
+Result<bool> wants_software_gpu() {
+  const GpuMode mode = settings().gpu_mode;
+  if (mode == GpuMode::software) return true;
+  const Result<bool> driver = has_amd_driver();
+  if (!driver.ok()) {
+    return fail(driver.status().code(),
+                "{}. Get access to it (usually through the group 'render'), or set COXA_GPU=gfx942 for a software GPU.",
+                driver.status().message());
+  }
+  if (*driver) return false;
+  if (mode == GpuMode::hardware) return fail(ENODEV, "COXA_GPU=hardware, and there is no AMD driver");
+  report("no AMD GPU driver found; using a software gfx942 (choose with COXA_GPU)");
+  return true;
+}
+
 const char* RocmLibrary::origin_name() const {
   return origin == Origin::loaded ? "already loaded" : origin == Origin::system ? "system" : "bundled";
 }

@@ -13,6 +13,8 @@ namespace coxa {
 
 // Whether the machine has AMD's driver. One that is there but cannot be opened is a failure, whose code is an errno.
 Result<bool> has_amd_driver();
+// Whether the settings, or the lack of a driver, call for the software GPU. It says so if that is a fallback.
+Result<bool> wants_software_gpu();
 
 // A library that stays loaded, and whose symbols no other object can bind to by accident.
 struct RocmLibrary {

@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "base/host_tools.h"
 #include "base/targets.h"
 #include "base/text.h"
 
@@ -163,6 +164,35 @@ bool parse_hidden(Settings& settings, const std::string& value) {
   return mebibytes.has_value();
 }
 
+// AMD's runtime refuses no value of its switches, and profiles hold all sorts. What is no number counts as zero.
+int lenient_number(const std::string& value) {
+  return value == "true" || value == "on" || value == "yes" ? 1 : std::atoi(value.c_str());
+}
+
+bool parse_log_level(Settings& settings, const std::string& value) {
+  settings.log_errors |= lenient_number(value) >= 1;
+  settings.log_api |= lenient_number(value) >= 3;
+  return true;
+}
+
+template <Serialization Settings::* kind>
+bool parse_serialization(Settings& settings, const std::string& value) {
+  settings.*kind = {.before = (lenient_number(value) & 1) != 0, .after = (lenient_number(value) & 2) != 0};
+  return true;
+}
+
+bool parse_blocking(Settings& settings, const std::string& value) {
+  settings.kernels.after |= lenient_number(value) != 0;
+  return true;
+}
+
+bool parse_skip_abort(Settings& settings, const std::string& value) {
+  settings.abort_on_fault = lenient_number(value) == 0;
+  return true;
+}
+
+constexpr const char* kValidSerialization = "1 to wait before, 2 to wait after, or 3 for both";
+
 constexpr struct {
   bool (*parse)(Settings&, const std::string&);
   SettingDescription description;
@@ -185,6 +215,14 @@ constexpr struct {
      {"GPU_MAX_HW_QUEUES", "The hardware queues that a device's streams aim to share; 4 by default", "a whole number"}},
     {parse_hidden,
      {"HIP_HIDDEN_FREE_MEM", "The MiB of each device's free memory that hipMemGetInfo leaves out", "a whole number"}},
+    {parse_log_level, {"AMD_LOG_LEVEL", "Adds to COXA_LOG", "1 or 2 for error, and 3 or more for api too"}},
+    {parse_serialization<&Settings::kernels>,
+     {"AMD_SERIALIZE_KERNEL", "Makes each launch wait for its stream", kValidSerialization}},
+    {parse_serialization<&Settings::copies>,
+     {"AMD_SERIALIZE_COPY", "Makes each copy and fill wait for its stream", kValidSerialization}},
+    {parse_blocking, {"HIP_LAUNCH_BLOCKING", "Makes each launch wait for its kernel", "0 or 1"}},
+    {parse_skip_abort,
+     {"HIP_SKIP_ABORT_ON_GPU_ERROR", "Whether the process outlives a GPU fault; it does by default", "0 or 1"}},
 };
 
 }  // namespace
@@ -201,6 +239,8 @@ Settings Settings::from_environment() {
       settings.error = coxa::format("{}={} is not valid. Use {}.", description.name, in_quotes(raw), description.valid);
     }
   }
+  // LLVM takes minutes there to compile what the interpreter runs in seconds.
+  if (settings.engine == Engine::automatic && under_valgrind()) settings.engine = Engine::interpreter;
   return settings;
 }
 

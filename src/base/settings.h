@@ -26,6 +26,13 @@ struct MachineChoices {
   std::vector<std::string> listed_gpus;  // the driver lists them too, but they run nothing
 };
 
+// Whether the caller waits for its stream before it queues a kind of work, and after.
+struct Serialization {
+  bool before = false, after = false;
+
+  bool operator==(const Serialization&) const = default;
+};
+
 struct Settings {
   // COXA_GPU. Under `automatic` the list is the fallback for a machine with no AMD driver.
   GpuMode gpu_mode = GpuMode::automatic;
@@ -36,11 +43,14 @@ struct Settings {
   std::optional<uint64_t> strict_seed;      // COXA_STRICT
   MachineChoices machine;                   // COXA_MACHINE
   std::optional<InjectedFailures> inject;   // COXA_INJECT
-  bool log_errors = false;                  // COXA_LOG
+  bool log_errors = false;                  // COXA_LOG and AMD_LOG_LEVEL
   bool log_api = false;
   bool log_gpu = false;
   uint32_t hardware_queues = 4;    // GPU_MAX_HW_QUEUES
   uint64_t hidden_free_bytes = 0;  // HIP_HIDDEN_FREE_MEM
+  Serialization kernels;           // AMD_SERIALIZE_KERNEL and HIP_LAUNCH_BLOCKING
+  Serialization copies;            // AMD_SERIALIZE_COPY
+  bool abort_on_fault = false;     // HIP_SKIP_ABORT_ON_GPU_ERROR
 
   // Names the first mistyped setting and its valid values. No device starts while this is set.
   std::string error;

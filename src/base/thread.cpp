@@ -3,6 +3,8 @@
 #include <csignal>
 #include <thread>
 
+#include "base/host_tools.h"
+
 namespace coxa {
 
 // A thread inherits its mask, so it is never open to a signal.
@@ -15,6 +17,7 @@ std::error_code start_detached(const char* name, std::function<void()> body) {
   try {
     std::thread([name, body = std::move(body)] {
       pthread_setname_np(pthread_self(), name);
+      const OwnThread own;
       body();
     }).detach();
   } catch (const std::system_error& error) {

@@ -1,5 +1,6 @@
 #include "graph/user_object.h"
 
+#include "base/host_tools.h"
 #include "graph/graph.h"
 
 namespace coxa::graph {
@@ -18,7 +19,9 @@ void UserObject::change(int64_t references, int64_t holds) {
     if (references_ != 0 || holds_ != 0) return;
   }
   // Only one caller can erase the handle, so the destructor runs once whatever races with it.
-  if (Handles<UserObject>::erase(handle_)) destructor_.function(destructor_.data);
+  if (!Handles<UserObject>::erase(handle_)) return;
+  const InsideProgram inside;
+  destructor_.function(destructor_.data);
 }
 
 void Graph::retain(UserObject& object, unsigned count) {

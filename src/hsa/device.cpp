@@ -71,6 +71,7 @@ void describe_identity(Device& device) {
   device.name = agent_info<Name>(agent, HSA_AMD_AGENT_INFO_PRODUCT_NAME).data();
   const std::string uuid = agent_info<Name>(agent, HSA_AMD_AGENT_INFO_UUID).data();
   device.uuid = uuid.substr(uuid.find('-') + 1);
+  device.driver_node = agent_info<uint32_t>(agent, HSA_AMD_AGENT_INFO_DRIVER_NODE_ID);
   device.revision = agent_info<uint32_t>(agent, HSA_AMD_AGENT_INFO_ASIC_REVISION);
   device.pci_domain = agent_info<uint32_t>(agent, HSA_AMD_AGENT_INFO_DOMAIN);
   device.pci_location = agent_info<uint32_t>(agent, HSA_AMD_AGENT_INFO_BDFID);

@@ -66,8 +66,9 @@ class DeviceState {
 struct Device {
   int index = 0;  // HIP's ordinal
   uint64_t agent = 0;
-  uint64_t host_agent = 0;  // the nearest CPU
-  uint32_t host_node = 0;   // its NUMA node
+  uint64_t host_agent = 0;   // the nearest CPU
+  uint32_t host_node = 0;    // its NUMA node
+  uint32_t driver_node = 0;  // its number in the driver's topology, where CPUs count too
   MemoryPools pools;
   MemoryPools host_pools;
 

@@ -6,28 +6,10 @@
 #include <cstdio>
 #include <map>
 
-#include "base/log.h"
-#include "base/settings.h"
 #include "base/sibling.h"
 #include "hsa/rocr.h"
 
 namespace coxa::hsa {
-
-Result<bool> wants_software_gpu() {
-  const GpuMode mode = settings().gpu_mode;
-  const bool preloaded = dlsym(RTLD_DEFAULT, "coxa_gpu_attach");
-  if (mode == GpuMode::software || (mode == GpuMode::automatic && preloaded)) return true;
-  const Result<bool> driver = has_amd_driver();
-  if (!driver.ok()) {
-    return fail(hipErrorNoDevice,
-                "{}. Get access to it (usually through the group 'render'), or set COXA_GPU=gfx942 for a software GPU.",
-                driver.status().message());
-  }
-  if (*driver) return false;
-  if (mode == GpuMode::hardware) return fail(hipErrorNoDevice, "COXA_GPU=hardware, and there is no AMD driver");
-  report("no AMD GPU driver found; using a software gfx942 (choose with COXA_GPU)");
-  return true;
-}
 
 Status attach_software_gpu() {
   using Attach = const char*(const void* rocr, const void* client);

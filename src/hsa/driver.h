@@ -9,8 +9,6 @@
 
 namespace coxa::hsa {
 
-// Whether the settings, or the lack of a driver, call for the software GPU. It says so if that is a fallback.
-Result<bool> wants_software_gpu();
 // Once ROCR is open, and before it starts.
 Status attach_software_gpu();
 

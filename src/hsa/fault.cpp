@@ -1,6 +1,9 @@
 #include "hsa/fault.h"
 
+#include <cstdlib>
+
 #include "base/log.h"
+#include "base/settings.h"
 #include "hsa/rocr.h"
 #include "hsa/signal.h"
 
@@ -30,6 +33,10 @@ Status watch_for_faults() {
 void report_fault(const Status& failure) {
   static constinit std::atomic_flag reported;
   if (reported.test_and_set()) return;
+  if (settings().abort_on_fault) {
+    report("{}. Aborting, since HIP_SKIP_ABORT_ON_GPU_ERROR is 0.", failure.message());
+    std::abort();
+  }
   report("{}. Every later HIP call in this process fails.", failure.message());
   first_fault.store(new Status(failure), std::memory_order_release);
   Signal::wake_all_sleepers();

@@ -2,8 +2,7 @@
 
 #include <array>
 
-#include <cstdlib>
-#include "base/imports.h"
+#include "hsa/rocr_lifetime.h"
 
 namespace coxa::hsa {
 namespace {
@@ -49,22 +48,11 @@ Status take_functions(const RocmLibrary& library) {
               in_quotes(library.path), missing);
 }
 
-int skip_at_exit(void (*)(void*), void*, void*) { return 0; }
-void skip_delete(void*) {}
-
 }  // namespace
 
 Result<RocmLibrary> open_rocr() {
   RocmLibrary library = TRY(open_rocm_library(std::array{"libhsa-runtime64.so.1"}, take_functions));
-  // ROCR makes its allocators and tables as it needs them, later than the program made its own static objects. So they
-  // would be destroyed first, and be gone when those objects' destructors call HIP.
-  const Redirection keep_statics = {"__cxa_atexit", skip_at_exit};
-  TRY(redirect_imports_at(reinterpret_cast<const void*>(hsa_init), {&keep_statics, 1}));
-  // The few tables that it made as it loaded cannot be spared that, but stay usable if their memory is not freed.
-  std::atexit([] {
-    const Redirection keep_memory[] = {{"_ZdlPv", skip_delete}, {"_ZdlPvm", skip_delete}};
-    (void)redirect_imports_at(reinterpret_cast<const void*>(hsa_init), keep_memory);
-  });
+  TRY(keep_rocr_to_the_end());
   return library;
 }
 

@@ -1,5 +1,7 @@
 #include "hsa/system.h"
 
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <vector>
 
@@ -83,11 +85,13 @@ Result<std::vector<Device>> find_gpus(const RocmLibrary& rocr) {
 // The list holds ordinals or UUID prefixes. As in CUDA, it ends at the first entry that names no device.
 std::vector<Device> keep_visible(const std::vector<Device>& gpus) {
   const char* list = std::getenv("HIP_VISIBLE_DEVICES");
-  if (!list || !*list) list = std::getenv("CUDA_VISIBLE_DEVICES");
-  if (!list || !*list) return gpus;
+  if (!list) list = std::getenv("CUDA_VISIBLE_DEVICES");
+  // Job schedulers set this one to the same numbers as ROCR's, which must not be applied twice.
+  if (!list && !std::getenv("ROCR_VISIBLE_DEVICES")) list = std::getenv("GPU_DEVICE_ORDINAL");
+  if (!list) return gpus;
   std::vector<Device> visible;
   for (std::string entry : split(list, ',')) {
-    std::erase(entry, ' ');
+    std::erase_if(entry, [](char letter) { return letter == ' ' || letter == '"'; });
     const auto named = std::ranges::find_if(gpus, [&](const Device& gpu) {
       return entry == std::to_string(gpu.index) || (entry.size() > 4 && ("GPU-" + gpu.uuid).starts_with(entry));
     });
@@ -99,7 +103,8 @@ std::vector<Device> keep_visible(const std::vector<Device>& gpus) {
 
 Result<RocmLibrary> start_rocr() {
   if (!settings().error.empty()) return fail(hipErrorNoDevice, "{}", settings().error);
-  const bool software = TRY(wants_software_gpu());
+  const bool is_preloaded = dlsym(RTLD_DEFAULT, "coxa_gpu_attach");
+  const bool software = (is_preloaded && settings().gpu_mode != GpuMode::hardware) || TRY(wants_software_gpu());
   const RocmLibrary rocr = TRY(open_rocr());
   SystemReport& found = immortal<SystemReport>();
   found.rocr_path = rocr.path;

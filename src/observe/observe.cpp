@@ -2,19 +2,34 @@
 
 #include <dlfcn.h>
 
+#include <mutex>
+#include <set>
 #include <vector>
 
 namespace coxa::observe {
 
+void set_observing(Observer& observer, bool on) {
+  struct Lists {
+    std::mutex mutex;
+    std::set<std::vector<Observer*>> all;  // threads may still be reading an earlier one
+  };
+  Lists& lists = immortal<Lists>();
+  const std::scoped_lock lock(lists.mutex);
+  std::vector<Observer*> list = observers.load() ? *observers.load() : std::vector<Observer*>();
+  std::erase(list, &observer);
+  if (on) list.push_back(&observer);
+  observers = list.empty() ? nullptr : &*lists.all.insert(list).first;
+}
+
 void start() {
-  auto& all = immortal<std::vector<Observer*>>();
   // The checker lives in the software GPU.
   void* gpu = dlopen("libcoxa-gpu.so", RTLD_NOW | RTLD_NOLOAD);
   if (Checker* checker = gpu ? reinterpret_cast<Checker* (*)()>(dlsym(gpu, "coxa_gpu_checker"))() : nullptr) {
-    memory_observer = all.emplace_back(make_check_observer(*checker));
+    Observer* const observer = make_check_observer(*checker);
+    memory_observer = observer;
+    set_observing(*observer, true);
   }
-  if (is_tracing()) all.push_back(make_trace_observer());
-  observers = all;
+  if (is_tracing()) set_observing(*make_trace_observer(), true);
 }
 
 }  // namespace coxa::observe

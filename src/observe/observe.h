@@ -11,6 +11,9 @@ namespace coxa::observe {
 // Call it once, when ROCR has started and before the runtime makes anything.
 void start();
 
+// Any thread.
+void set_observing(Observer& observer, bool on);
+
 // The two observers, which last as long as the process.
 Observer* make_check_observer(Checker& checker);
 Observer* make_trace_observer();

@@ -12,7 +12,7 @@
 
 #include "base/log.h"
 #include "observe/observe.h"
-#include "stream/timeline.h"
+#include "observe/stopwatch.h"
 
 namespace coxa::observe {
 namespace {
@@ -87,56 +87,36 @@ class TraceObserver final : public Observer {
                   {"stream", timeline.id()},
                   {"thread", gettid()},
                   {"queued", trace::now()}});
-    Work work = {std::move(entry), timestamp(timeline)};
-    const std::scoped_lock lock(mutex_);
-    begun_[gettid()] = std::move(work);
+    stopwatch_.begin(timeline, std::move(entry));
   }
 
   void end_operation(const Frontier& frontier, Timeline& timeline) override {
-    Ref<Marker> end = timestamp(timeline);
-    const std::scoped_lock lock(mutex_);
-    Work work = std::move(begun_.extract(gettid()).mapped());
-    if (!work.start || !end) return;
-    work.entry["after"] = Json::array({std::exchange(numbers_[&frontier], ++last_number_)});
-    work.entry["work"] = last_number_;
-    work.end = std::move(end);
-    unfinished_[timeline.id()].push(std::move(work));
+    stopwatch_.end(timeline, [&](Json& entry) {
+      const std::scoped_lock lock(mutex_);
+      entry["after"] = Json::array({std::exchange(numbers_[&frontier], ++last_number_)});
+      entry["work"] = last_number_;
+    });
   }
 
   // The lines for the links so far, and for the work that has finished. A forked child has none.
   std::string take_lines() {
     if (getpid() != process_) return "";
-    const std::scoped_lock lock(mutex_);
-    for (auto& [timeline, waiting] : unfinished_) {
-      while (!waiting.empty() && waiting.front().end->reached()) {
-        Work work = waiting.pop();
-        work.entry.update({{"start", work.start->time() + clock_offset_}, {"end", work.end->time() + clock_offset_}});
-        unwritten_ += line_of(std::move(work.entry));
-      }
+    std::string lines;
+    for (auto& [entry, start, end] : stopwatch_.take_finished()) {
+      entry.update({{"start", start->time() + clock_offset_}, {"end", end->time() + clock_offset_}});
+      lines += line_of(std::move(entry));
     }
-    std::erase_if(unfinished_, [](const auto& entry) { return entry.second.empty(); });
-    return std::exchange(unwritten_, "");
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(unwritten_, "") + lines;
   }
 
  private:
-  struct Work {
-    Json entry;
-    Ref<Marker> start, end;
-  };
-
-  // Work goes untraced if no marker can be had.
-  static Ref<Marker> timestamp(Timeline& timeline) {
-    Result<Ref<Marker>> marker = timeline.mark_time();
-    return marker.ok() ? *marker : nullptr;
-  }
-
   const pid_t process_ = getpid();
   const uint64_t clock_offset_ = trace::now() - hsa::Signal::now();
+  Stopwatch<Json> stopwatch_;
   std::mutex mutex_;
   uint64_t last_number_ = 0;
   std::unordered_map<const Frontier*, uint64_t> numbers_;
-  std::map<pid_t, Work> begun_;                // by thread
-  std::map<uint64_t, Fifo<Work>> unfinished_;  // by timeline
   std::string unwritten_;
 };
 

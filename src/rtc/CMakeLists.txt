@@ -8,12 +8,11 @@ execute_process(COMMAND "${CMAKE_CXX_COMPILER}" -print-resource-dir
 set(patterns __clang_hip_*.h __stddef_*.h __stdarg_*.h float.h limits.h stdarg.h stdbool.h stddef.h stdint.h)
 list(TRANSFORM patterns PREPEND "${resource_dir}/include/")
 file(GLOB clang_headers ${patterns})
-file(GLOB_RECURSE hip_headers CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/hip/*.h"
-  "${PROJECT_SOURCE_DIR}/include/hip/*.hpp")
+set(hip_headers ${COXA_PUBLISHED_HEADERS})
 
 add_custom_command(OUTPUT header_bundle.s VERBATIM
   COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/bundle_headers.py" header_bundle.s
-    --root "${PROJECT_SOURCE_DIR}" --root "${resource_dir}/include" ${hip_headers} ${clang_headers}
+    --root "${COXA_PREFIX}" --root "${resource_dir}/include" ${hip_headers} ${clang_headers}
   DEPENDS bundle_headers.py ${hip_headers} ${clang_headers})
 add_custom_command(OUTPUT header_bundle.o VERBATIM
   COMMAND "${CMAKE_C_COMPILER}" -c header_bundle.s -o header_bundle.o DEPENDS header_bundle.s)
@@ -23,10 +22,10 @@ add_library(coxa_comgr STATIC comgr_library.cpp)
 target_include_directories(coxa_comgr SYSTEM PUBLIC "$<TARGET_PROPERTY:amd_comgr,INTERFACE_INCLUDE_DIRECTORIES>")
 target_link_libraries(coxa_comgr PUBLIC coxa_base coxa_headers ${CMAKE_DL_LIBS})
 
-add_executable(hiprtc-try-options try_options/main.cpp)
-target_link_libraries(hiprtc-try-options PRIVATE coxa_comgr)
-coxa_ship(hiprtc-try-options)
-set_target_properties(hiprtc-try-options PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${COXA_PREFIX}/libexec")
+add_executable(hiprtc-run-comgr run_comgr/main.cpp)
+target_link_libraries(hiprtc-run-comgr PRIVATE coxa_comgr)
+coxa_ship(hiprtc-run-comgr)
+set_target_properties(hiprtc-run-comgr PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${COXA_PREFIX}/libexec")
 
 add_library(coxa_object_file STATIC object_file.cpp)
 target_include_directories(coxa_object_file SYSTEM PUBLIC "${COXA_LIBELF_HEADERS}")
@@ -36,7 +35,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/(comgr_library|object_file)\\.cpp$")
 add_library(hiprtc SHARED ${sources} header_bundle.o)
 target_link_libraries(hiprtc PUBLIC coxa_headers PRIVATE coxa_comgr coxa_images coxa_object_file)
-add_dependencies(hiprtc hiprtc-try-options)
+add_dependencies(hiprtc hiprtc-run-comgr prefix_headers)
 target_link_options(hiprtc PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map" LINKER:-z,defs)
 set_target_properties(hiprtc PROPERTIES SOVERSION ${COXA_HIP_VERSION_MAJOR} LINK_DEPENDS
   "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

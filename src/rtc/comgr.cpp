@@ -1,5 +1,6 @@
 #include "rtc/comgr.h"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <mutex>
@@ -33,6 +34,56 @@ Words llvm_options_among(const Words& options) {
   return found;
 }
 
+// Whether comgr is known to survive these options, whatever the source. With others, LLVM may end the process, print to
+// its output or load code into it.
+bool are_ordinary(const Words& options) {
+  constexpr std::string_view kWithValue[] = {"-D", "-U", "-I", "-isystem", "-include"};
+  constexpr std::string_view kStarts[] = {"-D", "-U", "-I", "-isystem", "-std=", "--std=", "-ffp-contract="};
+  constexpr std::string_view kWhole[] = {"-O0",
+                                         "-O1",
+                                         "-O2",
+                                         "-O3",
+                                         "-Os",
+                                         "-g",
+                                         "-gline-tables-only",
+                                         "-w",
+                                         "-nogpuinc",
+                                         "-nobuiltininc",
+                                         "-ffast-math",
+                                         "-fno-fast-math",
+                                         "-fgpu-rdc",
+                                         "-fgpu-flush-denormals-to-zero",
+                                         "-munsafe-fp-atomics"};
+  for (size_t i = 0; i < options.size(); ++i) {
+    const std::string_view option = options[i];
+    const bool is_warning = option.starts_with("-W") && option.find(',') == option.npos;
+    if (std::ranges::count(kWithValue, option) != 0) {
+      ++i;
+    } else if (!is_warning && std::ranges::count(kWhole, option) == 0 &&
+               std::ranges::none_of(kStarts, [&](std::string_view start) { return option.starts_with(start); })) {
+      return false;
+    }
+  }
+  return true;
+}
+
+// The same as comgr.run(), in a process of its own.
+Result<ComgrLibrary::Output> run_apart(const ComgrLibrary& comgr, Action action, const std::string& target,
+                                       const std::vector<ComgrLibrary::Input>& inputs, const Words& options) {
+  const Scratch scratch = TRY(Scratch::create());
+  Command command = {.words = {in_prefix("libexec/hiprtc-run-comgr"), scratch.path("product"), comgr.file().path,
+                               target, std::to_string(static_cast<int>(action)), std::to_string(inputs.size())},
+                     .product = "product"};
+  for (const auto& [name, bytes] : inputs) {
+    TRY(scratch.write(name, bytes));
+    command.words.push_back(scratch.path(name));
+  }
+  command.words.insert(command.words.end(), options.begin(), options.end());
+  ComgrLibrary::Output output;
+  output.product = TRY(run_program(command, scratch, output.log));
+  return output;
+}
+
 }  // namespace
 
 const Result<ComgrLibrary>& process_comgr() {
@@ -64,13 +115,11 @@ Status try_llvm_options(const ComgrLibrary& comgr, const std::string& target, co
   const std::scoped_lock lock(accepted.mutex);
   if (accepted.lists.contains(tried)) return {};
 
-  const Scratch scratch = TRY(Scratch::create());
-  Command command = {
-      .words = {in_prefix("libexec/hiprtc-try-options"), scratch.path("accepted"), comgr.file().path, target},
-      .product = "accepted"};
-  command.words.insert(command.words.end(), tried.begin(), tried.end());
-  std::string said;
-  if (TRY(run_program(command, scratch, said)).empty()) {
+  // No pass runs, so that options which write files, such as -ir-dump-directory, write none for this empty program.
+  Words trial = tried;
+  trial.insert(trial.end(), {"-nogpuinc", "-nogpulib", "-Xclang", "-disable-llvm-passes"});
+  const auto [product, said] = TRY(run_apart(comgr, Action::compile_alone, target, {{"empty.hip", "\n"}}, trial));
+  if (product.empty()) {
     return fail(HIPRTC_ERROR_INVALID_OPTION, "comgr's LLVM rejects the options {}: {}", in_quotes(join(tried, " ")),
                 said.substr(0, said.find('\n')));
   }
@@ -80,7 +129,8 @@ Status try_llvm_options(const ComgrLibrary& comgr, const std::string& target, co
 
 Result<std::string> ComgrToolchain::run(Action action, const std::vector<ComgrLibrary::Input>& inputs,
                                         const Words& options) {
-  ComgrLibrary::Output output = TRY(comgr_.run(action, target(), inputs, options));
+  ComgrLibrary::Output output = TRY(are_ordinary(options) ? comgr_.run(action, target(), inputs, options)
+                                                          : run_apart(comgr_, action, target(), inputs, options));
   return conclude(std::move(output.product), output.log);
 }
 

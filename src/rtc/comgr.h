@@ -1,4 +1,4 @@
-// The toolchain inside the process: comgr, and what it can be trusted with.
+// comgr as a toolchain, and what it can be trusted with inside the process.
 #pragma once
 
 #include "rtc/comgr_library.h"
@@ -12,7 +12,7 @@ const Result<ComgrLibrary>& process_comgr();
 // The major version of the LLVM inside it. Any thread.
 Result<int> llvm_version_of(const ComgrLibrary& comgr);
 
-// LLVM ends the process when it meets an -mllvm option that it does not know, so a small program meets them first.
+// Fails if its LLVM does not know one of the -mllvm options.
 Status try_llvm_options(const ComgrLibrary& comgr, const std::string& target, const Words& options);
 
 class ComgrToolchain : public Toolchain {

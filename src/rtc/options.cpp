@@ -78,7 +78,7 @@ Result<Options> Options::parse(std::span<const char* const> given) {
       options.built_in_headers = false;
     } else if (option == "--coxa-show-toolchain") {
       options.shows_toolchain = true;
-    } else if (!option.empty() && option != "-hip-pch") {  // AMD's library accepts and ignores that one
+    } else if (!option.empty() && option != "-hip-pch" && !option.starts_with("-parallel-jobs=")) {  // AMD's own
       options.clang.emplace_back(option);
     }
   }

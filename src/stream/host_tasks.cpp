@@ -1,6 +1,7 @@
 // A stream's work on the host, which takes turns with the device's.
 #include "stream/host_tasks.h"
 
+#include "base/host_tools.h"
 #include "hsa/fault.h"
 #include "hsa/system.h"
 #include "stream/state.h"
@@ -17,8 +18,10 @@ constinit thread_local RunningTask running;
 
 // The program's function may tell any thread how far its stream has got.
 void run_for_program(const auto& function) {
-  if (observed()) Frontier::host().follow(*Frontier::Scope::innermost());
-  function(hsa::health());
+  if (const Frontier* task = Frontier::Scope::innermost()) Frontier::host().follow(*task);
+  const Status health = hsa::health();
+  const InsideProgram inside;
+  function(health);
 }
 
 void run_on_worker_after(const Ref<Marker>& marker, std::function<void()> task) {

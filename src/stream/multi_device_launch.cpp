@@ -44,6 +44,9 @@ Status launch_together(std::span<DeviceLaunch> parts, bool meet_before, bool mee
     ++grids.index;
     grids.threads_before += launch.block_count() * launch.block_threads();
   }
+  for (const DeviceLaunch& part : parts) {
+    if (settings().kernels.after) TRY(part.stream->timeline().synchronize());
+  }
   return meet_after ? meet(parts) : Status();
 }
 

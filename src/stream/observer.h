@@ -4,6 +4,9 @@
 // call here costs one predictable branch.
 #pragma once
 
+#include <atomic>
+#include <vector>
+
 #include "memory/observer.h"
 #include "stream/operation.h"
 
@@ -40,15 +43,18 @@ class Observer : public MemoryObserver {
   ~Observer() = default;
 };
 
-// Set before the runtime has a device, and never changed.
-inline constinit std::span<Observer* const> observers;
+// Null if there is none. A list is never changed or freed. Those that follow frontiers are in every list from before
+// the runtime has a device; a tracer comes and goes at any time.
+inline constinit std::atomic<const std::vector<Observer*>*> observers = nullptr;
 
-inline bool observed() { return __builtin_expect(!observers.empty(), false); }
+inline bool observed() { return __builtin_expect(observers.load(std::memory_order_relaxed) != nullptr, false); }
 
 template <class... Parameters, class... Arguments>
 void notify(void (Observer::*event)(Parameters...), Arguments&&... arguments) {
   if (!observed()) return;
-  for (Observer* observer : observers) (observer->*event)(arguments...);
+  if (const std::vector<Observer*>* all = observers.load(std::memory_order_acquire)) {
+    for (Observer* observer : *all) (observer->*event)(arguments...);
+  }
 }
 
 // Stands for some work and all that comes before it, at first none. Observers know it by its address.

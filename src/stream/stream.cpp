@@ -8,10 +8,20 @@ namespace {
 Status submit_to(Stream& stream, const Launch& launch) { return stream.dispatch(launch); }
 Status submit_to(Stream& stream, const HostCall& call) { return stream.call_program(call); }
 
+// The grids of one launch on several devices wait for each other, so all must be queued first.
+Serialization serialization_of(const Operation& operation) {
+  if (const auto* launch = std::get_if<Launch>(&operation))
+    return launch->multi_grid ? Serialization() : settings().kernels;
+  const bool moves_bytes = std::holds_alternative<Copy>(operation) || std::holds_alternative<Fill>(operation);
+  return moves_bytes ? settings().copies : Serialization();
+}
+
 }  // namespace
 
 Stream::Stream(const Device& device, Kind kind, hsa::QueueOptions options, hsa::Queue* own)
-    : kind_(kind), timeline_(make_ref<Timeline>(device, std::move(options), kind == Kind::blocking, own)) {}
+    : kind_(kind),
+      may_serialize_(settings().kernels != Serialization() || settings().copies != Serialization()),
+      timeline_(make_ref<Timeline>(device, std::move(options), kind == Kind::blocking, own)) {}
 
 Stream& Stream::null(const Device& device) { return *device.state<StreamState>().null_stream; }
 
@@ -23,7 +33,12 @@ Status Stream::submit(const Operation& operation) {
 
 Status Stream::run(const Operation& operation) {
   const auto enqueue = [&] { return std::visit([&](const auto& each) { return submit_to(*this, each); }, operation); };
-  return as_work([&] { return observed() ? timeline_->observe(operation, enqueue) : enqueue(); });
+  const auto work = [&] {
+    return as_work([&] { return observed() ? timeline_->observe(operation, enqueue) : enqueue(); });
+  };
+  if (may_serialize_) [[unlikely]]
+    return serialized(serialization_of(operation), std::function<Status()>(work));
+  return work();
 }
 
 Status Stream::dispatch(const Launch& launch, std::span<const RefCounted* const> keep) {

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "base/handles.h"
+#include "base/settings.h"
 #include "stream/operation.h"
 #include "stream/timeline.h"
 
@@ -61,6 +62,13 @@ class Stream : public RefCounted {
     end_work();
     return status;
   }
+  // Calls `enqueue` between the waits that a setting asks for.
+  template <class Enqueue>
+  Status serialized(Serialization waits, Enqueue enqueue) {
+    if (waits.before) TRY(timeline_->synchronize());
+    TRY(enqueue());
+    return waits.after ? timeline_->synchronize() : Status();
+  }
   // For a stream that nobody will wait on again. It leaves any capture, and retires unasked.
   void close();
   // Drops what its work so far has retained, once that is done.
@@ -114,6 +122,7 @@ class Stream : public RefCounted {
   void end_work();
 
   const Kind kind_;
+  const bool may_serialize_;
   const Ref<Timeline> timeline_;
   std::atomic<uint64_t> null_work_seen_ = 0;
 

@@ -18,11 +18,11 @@ INCLUDES = {
 RUNTIME = ["base", "hsa", "memory", "library", "stream", "graph", "observe", "api"]
 GPU_FOLDERS = "isa isa/definitions isa/generator compiler cpu interpreter jit jit/backend device check queue driver"
 SOFTWARE_GPU = ["base"] + ["softgpu/" + name for name in GPU_FOLDERS.split()]
-HIPRTC = ["base", "library", "rtc"]
+SMALL_LIBRARIES = ["base", "library", "rtc", "rocm_core"]
 
 
 def layer_of(path: Path) -> str:
-    return next(str(folder) for folder in path.parents if str(folder) in RUNTIME + SOFTWARE_GPU + HIPRTC)
+    return next(str(folder) for folder in path.parents if str(folder) in RUNTIME + SOFTWARE_GPU + SMALL_LIBRARIES)
 
 
 class Layers(unittest.TestCase):
@@ -30,7 +30,7 @@ class Layers(unittest.TestCase):
         self.assertGreater(len(FILES), 300)
         for path, included in INCLUDES.items():
             own = layer_of(path)
-            order = next(order for order in (RUNTIME, SOFTWARE_GPU, HIPRTC) if own in order)
+            order = next(order for order in (RUNTIME, SOFTWARE_GPU, SMALL_LIBRARIES) if own in order)
             for header in included:
                 with self.subTest(file=path, includes=header):
                     self.assertIn(layer_of(header), order[: order.index(own) + 1])

@@ -12,10 +12,11 @@ namespace {
 std::string settings_help() {
   std::string text = "Settings, as environment variables:\n";
   for (const auto& [name, meaning, valid] : setting_descriptions())
-    text += format("  {:<22}{}\n{:24}{}\n", name, meaning, "", valid);
+    text += format("  {:<29}{}\n{:31}{}\n", name, meaning, "", valid);
   return text +
-         "  HIP_VISIBLE_DEVICES   The GPUs that HIP shows, by number, separated by commas\n"
-         "  ROCR_VISIBLE_DEVICES  The same for ROCR, which applies it first\n";
+         "  HIP_VISIBLE_DEVICES          The GPUs that HIP shows, by number, separated by commas\n"
+         "  GPU_DEVICE_ORDINAL           The same, if no other list is set\n"
+         "  ROCR_VISIBLE_DEVICES         The same for ROCR, which applies it first\n";
 }
 
 // Prints what CLI11 has to say. The settings follow its help unwrapped, to keep their columns.

@@ -47,11 +47,17 @@ std::string translate(const std::string& option) {
   constexpr std::string_view kOldTarget = "--amdgpu-target=";
   if (option.starts_with(kOldTarget)) return "--offload-arch=" + option.substr(kOldTarget.size());
   if (option == "--genco") return "--cuda-device-only";
-  if (option == "-use_fast_math") return "-DHIP_FAST_MATH";
+  if (option == "-use_fast_math" || option == "--use_fast_math") return "-DHIP_FAST_MATH";
   if (option.starts_with("--hipcc-") || option.starts_with("-parallel-jobs=") ||
-      is_one_of(option, {"-use-staticlib", "-use-sharedlib"}))
+      is_one_of(option, {"-use-staticlib", "-use-sharedlib", "-famd-opt", "-fno-amd-opt"}))
     return "";
   return option;
+}
+
+// Options of two words that only AMD's clang knows, and that change no result.
+bool is_amds_pair(std::string_view option, std::string_view value) {
+  if (option == "-mllvm") return value.find("-amdgpu-coerce-illegal-types") <= 1;
+  return option == "-parallel-jobs" || (option == "-Xclang" && value == "-fallow-half-arguments-and-returns");
 }
 
 // The GPUs that are present. Code built where there is none is for the software GPU.
@@ -80,15 +86,16 @@ class Request {
         named_language_ = arguments[++i];
       } else if (word.starts_with("-x") && word.size() > 2) {
         named_language_ = word.substr(2);
-      } else if (word == "-Xclang" && has_next && arguments[i + 1] == "-fallow-half-arguments-and-returns") {
-        ++i;  // always so in clang, which has dropped the option; AMD's keeps it
+      } else if (has_next && is_amds_pair(word, arguments[i + 1])) {
+        ++i;
       } else if (takes_value(word) && has_next) {
+        without_runtime_ |= word == "-target" && arguments[i + 1].starts_with("amdgcn");
         append(words, {word, arguments[++i]});
       } else if (word.starts_with("--offload-arch=")) {
         // AMD's hipcc goes through a shell, so build scripts pass several of these as one word.
         for (const std::string& option : split_words(word)) TRY(add_option(option));
       } else if (word.starts_with('-') && word != "-") {
-        TRY(add_option(driver_ == Driver::hipcc ? translate(word) : word));
+        TRY(add_option(translate(word)));
       } else if (!word.empty()) {
         add_input(word);
       }
@@ -102,6 +109,7 @@ class Request {
   bool compiles() const { return has_source_; }
   bool lacks_targets() const { return !has_targets_ && (has_hip_source_ || (links() && relocatable_device_code_)); }
   bool leaves_device_code_to_others() const { return host_only_ && has_hip_source_ && !relocatable_device_code_; }
+  bool chooses_gcc() const { return chooses_gcc_; }
   bool targets_spirv() const { return targets_spirv_; }
   bool lacks_optimisation_level() const { return !has_optimisation_level_; }
 
@@ -114,10 +122,13 @@ class Request {
     has_targets_ |= option.starts_with("--offload-arch=") || option.starts_with("--cuda-gpu-arch=");
     targets_spirv_ |= option.starts_with("--offload-arch=") && option.find("amdgcnspirv") != std::string::npos;
     has_optimisation_level_ |= option.starts_with("-O");
+    chooses_gcc_ |= option.starts_with("--gcc-toolchain=");
     relocatable_device_code_ |= option == "-fgpu-rdc";
     openmp_ |= is_one_of(option, {"-fopenmp", "-fopenmp=libomp"});
     host_only_ |= is_one_of(option, {"--cuda-host-only", "--offload-host-only"});
-    without_runtime_ |= is_one_of(option, {"-no-hip-rt", "-r", "-static", "-nostdlib", "--emit-static-lib"});
+    without_runtime_ |=
+        is_one_of(option, {"-no-hip-rt", "-r", "-static", "-static-pie", "-nostdlib", "--emit-static-lib"}) ||
+        option.starts_with("--target=amdgcn");
     stops_early_ |= stops_before_linking(option);
     words.push_back(std::move(option));
     return {};
@@ -137,7 +148,7 @@ class Request {
   Driver driver_;
   std::string named_language_ = "none";    // by the user's latest -x
   std::string current_language_ = "none";  // by the latest -x in `words`
-  bool has_input_ = false, has_source_ = false, has_hip_source_ = false;
+  bool has_input_ = false, has_source_ = false, has_hip_source_ = false, chooses_gcc_ = false;
   bool has_targets_ = false, targets_spirv_ = false, has_optimisation_level_ = false, openmp_ = false;
   bool relocatable_device_code_ = false, stops_early_ = false, without_runtime_ = false, host_only_ = false;
 };
@@ -205,13 +216,16 @@ Result<Words> clang_command(Driver driver, const Words& arguments) {
     append(defaults, {"-fuse-cuid=none", "-include", "hip/device/external_bundle.h"});
 
   Words command = {clang_folder() + (driver == Driver::clang ? "/clang" : "/clang++")};
+  // The configuration names the prefix's GCC, in a way that would win.
+  if (request.chooses_gcc() && clang_folder() == own_clang_folder()) command.emplace_back("--no-default-config");
   append_quietly(command, defaults);
   append(command, request.words);
   if (request.links()) append_quietly(command, link_flags());
   if (request.links_openmp()) append_quietly(command, library_flags(prefix() + "/llvm/lib"));
-  // Makefiles written for HIP 6 count on HIPRTC coming with the runtime.
-  if (is_hipcc && request.links_runtime())
-    append_quietly(command, {"-Wl,--push-state,--as-needed,-lhiprtc,--pop-state"});
+  // Makefiles written for HIP 6 count on HIPRTC coming with the runtime, and build systems' probes for a GPU name
+  // neither.
+  if (request.links_runtime())
+    append_quietly(command, {"-Wl,--push-state,--as-needed,-lhiprtc,-lamdhip64,--pop-state"});
   return command;
 }
 

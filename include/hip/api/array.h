@@ -3,7 +3,7 @@
 
 #include <hip/api/copy.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 #define hipArrayDefault 0x0
 #define hipArrayLayered 0x1
@@ -120,7 +120,8 @@ typedef struct hipArrayMapInfo {
 HIP_PUBLIC_API hipChannelFormatDesc hipCreateChannelDesc(int x, int y, int z, int w, hipChannelFormatKind kind);
 
 HIP_PUBLIC_API hipError_t hipMallocArray(hipArray_t* array, const hipChannelFormatDesc* format, size_t width,
-                                         size_t height HIP_DEFAULT(0), unsigned int flags HIP_DEFAULT(hipArrayDefault));
+                                         size_t height __COXA_DEFAULT(0),
+                                         unsigned int flags __COXA_DEFAULT(hipArrayDefault));
 HIP_PUBLIC_API hipError_t hipMalloc3DArray(hipArray_t* array, const hipChannelFormatDesc* format, hipExtent extent,
                                            unsigned int flags);
 HIP_PUBLIC_API hipError_t hipArrayCreate(hipArray_t* array, const HIP_ARRAY_DESCRIPTOR* desc);
@@ -139,7 +140,7 @@ HIP_PUBLIC_API hipError_t hipArrayGetMemoryRequirements(hipArrayMemoryRequiremen
 
 HIP_PUBLIC_API hipError_t hipMallocMipmappedArray(hipMipmappedArray_t* mipmap, const hipChannelFormatDesc* format,
                                                   hipExtent extent, unsigned int levels,
-                                                  unsigned int flags HIP_DEFAULT(0));
+                                                  unsigned int flags __COXA_DEFAULT(0));
 HIP_PUBLIC_API hipError_t hipMipmappedArrayCreate(hipMipmappedArray_t* mipmap, HIP_ARRAY3D_DESCRIPTOR* desc,
                                                   unsigned int levels);
 HIP_PUBLIC_API hipError_t hipFreeMipmappedArray(hipMipmappedArray_t mipmap);
@@ -159,12 +160,12 @@ HIP_PUBLIC_API hipError_t hipMemcpy2DToArray(hipArray_t dst, size_t x, size_t y,
                                              size_t width, size_t height, hipMemcpyKind kind);
 HIP_PUBLIC_API hipError_t hipMemcpy2DToArrayAsync(hipArray_t dst, size_t x, size_t y, const void* src, size_t srcPitch,
                                                   size_t width, size_t height, hipMemcpyKind kind,
-                                                  hipStream_t stream HIP_DEFAULT(nullptr));
+                                                  hipStream_t stream __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipMemcpy2DFromArray(void* dst, size_t dstPitch, hipArray_const_t src, size_t x, size_t y,
                                                size_t width, size_t height, hipMemcpyKind kind);
 HIP_PUBLIC_API hipError_t hipMemcpy2DFromArrayAsync(void* dst, size_t dstPitch, hipArray_const_t src, size_t x,
                                                     size_t y, size_t width, size_t height, hipMemcpyKind kind,
-                                                    hipStream_t stream HIP_DEFAULT(nullptr));
+                                                    hipStream_t stream __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipMemcpy2DArrayToArray(hipArray_t dst, size_t dstX, size_t dstY, hipArray_const_t src,
                                                   size_t srcX, size_t srcY, size_t width, size_t height,
                                                   hipMemcpyKind kind);
@@ -179,4 +180,4 @@ HIP_PUBLIC_API hipError_t hipMemcpyAtoD(hipDeviceptr_t dst, hipArray_t src, size
 HIP_PUBLIC_API hipError_t hipMemcpyAtoA(hipArray_t dst, size_t dstOffset, hipArray_t src, size_t srcOffset,
                                         size_t bytes);
 
-HIP_END_DECLS
+__COXA_END_DECLS

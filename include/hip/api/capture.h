@@ -4,7 +4,7 @@
 #include <hip/api/graph.h>
 #include <hip/api/graph_nodes.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 // Which threads may not make calls that are unsafe under capture, such as hipMalloc: all, the capturing one, or none.
 typedef enum hipStreamCaptureMode {
@@ -59,11 +59,12 @@ HIP_PUBLIC_API hipError_t hipStreamGetCaptureInfo(hipStream_t stream, hipStreamC
 // The dependencies are those that the next captured node will get. The array is valid until the next call on the
 // stream.
 HIP_PUBLIC_API hipError_t hipStreamGetCaptureInfo_v2(hipStream_t stream, hipStreamCaptureStatus* status,
-                                                     unsigned long long* id HIP_DEFAULT(nullptr),
-                                                     hipGraph_t* graph HIP_DEFAULT(nullptr),
-                                                     const hipGraphNode_t** dependencies HIP_DEFAULT(nullptr),
-                                                     size_t* dependencyCount HIP_DEFAULT(nullptr));
+                                                     unsigned long long* id __COXA_DEFAULT(nullptr),
+                                                     hipGraph_t* graph __COXA_DEFAULT(nullptr),
+                                                     const hipGraphNode_t** dependencies __COXA_DEFAULT(nullptr),
+                                                     size_t* dependencyCount __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipStreamUpdateCaptureDependencies(hipStream_t stream, hipGraphNode_t* dependencies,
-                                                             size_t dependencyCount, unsigned int flags HIP_DEFAULT(0));
+                                                             size_t dependencyCount,
+                                                             unsigned int flags __COXA_DEFAULT(0));
 
-HIP_END_DECLS
+__COXA_END_DECLS

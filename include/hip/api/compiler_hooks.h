@@ -5,11 +5,11 @@
 #include <hip/api/error.h>
 #include <hip/api/handles.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 // kernel<<<...>>>(...) pushes its configuration, and the kernel's host stub pops it and calls hipLaunchKernel.
-HIP_PUBLIC_API hipError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t sharedBytes HIP_DEFAULT(0),
-                                                     hipStream_t stream HIP_DEFAULT(nullptr));
+HIP_PUBLIC_API hipError_t __hipPushCallConfiguration(dim3 grid, dim3 block, size_t sharedBytes __COXA_DEFAULT(0),
+                                                     hipStream_t stream __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t __hipPopCallConfiguration(dim3* grid, dim3* block, size_t* sharedBytes, hipStream_t* stream);
 
 // Called by each translation unit's constructor and destructor. Programs that call these by hand declare them in
@@ -35,4 +35,4 @@ HIP_PUBLIC_API float __gnu_h2f_ieee(unsigned short half);
 HIP_PUBLIC_API unsigned short __gnu_f2h_ieee(float value);
 #endif
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -3,7 +3,7 @@
 
 #include <hip/api/device.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 HIP_PUBLIC_API hipError_t hipCtxCreate(hipCtx_t* context, unsigned int flags, hipDevice_t device);
 HIP_PUBLIC_API hipError_t hipCtxDestroy(hipCtx_t context);
@@ -31,4 +31,4 @@ HIP_PUBLIC_API hipError_t hipDevicePrimaryCtxReset(hipDevice_t device);
 HIP_PUBLIC_API hipError_t hipDevicePrimaryCtxGetState(hipDevice_t device, unsigned int* flags, int* active);
 HIP_PUBLIC_API hipError_t hipDevicePrimaryCtxSetFlags(hipDevice_t device, unsigned int flags);
 
-HIP_END_DECLS
+__COXA_END_DECLS

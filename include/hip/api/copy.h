@@ -4,7 +4,7 @@
 #include <hip/api/error.h>
 #include <hip/api/memory_types.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 typedef enum hipMemcpyKind {
   hipMemcpyHostToHost = 0,
@@ -79,7 +79,7 @@ typedef struct HIP_MEMCPY3D {
 // A form without Async uses the null stream, and returns when the host may use its side of the copy again.
 HIP_PUBLIC_API hipError_t hipMemcpy(void* dst, const void* src, size_t bytes, hipMemcpyKind kind);
 HIP_PUBLIC_API hipError_t hipMemcpyAsync(void* dst, const void* src, size_t bytes, hipMemcpyKind kind,
-                                         hipStream_t stream HIP_DEFAULT(nullptr));
+                                         hipStream_t stream __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipMemcpyWithStream(void* dst, const void* src, size_t bytes, hipMemcpyKind kind,
                                               hipStream_t stream);
 HIP_PUBLIC_API hipError_t hipMemcpyHtoD(hipDeviceptr_t dst, const void* src, size_t bytes);
@@ -90,32 +90,34 @@ HIP_PUBLIC_API hipError_t hipMemcpyDtoD(hipDeviceptr_t dst, hipDeviceptr_t src, 
 HIP_PUBLIC_API hipError_t hipMemcpyDtoDAsync(hipDeviceptr_t dst, hipDeviceptr_t src, size_t bytes, hipStream_t stream);
 HIP_PUBLIC_API hipError_t hipMemcpyPeer(void* dst, int dstDevice, const void* src, int srcDevice, size_t bytes);
 HIP_PUBLIC_API hipError_t hipMemcpyPeerAsync(void* dst, int dstDevice, const void* src, int srcDevice, size_t bytes,
-                                             hipStream_t stream HIP_DEFAULT(nullptr));
+                                             hipStream_t stream __COXA_DEFAULT(nullptr));
 
 HIP_PUBLIC_API hipError_t hipMemcpyToSymbol(const void* symbol, const void* src, size_t bytes,
-                                            size_t offset HIP_DEFAULT(0),
-                                            hipMemcpyKind kind HIP_DEFAULT(hipMemcpyHostToDevice));
+                                            size_t offset __COXA_DEFAULT(0),
+                                            hipMemcpyKind kind __COXA_DEFAULT(hipMemcpyHostToDevice));
 HIP_PUBLIC_API hipError_t hipMemcpyToSymbolAsync(const void* symbol, const void* src, size_t bytes, size_t offset,
-                                                 hipMemcpyKind kind, hipStream_t stream HIP_DEFAULT(nullptr));
-HIP_PUBLIC_API hipError_t hipMemcpyFromSymbol(void* dst, const void* symbol, size_t bytes, size_t offset HIP_DEFAULT(0),
-                                              hipMemcpyKind kind HIP_DEFAULT(hipMemcpyDeviceToHost));
+                                                 hipMemcpyKind kind, hipStream_t stream __COXA_DEFAULT(nullptr));
+HIP_PUBLIC_API hipError_t hipMemcpyFromSymbol(void* dst, const void* symbol, size_t bytes,
+                                              size_t offset __COXA_DEFAULT(0),
+                                              hipMemcpyKind kind __COXA_DEFAULT(hipMemcpyDeviceToHost));
 HIP_PUBLIC_API hipError_t hipMemcpyFromSymbolAsync(void* dst, const void* symbol, size_t bytes, size_t offset,
-                                                   hipMemcpyKind kind, hipStream_t stream HIP_DEFAULT(nullptr));
+                                                   hipMemcpyKind kind, hipStream_t stream __COXA_DEFAULT(nullptr));
 
 // Pitches and widths are in bytes.
 HIP_PUBLIC_API hipError_t hipMemcpy2D(void* dst, size_t dstPitch, const void* src, size_t srcPitch, size_t width,
                                       size_t height, hipMemcpyKind kind);
 HIP_PUBLIC_API hipError_t hipMemcpy2DAsync(void* dst, size_t dstPitch, const void* src, size_t srcPitch, size_t width,
-                                           size_t height, hipMemcpyKind kind, hipStream_t stream HIP_DEFAULT(nullptr));
+                                           size_t height, hipMemcpyKind kind,
+                                           hipStream_t stream __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipMemcpyParam2D(const hip_Memcpy2D* copy);
-HIP_PUBLIC_API hipError_t hipMemcpyParam2DAsync(const hip_Memcpy2D* copy, hipStream_t stream HIP_DEFAULT(nullptr));
+HIP_PUBLIC_API hipError_t hipMemcpyParam2DAsync(const hip_Memcpy2D* copy, hipStream_t stream __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipDrvMemcpy2DUnaligned(const hip_Memcpy2D* copy);
 
 HIP_PUBLIC_API hipError_t hipMemcpy3D(const hipMemcpy3DParms* copy);
-HIP_PUBLIC_API hipError_t hipMemcpy3DAsync(const hipMemcpy3DParms* copy, hipStream_t stream HIP_DEFAULT(nullptr));
+HIP_PUBLIC_API hipError_t hipMemcpy3DAsync(const hipMemcpy3DParms* copy, hipStream_t stream __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipMemcpy3DPeer(hipMemcpy3DPeerParms* copy);
-HIP_PUBLIC_API hipError_t hipMemcpy3DPeerAsync(hipMemcpy3DPeerParms* copy, hipStream_t stream HIP_DEFAULT(nullptr));
+HIP_PUBLIC_API hipError_t hipMemcpy3DPeerAsync(hipMemcpy3DPeerParms* copy, hipStream_t stream __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipDrvMemcpy3D(const HIP_MEMCPY3D* copy);
 HIP_PUBLIC_API hipError_t hipDrvMemcpy3DAsync(const HIP_MEMCPY3D* copy, hipStream_t stream);
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -4,7 +4,7 @@
 #include <hip/api/error.h>
 #include <hip/api/memory_types.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 typedef enum hipMemcpyFlags {
   hipMemcpyFlagDefault = 0x0,
@@ -113,12 +113,12 @@ typedef struct hipMemcpy3DBatchOp {
 HIP_PUBLIC_API hipError_t hipMemcpyBatchAsync(void** dsts, void** srcs, size_t* sizes, size_t count,
                                               hipMemcpyAttributes* attributes, size_t* firstCopies,
                                               size_t attributeCount, size_t* failed,
-                                              hipStream_t stream HIP_DEFAULT(nullptr));
+                                              hipStream_t stream __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipExtMemcpyBatchAsync(void** dsts, void** srcs, size_t* sizes, size_t* dstSizes,
                                                  hipExtMemcpyWait* waits, hipExtMemcpySignal* signals, size_t count,
                                                  hipExtMemcpyAttributes* attributes, size_t* firstCopies,
-                                                 size_t attributeCount, hipStream_t stream HIP_DEFAULT(nullptr));
+                                                 size_t attributeCount, hipStream_t stream __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipMemcpy3DBatchAsync(size_t count, hipMemcpy3DBatchOp* copies, size_t* failed,
-                                                unsigned long long flags, hipStream_t stream HIP_DEFAULT(nullptr));
+                                                unsigned long long flags, hipStream_t stream __COXA_DEFAULT(nullptr));
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -3,7 +3,7 @@
 
 #include <hip/api/device_properties.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 // How a host thread waits for the device.
 #define hipDeviceScheduleAuto 0x0
@@ -14,7 +14,9 @@ HIP_BEGIN_DECLS
 #define hipDeviceMapHost 0x8
 #define hipDeviceLmemResizeToMax 0x10
 
+#ifndef hipInitDeviceFlagsAreValid
 #define hipInitDeviceFlagsAreValid 0x1
+#endif
 
 #define hipCpuDeviceId (-1)
 #define hipInvalidDeviceId (-2)
@@ -111,4 +113,4 @@ HIP_PUBLIC_API hipError_t hipDeviceGetP2PAttribute(int* value, hipDeviceP2PAttr 
                                                    int dstDevice);
 HIP_PUBLIC_API hipError_t hipExtGetLinkTypeAndHopCount(int device, int peer, uint32_t* linkType, uint32_t* hopCount);
 
-HIP_END_DECLS
+__COXA_END_DECLS

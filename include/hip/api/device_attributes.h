@@ -3,7 +3,7 @@
 
 #include <hip/api/error.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 typedef enum hipDeviceAttribute_t {
   // Those that CUDA has too.
@@ -163,4 +163,4 @@ typedef enum hipGPUDirectRDMAWritesOrdering {
 // The two Hdp attributes are addresses: for them, value must have room for a pointer.
 HIP_PUBLIC_API hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int device);
 
-HIP_END_DECLS
+__COXA_END_DECLS

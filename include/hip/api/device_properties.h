@@ -4,7 +4,7 @@
 #include <hip/api/error.h>
 #include <hip/api/handles.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 typedef struct hipUUID_t {
   char bytes[16];
@@ -200,4 +200,4 @@ HIP_PUBLIC_API hipError_t hipChooseDevice(int* device, const hipDeviceProp_tR000
 #define hipChooseDevice hipChooseDeviceR0600
 #endif
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -4,7 +4,7 @@
 #include <hip/api/error.h>
 #include <hip/api/handles.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 #define HIP_GET_PROC_ADDRESS_DEFAULT 0x0
 #define HIP_GET_PROC_ADDRESS_LEGACY_STREAM 0x1
@@ -33,8 +33,8 @@ HIP_PUBLIC_API hipError_t hipRuntimeGetVersion(int* version);
 
 // version is 100 * major + minor, and chooses among the revisions of a function.
 HIP_PUBLIC_API hipError_t hipGetProcAddress(const char* symbol, void** function, int version, uint64_t flags,
-                                            hipDriverProcAddressQueryResult* status HIP_DEFAULT(nullptr));
+                                            hipDriverProcAddressQueryResult* status __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipGetDriverEntryPoint(const char* symbol, void** function, unsigned long long flags,
-                                                 hipDriverEntryPointQueryResult* status HIP_DEFAULT(nullptr));
+                                                 hipDriverEntryPointQueryResult* status __COXA_DEFAULT(nullptr));
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -3,7 +3,7 @@
 
 #include <hip/hip_common.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 #if defined(__cplusplus) && __cplusplus >= 201703L
 #define __HIP_NODISCARD [[nodiscard]]
@@ -128,4 +128,4 @@ HIP_PUBLIC_API const char* hipGetErrorString(hipError_t error);
 HIP_PUBLIC_API hipError_t hipDrvGetErrorName(hipError_t error, const char** name);
 HIP_PUBLIC_API hipError_t hipDrvGetErrorString(hipError_t error, const char** text);
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -4,7 +4,7 @@
 #include <hip/api/error.h>
 #include <hip/api/handles.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 #define hipEventDefault 0x0
 #define hipEventBlockingSync 0x1
@@ -25,15 +25,16 @@ HIP_PUBLIC_API hipError_t hipEventCreate(hipEvent_t* event);
 HIP_PUBLIC_API hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned int flags);
 HIP_PUBLIC_API hipError_t hipEventDestroy(hipEvent_t event);
 
-HIP_PUBLIC_API hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream HIP_DEFAULT(nullptr));
-HIP_PUBLIC_API hipError_t hipEventRecordWithFlags(hipEvent_t event, hipStream_t stream HIP_DEFAULT(nullptr),
-                                                  unsigned int flags HIP_DEFAULT(0));
+HIP_PUBLIC_API hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream __COXA_DEFAULT(nullptr));
+HIP_PUBLIC_API hipError_t hipEventRecordWithFlags(hipEvent_t event, hipStream_t stream __COXA_DEFAULT(nullptr),
+                                                  unsigned int flags __COXA_DEFAULT(0));
 
 // These refer to the event's latest record at the time of the call. An event never recorded counts as complete.
 HIP_PUBLIC_API hipError_t hipEventQuery(hipEvent_t event);
 HIP_PUBLIC_API hipError_t hipEventSynchronize(hipEvent_t event);
-HIP_PUBLIC_API hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event, unsigned int flags HIP_DEFAULT(0));
+HIP_PUBLIC_API hipError_t hipStreamWaitEvent(hipStream_t stream, hipEvent_t event,
+                                             unsigned int flags __COXA_DEFAULT(0));
 
 HIP_PUBLIC_API hipError_t hipEventElapsedTime(float* milliseconds, hipEvent_t start, hipEvent_t stop);
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -4,7 +4,7 @@
 #include <hip/api/error.h>
 #include <hip/api/handles.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 #define HIP_RESOURCE_ABI_BYTES 40
 
@@ -97,4 +97,4 @@ HIP_PUBLIC_API hipError_t hipExecutionCtxRecordEvent(hipExecutionCtx_t context, 
 HIP_PUBLIC_API hipError_t hipExecutionCtxWaitEvent(hipExecutionCtx_t context, hipEvent_t event);
 HIP_PUBLIC_API hipError_t hipExecutionCtxSynchronize(hipExecutionCtx_t context);
 
-HIP_END_DECLS
+__COXA_END_DECLS

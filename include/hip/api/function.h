@@ -3,7 +3,7 @@
 
 #include <hip/api/device.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 typedef struct hipFuncAttributes {
   int binaryVersion;
@@ -59,4 +59,4 @@ HIP_PUBLIC_API hipError_t hipFuncSetAttribute(const void* kernel, hipFuncAttribu
 HIP_PUBLIC_API hipError_t hipFuncSetCacheConfig(const void* kernel, hipFuncCache_t config);
 HIP_PUBLIC_API hipError_t hipFuncSetSharedMemConfig(const void* kernel, hipSharedMemConfig config);
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -3,7 +3,7 @@
 
 #include <hip/api/stream.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 #define hipGraphKernelNodePortDefault 0
 #define hipGraphKernelNodePortProgrammatic 1
@@ -137,12 +137,12 @@ typedef enum hipUserObjectRetainFlags {
 // A user object calls destroy(userData) when its last reference goes. Graphs and their executables can hold references.
 HIP_PUBLIC_API hipError_t hipUserObjectCreate(hipUserObject_t* object, void* userData, hipHostFn_t destroy,
                                               unsigned int references, unsigned int flags);
-HIP_PUBLIC_API hipError_t hipUserObjectRetain(hipUserObject_t object, unsigned int count HIP_DEFAULT(1));
-HIP_PUBLIC_API hipError_t hipUserObjectRelease(hipUserObject_t object, unsigned int count HIP_DEFAULT(1));
+HIP_PUBLIC_API hipError_t hipUserObjectRetain(hipUserObject_t object, unsigned int count __COXA_DEFAULT(1));
+HIP_PUBLIC_API hipError_t hipUserObjectRelease(hipUserObject_t object, unsigned int count __COXA_DEFAULT(1));
 HIP_PUBLIC_API hipError_t hipGraphRetainUserObject(hipGraph_t graph, hipUserObject_t object,
-                                                   unsigned int count HIP_DEFAULT(1),
-                                                   unsigned int flags HIP_DEFAULT(0));
+                                                   unsigned int count __COXA_DEFAULT(1),
+                                                   unsigned int flags __COXA_DEFAULT(0));
 HIP_PUBLIC_API hipError_t hipGraphReleaseUserObject(hipGraph_t graph, hipUserObject_t object,
-                                                    unsigned int count HIP_DEFAULT(1));
+                                                    unsigned int count __COXA_DEFAULT(1));
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -6,7 +6,7 @@
 #include <hip/api/pool.h>
 #include <hip/api/stream.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 typedef enum hipGraphNodeType {
   hipGraphNodeTypeKernel,
@@ -289,8 +289,8 @@ typedef struct hipConditionalNodeParams {
 } hipConditionalNodeParams;
 
 HIP_PUBLIC_API hipError_t hipGraphConditionalHandleCreate(hipGraphConditionalHandle* handle, hipGraph_t graph,
-                                                          unsigned int defaultValue HIP_DEFAULT(0),
-                                                          unsigned int flags HIP_DEFAULT(0));
+                                                          unsigned int defaultValue __COXA_DEFAULT(0),
+                                                          unsigned int flags __COXA_DEFAULT(0));
 
 // Any kind, chosen by type. Unused bytes must be zero.
 
@@ -321,4 +321,4 @@ HIP_PUBLIC_API hipError_t hipGraphNodeSetParams(hipGraphNode_t node, hipGraphNod
 HIP_PUBLIC_API hipError_t hipGraphExecNodeSetParams(hipGraphExec_t exec, hipGraphNode_t node,
                                                     hipGraphNodeParams* params);
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -3,7 +3,7 @@
 
 #include <hip/api/array.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 #define hipExternalMemoryDedicated 0x1
 
@@ -157,12 +157,12 @@ HIP_PUBLIC_API hipError_t hipGraphicsGLRegisterImage(hipGraphicsResource_t* reso
                                                      unsigned int target, unsigned int flags);
 HIP_PUBLIC_API hipError_t hipGraphicsUnregisterResource(hipGraphicsResource_t resource);
 HIP_PUBLIC_API hipError_t hipGraphicsMapResources(int count, hipGraphicsResource_t* resources,
-                                                  hipStream_t stream HIP_DEFAULT(nullptr));
+                                                  hipStream_t stream __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipGraphicsUnmapResources(int count, hipGraphicsResource_t* resources,
-                                                    hipStream_t stream HIP_DEFAULT(nullptr));
+                                                    hipStream_t stream __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipGraphicsResourceGetMappedPointer(void** pointer, size_t* bytes,
                                                               hipGraphicsResource_t resource);
 HIP_PUBLIC_API hipError_t hipGraphicsSubResourceGetMappedArray(hipArray_t* array, hipGraphicsResource_t resource,
                                                                unsigned int layer, unsigned int level);
 
-HIP_END_DECLS
+__COXA_END_DECLS

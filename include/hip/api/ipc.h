@@ -4,7 +4,7 @@
 #include <hip/api/error.h>
 #include <hip/api/handles.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 #define HIP_IPC_HANDLE_SIZE 64
 #define hipIpcMemLazyEnablePeerAccess 0x1
@@ -26,4 +26,4 @@ HIP_PUBLIC_API hipError_t hipIpcCloseMemHandle(void* pointer);
 HIP_PUBLIC_API hipError_t hipIpcGetEventHandle(hipIpcEventHandle_t* handle, hipEvent_t event);
 HIP_PUBLIC_API hipError_t hipIpcOpenEventHandle(hipEvent_t* event, hipIpcEventHandle_t handle);
 
-HIP_END_DECLS
+__COXA_END_DECLS

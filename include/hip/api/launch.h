@@ -5,7 +5,7 @@
 #include <hip/api/error.h>
 #include <hip/api/launch_attributes.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 // The keys of an `extra` array, which passes the arguments as one packed buffer:
 // {HIP_LAUNCH_PARAM_BUFFER_POINTER, buffer, HIP_LAUNCH_PARAM_BUFFER_SIZE, &size, HIP_LAUNCH_PARAM_END}.
@@ -57,7 +57,8 @@ typedef struct HIP_LAUNCH_CONFIG_st {
 
 // args has a pointer to each of the kernel's arguments.
 HIP_PUBLIC_API hipError_t hipLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** args,
-                                          size_t sharedBytes HIP_DEFAULT(0), hipStream_t stream HIP_DEFAULT(nullptr));
+                                          size_t sharedBytes __COXA_DEFAULT(0),
+                                          hipStream_t stream __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipLaunchKernelExC(const hipLaunchConfig_t* config, const void* kernel, void** args);
 // start and stop, unless null, are recorded around the kernel.
 HIP_PUBLIC_API hipError_t hipExtLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** args, size_t sharedBytes,
@@ -75,13 +76,14 @@ HIP_PUBLIC_API hipError_t hipDrvLaunchKernelEx(const HIP_LAUNCH_CONFIG* config, 
 HIP_PUBLIC_API hipError_t hipExtModuleLaunchKernel(hipFunction_t function, uint32_t threadsX, uint32_t threadsY,
                                                    uint32_t threadsZ, uint32_t blockX, uint32_t blockY, uint32_t blockZ,
                                                    size_t sharedBytes, hipStream_t stream, void** args, void** extra,
-                                                   hipEvent_t start HIP_DEFAULT(nullptr),
-                                                   hipEvent_t stop HIP_DEFAULT(nullptr), uint32_t flags HIP_DEFAULT(0));
+                                                   hipEvent_t start __COXA_DEFAULT(nullptr),
+                                                   hipEvent_t stop __COXA_DEFAULT(nullptr),
+                                                   uint32_t flags __COXA_DEFAULT(0));
 HIP_PUBLIC_API hipError_t hipHccModuleLaunchKernel(hipFunction_t function, uint32_t threadsX, uint32_t threadsY,
                                                    uint32_t threadsZ, uint32_t blockX, uint32_t blockY, uint32_t blockZ,
                                                    size_t sharedBytes, hipStream_t stream, void** args, void** extra,
-                                                   hipEvent_t start HIP_DEFAULT(nullptr),
-                                                   hipEvent_t stop HIP_DEFAULT(nullptr));
+                                                   hipEvent_t start __COXA_DEFAULT(nullptr),
+                                                   hipEvent_t stop __COXA_DEFAULT(nullptr));
 
 // All blocks of a cooperative launch are resident at once, so the whole grid can synchronise.
 HIP_PUBLIC_API hipError_t hipLaunchCooperativeKernel(const void* kernel, dim3 grid, dim3 block, void** args,
@@ -96,9 +98,9 @@ HIP_PUBLIC_API hipError_t hipModuleLaunchCooperativeKernelMultiDevice(hipFunctio
                                                                       unsigned int count, unsigned int flags);
 
 // A launch in three steps, as old compilers emit it.
-HIP_PUBLIC_API hipError_t hipConfigureCall(dim3 grid, dim3 block, size_t sharedBytes HIP_DEFAULT(0),
-                                           hipStream_t stream HIP_DEFAULT(nullptr));
+HIP_PUBLIC_API hipError_t hipConfigureCall(dim3 grid, dim3 block, size_t sharedBytes __COXA_DEFAULT(0),
+                                           hipStream_t stream __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipSetupArgument(const void* argument, size_t bytes, size_t offset);
 HIP_PUBLIC_API hipError_t hipLaunchByPtr(const void* kernel);
 
-HIP_END_DECLS
+__COXA_END_DECLS

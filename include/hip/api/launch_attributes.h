@@ -4,7 +4,7 @@
 #include <hip/api/handles.h>
 #include <hip/hip_common.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 typedef enum hipAccessProperty {
   hipAccessPropertyNormal,
@@ -118,4 +118,4 @@ typedef struct hipLaunchAttribute_st {
 #define hipDrvLaunchAttributeValue hipLaunchAttributeValue
 #define hipDrvLaunchAttributeCooperative hipLaunchAttributeCooperative
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -4,7 +4,7 @@
 #include <hip/api/function.h>
 #include <hip/linker_types.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 // Loading is lazy: a bad image is reported by the first call that looks inside it.
 HIP_PUBLIC_API hipError_t hipLibraryLoadData(hipLibrary_t* library, const void* image, hipJitOption* jitOptions,
@@ -41,4 +41,4 @@ HIP_PUBLIC_API hipError_t hipKernelSetAttributeForDevice(hipKernel_t kernel, hip
                                                          int device);
 HIP_PUBLIC_API hipError_t hipKernelSetCacheConfig(hipKernel_t kernel, hipFuncCache_t config, hipDevice_t device);
 
-HIP_END_DECLS
+__COXA_END_DECLS

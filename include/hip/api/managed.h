@@ -4,7 +4,7 @@
 #include <hip/api/error.h>
 #include <hip/api/memory_types.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 #define hipMemAttachGlobal 0x1
 #define hipMemAttachHost 0x2
@@ -37,18 +37,18 @@ typedef enum hipMemRangeCoherencyMode {
 
 // Free it with hipFree.
 HIP_PUBLIC_API hipError_t hipMallocManaged(void** pointer, size_t bytes,
-                                           unsigned int flags HIP_DEFAULT(hipMemAttachGlobal));
-HIP_PUBLIC_API hipError_t hipStreamAttachMemAsync(hipStream_t stream, void* pointer, size_t bytes HIP_DEFAULT(0),
-                                                  unsigned int flags HIP_DEFAULT(hipMemAttachSingle));
+                                           unsigned int flags __COXA_DEFAULT(hipMemAttachGlobal));
+HIP_PUBLIC_API hipError_t hipStreamAttachMemAsync(hipStream_t stream, void* pointer, size_t bytes __COXA_DEFAULT(0),
+                                                  unsigned int flags __COXA_DEFAULT(hipMemAttachSingle));
 
 // device may be hipCpuDeviceId.
 HIP_PUBLIC_API hipError_t hipMemAdvise(const void* pointer, size_t bytes, hipMemoryAdvise advice, int device);
 HIP_PUBLIC_API hipError_t hipMemAdvise_v2(const void* pointer, size_t bytes, hipMemoryAdvise advice,
                                           hipMemLocation location);
 HIP_PUBLIC_API hipError_t hipMemPrefetchAsync(const void* pointer, size_t bytes, int device,
-                                              hipStream_t stream HIP_DEFAULT(nullptr));
+                                              hipStream_t stream __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipMemPrefetchAsync_v2(const void* pointer, size_t bytes, hipMemLocation location,
-                                                 unsigned int flags, hipStream_t stream HIP_DEFAULT(nullptr));
+                                                 unsigned int flags, hipStream_t stream __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipMemRangeGetAttribute(void* value, size_t valueBytes, hipMemRangeAttribute attribute,
                                                   const void* pointer, size_t bytes);
 HIP_PUBLIC_API hipError_t hipMemRangeGetAttributes(void** values, size_t* valueSizes, hipMemRangeAttribute* attributes,
@@ -71,4 +71,4 @@ HIP_PUBLIC_API hipError_t hipDrvMemDiscardAndPrefetchBatchAsync(hipDeviceptr_t* 
                                                                 size_t locationCount, unsigned long long flags,
                                                                 hipStream_t stream);
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -4,7 +4,7 @@
 #include <hip/api/error.h>
 #include <hip/api/memory_types.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 // For hipExtMallocWithFlags: alternatives, not bits.
 #define hipDeviceMallocDefault 0x0
@@ -98,4 +98,4 @@ HIP_PUBLIC_API hipError_t hipDrvPointerGetAttributes(unsigned int count, hipPoin
 HIP_PUBLIC_API hipError_t hipMemGetAddressRange(hipDeviceptr_t* base, size_t* bytes, hipDeviceptr_t pointer);
 HIP_PUBLIC_API hipError_t hipMemPtrGetInfo(void* pointer, size_t* bytes);
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -4,7 +4,7 @@
 #include <hip/api/handles.h>
 #include <hip/hip_common.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 typedef enum hipMemoryType {
   hipMemoryTypeUnregistered = 0,
@@ -88,4 +88,4 @@ static inline hipPos make_hipPos(size_t x, size_t y, size_t z) {
   return position;
 }
 
-HIP_END_DECLS
+__COXA_END_DECLS

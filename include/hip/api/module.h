@@ -5,7 +5,7 @@
 #include <hip/api/handles.h>
 #include <hip/linker_types.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 // An image is a code object, or an offload bundle of them, which may be compressed.
 HIP_PUBLIC_API hipError_t hipModuleLoad(hipModule_t* module, const char* path);
@@ -37,4 +37,4 @@ HIP_PUBLIC_API hipError_t hipLinkAddFile(hipLinkState_t link, hipJitInputType ty
 HIP_PUBLIC_API hipError_t hipLinkComplete(hipLinkState_t link, void** image, size_t* bytes);
 HIP_PUBLIC_API hipError_t hipLinkDestroy(hipLinkState_t link);
 
-HIP_END_DECLS
+__COXA_END_DECLS

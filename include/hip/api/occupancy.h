@@ -3,7 +3,7 @@
 
 #include <hip/api/launch.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 #define hipOccupancyDefault 0x0
 #define hipOccupancyDisableCachingOverride 0x1
@@ -12,7 +12,7 @@ HIP_PUBLIC_API hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessor(int* bloc
                                                                        size_t sharedBytes);
 HIP_PUBLIC_API hipError_t hipOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
     int* blocks, const void* kernel, int blockSize, size_t sharedBytes,
-    unsigned int flags HIP_DEFAULT(hipOccupancyDefault));
+    unsigned int flags __COXA_DEFAULT(hipOccupancyDefault));
 HIP_PUBLIC_API hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFunction_t function,
                                                                              int blockSize, size_t sharedBytes);
 HIP_PUBLIC_API hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(int* blocks,
@@ -38,4 +38,4 @@ HIP_PUBLIC_API hipError_t hipOccupancyMaxPotentialClusterSize(int* clusterSize, 
 HIP_PUBLIC_API hipError_t hipOccupancyMaxActiveClusters(int* clusters, const void* kernel,
                                                         const hipLaunchConfig_t* config);
 
-HIP_END_DECLS
+__COXA_END_DECLS

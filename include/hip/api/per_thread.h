@@ -6,18 +6,18 @@
 #include <hip/api/entry_points.h>
 #include <hip/api/launch.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 HIP_PUBLIC_API hipError_t hipMemcpy2DFromArray_spt(void* dst, size_t dstPitch, hipArray_const_t src, size_t x, size_t y,
                                                    size_t width, size_t height, hipMemcpyKind kind);
 HIP_PUBLIC_API hipError_t hipMemcpy2DFromArrayAsync_spt(void* dst, size_t dstPitch, hipArray_const_t src, size_t x,
                                                         size_t y, size_t width, size_t height, hipMemcpyKind kind,
-                                                        hipStream_t stream HIP_DEFAULT(hipStreamPerThread));
+                                                        hipStream_t stream __COXA_DEFAULT(hipStreamPerThread));
 HIP_PUBLIC_API hipError_t hipMemcpy2DToArray_spt(hipArray_t dst, size_t x, size_t y, const void* src, size_t srcPitch,
                                                  size_t width, size_t height, hipMemcpyKind kind);
 HIP_PUBLIC_API hipError_t hipMemcpy2DToArrayAsync_spt(hipArray_t dst, size_t x, size_t y, const void* src,
                                                       size_t srcPitch, size_t width, size_t height, hipMemcpyKind kind,
-                                                      hipStream_t stream HIP_DEFAULT(hipStreamPerThread));
+                                                      hipStream_t stream __COXA_DEFAULT(hipStreamPerThread));
 HIP_PUBLIC_API hipError_t hipMemcpyFromArray_spt(void* dst, hipArray_const_t src, size_t x, size_t y, size_t bytes,
                                                  hipMemcpyKind kind);
 
@@ -26,10 +26,10 @@ HIP_PUBLIC_API hipError_t hipStreamEndCapture_spt(hipStream_t stream, hipGraph_t
 HIP_PUBLIC_API hipError_t hipStreamGetCaptureInfo_spt(hipStream_t stream, hipStreamCaptureStatus* status,
                                                       unsigned long long* id);
 HIP_PUBLIC_API hipError_t hipStreamGetCaptureInfo_v2_spt(hipStream_t stream, hipStreamCaptureStatus* status,
-                                                         unsigned long long* id HIP_DEFAULT(nullptr),
-                                                         hipGraph_t* graph HIP_DEFAULT(nullptr),
-                                                         const hipGraphNode_t** dependencies HIP_DEFAULT(nullptr),
-                                                         size_t* dependencyCount HIP_DEFAULT(nullptr));
+                                                         unsigned long long* id __COXA_DEFAULT(nullptr),
+                                                         hipGraph_t* graph __COXA_DEFAULT(nullptr),
+                                                         const hipGraphNode_t** dependencies __COXA_DEFAULT(nullptr),
+                                                         size_t* dependencyCount __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipStreamIsCapturing_spt(hipStream_t stream, hipStreamCaptureStatus* status);
 
 HIP_PUBLIC_API hipError_t hipMemcpy_spt(void* dst, const void* src, size_t bytes, hipMemcpyKind kind);
@@ -37,52 +37,52 @@ HIP_PUBLIC_API hipError_t hipMemcpy2D_spt(void* dst, size_t dstPitch, const void
                                           size_t height, hipMemcpyKind kind);
 HIP_PUBLIC_API hipError_t hipMemcpy2DAsync_spt(void* dst, size_t dstPitch, const void* src, size_t srcPitch,
                                                size_t width, size_t height, hipMemcpyKind kind,
-                                               hipStream_t stream HIP_DEFAULT(hipStreamPerThread));
+                                               hipStream_t stream __COXA_DEFAULT(hipStreamPerThread));
 HIP_PUBLIC_API hipError_t hipMemcpy3D_spt(const hipMemcpy3DParms* copy);
 HIP_PUBLIC_API hipError_t hipMemcpy3DAsync_spt(const hipMemcpy3DParms* copy,
-                                               hipStream_t stream HIP_DEFAULT(hipStreamPerThread));
+                                               hipStream_t stream __COXA_DEFAULT(hipStreamPerThread));
 HIP_PUBLIC_API hipError_t hipMemcpyAsync_spt(void* dst, const void* src, size_t bytes, hipMemcpyKind kind,
-                                             hipStream_t stream HIP_DEFAULT(hipStreamPerThread));
+                                             hipStream_t stream __COXA_DEFAULT(hipStreamPerThread));
 HIP_PUBLIC_API hipError_t hipMemcpyFromSymbol_spt(void* dst, const void* symbol, size_t bytes,
-                                                  size_t offset HIP_DEFAULT(0),
-                                                  hipMemcpyKind kind HIP_DEFAULT(hipMemcpyDeviceToHost));
+                                                  size_t offset __COXA_DEFAULT(0),
+                                                  hipMemcpyKind kind __COXA_DEFAULT(hipMemcpyDeviceToHost));
 HIP_PUBLIC_API hipError_t hipMemcpyFromSymbolAsync_spt(void* dst, const void* symbol, size_t bytes, size_t offset,
                                                        hipMemcpyKind kind,
-                                                       hipStream_t stream HIP_DEFAULT(hipStreamPerThread));
+                                                       hipStream_t stream __COXA_DEFAULT(hipStreamPerThread));
 HIP_PUBLIC_API hipError_t hipMemcpyToSymbol_spt(const void* symbol, const void* src, size_t bytes,
-                                                size_t offset HIP_DEFAULT(0),
-                                                hipMemcpyKind kind HIP_DEFAULT(hipMemcpyHostToDevice));
+                                                size_t offset __COXA_DEFAULT(0),
+                                                hipMemcpyKind kind __COXA_DEFAULT(hipMemcpyHostToDevice));
 HIP_PUBLIC_API hipError_t hipMemcpyToSymbolAsync_spt(const void* symbol, const void* src, size_t bytes, size_t offset,
                                                      hipMemcpyKind kind,
-                                                     hipStream_t stream HIP_DEFAULT(hipStreamPerThread));
+                                                     hipStream_t stream __COXA_DEFAULT(hipStreamPerThread));
 
 HIP_PUBLIC_API hipError_t hipGetDriverEntryPoint_spt(const char* symbol, void** function, unsigned long long flags,
-                                                     hipDriverEntryPointQueryResult* status HIP_DEFAULT(nullptr));
+                                                     hipDriverEntryPointQueryResult* status __COXA_DEFAULT(nullptr));
 HIP_PUBLIC_API hipError_t hipGetProcAddress_spt(const char* symbol, void** function, int version, uint64_t flags,
-                                                hipDriverProcAddressQueryResult* status HIP_DEFAULT(nullptr));
+                                                hipDriverProcAddressQueryResult* status __COXA_DEFAULT(nullptr));
 
-HIP_PUBLIC_API hipError_t hipEventRecord_spt(hipEvent_t event, hipStream_t stream HIP_DEFAULT(hipStreamPerThread));
+HIP_PUBLIC_API hipError_t hipEventRecord_spt(hipEvent_t event, hipStream_t stream __COXA_DEFAULT(hipStreamPerThread));
 HIP_PUBLIC_API hipError_t hipStreamWaitEvent_spt(hipStream_t stream, hipEvent_t event,
-                                                 unsigned int flags HIP_DEFAULT(0));
+                                                 unsigned int flags __COXA_DEFAULT(0));
 
 HIP_PUBLIC_API hipError_t hipMemset_spt(void* dst, int value, size_t bytes);
 HIP_PUBLIC_API hipError_t hipMemset2D_spt(void* dst, size_t pitch, int value, size_t width, size_t height);
 HIP_PUBLIC_API hipError_t hipMemset2DAsync_spt(void* dst, size_t pitch, int value, size_t width, size_t height,
-                                               hipStream_t stream HIP_DEFAULT(hipStreamPerThread));
+                                               hipStream_t stream __COXA_DEFAULT(hipStreamPerThread));
 HIP_PUBLIC_API hipError_t hipMemset3D_spt(hipPitchedPtr dst, int value, hipExtent extent);
 HIP_PUBLIC_API hipError_t hipMemset3DAsync_spt(hipPitchedPtr dst, int value, hipExtent extent,
-                                               hipStream_t stream HIP_DEFAULT(hipStreamPerThread));
+                                               hipStream_t stream __COXA_DEFAULT(hipStreamPerThread));
 HIP_PUBLIC_API hipError_t hipMemsetAsync_spt(void* dst, int value, size_t bytes,
-                                             hipStream_t stream HIP_DEFAULT(hipStreamPerThread));
+                                             hipStream_t stream __COXA_DEFAULT(hipStreamPerThread));
 
 HIP_PUBLIC_API hipError_t hipGraphLaunch_spt(hipGraphExec_t exec, hipStream_t stream);
 
 HIP_PUBLIC_API hipError_t hipLaunchCooperativeKernel_spt(const void* kernel, dim3 grid, dim3 block, void** args,
                                                          unsigned int sharedBytes,
-                                                         hipStream_t stream HIP_DEFAULT(hipStreamPerThread));
+                                                         hipStream_t stream __COXA_DEFAULT(hipStreamPerThread));
 HIP_PUBLIC_API hipError_t hipLaunchKernel_spt(const void* kernel, dim3 grid, dim3 block, void** args,
-                                              size_t sharedBytes HIP_DEFAULT(0),
-                                              hipStream_t stream HIP_DEFAULT(hipStreamPerThread));
+                                              size_t sharedBytes __COXA_DEFAULT(0),
+                                              hipStream_t stream __COXA_DEFAULT(hipStreamPerThread));
 
 HIP_PUBLIC_API hipError_t hipLaunchHostFunc_spt(hipStream_t stream, hipHostFn_t function, void* userData);
 HIP_PUBLIC_API hipError_t hipStreamAddCallback_spt(hipStream_t stream, hipStreamCallback_t callback, void* userData,
@@ -136,4 +136,4 @@ HIP_PUBLIC_API hipError_t hipStreamSynchronize_spt(hipStream_t stream);
 #define hipStreamWaitEvent hipStreamWaitEvent_spt
 #endif
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -4,7 +4,7 @@
 #include <hip/api/error.h>
 #include <hip/api/memory_types.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 typedef enum hipMemPoolAttr {
   // These are ints.
@@ -62,4 +62,4 @@ HIP_PUBLIC_API hipError_t hipMemPoolImportFromShareableHandle(hipMemPool_t* pool
 HIP_PUBLIC_API hipError_t hipMemPoolExportPointer(hipMemPoolPtrExportData* exported, void* pointer);
 HIP_PUBLIC_API hipError_t hipMemPoolImportPointer(void** pointer, hipMemPool_t pool, hipMemPoolPtrExportData* exported);
 
-HIP_END_DECLS
+__COXA_END_DECLS

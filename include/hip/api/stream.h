@@ -4,7 +4,7 @@
 #include <hip/api/error.h>
 #include <hip/api/launch_attributes.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 // A blocking stream, the default kind, orders its work with the legacy stream's.
 #define hipStreamDefault 0x0
@@ -101,12 +101,12 @@ HIP_PUBLIC_API hipError_t hipStreamAddCallback(hipStream_t stream, hipStreamCall
 
 // Holds up the stream until (*address & mask) compares with value as flags say.
 HIP_PUBLIC_API hipError_t hipStreamWaitValue32(hipStream_t stream, void* address, uint32_t value, unsigned int flags,
-                                               uint32_t mask HIP_DEFAULT(UINT32_MAX));
+                                               uint32_t mask __COXA_DEFAULT(UINT32_MAX));
 HIP_PUBLIC_API hipError_t hipStreamWaitValue64(hipStream_t stream, void* address, uint64_t value, unsigned int flags,
-                                               uint64_t mask HIP_DEFAULT(UINT64_MAX));
+                                               uint64_t mask __COXA_DEFAULT(UINT64_MAX));
 HIP_PUBLIC_API hipError_t hipStreamWriteValue32(hipStream_t stream, void* address, uint32_t value, unsigned int flags);
 HIP_PUBLIC_API hipError_t hipStreamWriteValue64(hipStream_t stream, void* address, uint64_t value, unsigned int flags);
 HIP_PUBLIC_API hipError_t hipStreamBatchMemOp(hipStream_t stream, unsigned int count,
                                               hipStreamBatchMemOpParams* operations, unsigned int flags);
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -3,7 +3,7 @@
 
 #include <hip/api/array.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 #define hipTextureType1D 0x01
 #define hipTextureType2D 0x02
@@ -258,4 +258,4 @@ HIP_PUBLIC_API hipError_t hipTexObjectGetResourceDesc(HIP_RESOURCE_DESC* resourc
 HIP_PUBLIC_API hipError_t hipTexObjectGetResourceViewDesc(HIP_RESOURCE_VIEW_DESC* view, hipTextureObject_t object);
 HIP_PUBLIC_API hipError_t hipTexObjectGetTextureDesc(HIP_TEXTURE_DESC* sampling, hipTextureObject_t object);
 
-HIP_END_DECLS
+__COXA_END_DECLS

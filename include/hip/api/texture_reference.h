@@ -3,7 +3,7 @@
 
 #include <hip/api/texture.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 typedef struct textureReference {
   int normalized;
@@ -30,7 +30,7 @@ HIP_PUBLIC_API hipError_t hipModuleGetTexRef(textureReference** reference, hipMo
 HIP_PUBLIC_API hipError_t hipGetTextureAlignmentOffset(size_t* offset, const textureReference* reference);
 
 HIP_PUBLIC_API hipError_t hipBindTexture(size_t* offset, const textureReference* reference, const void* pointer,
-                                         const hipChannelFormatDesc* format, size_t bytes HIP_DEFAULT(UINT32_MAX));
+                                         const hipChannelFormatDesc* format, size_t bytes __COXA_DEFAULT(UINT32_MAX));
 HIP_PUBLIC_API hipError_t hipBindTexture2D(size_t* offset, const textureReference* reference, const void* pointer,
                                            const hipChannelFormatDesc* format, size_t width, size_t height,
                                            size_t pitch);
@@ -73,4 +73,4 @@ HIP_PUBLIC_API hipError_t hipTexRefGetMipMappedArray(hipMipmappedArray_t* mipmap
 HIP_PUBLIC_API hipError_t hipTexRefSetMipmappedArray(textureReference* reference, hipMipmappedArray_t mipmap,
                                                      unsigned int flags);
 
-HIP_END_DECLS
+__COXA_END_DECLS

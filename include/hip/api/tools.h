@@ -4,7 +4,7 @@
 #include <hip/api/error.h>
 #include <hip/api/handles.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 HIP_PUBLIC_API const char* hipApiName(uint32_t id);
 HIP_PUBLIC_API const char* hipKernelNameRef(hipFunction_t function);
@@ -50,4 +50,4 @@ HIP_PUBLIC_API hipError_t hipProfilerGetRecordsExt(const hipApiRecordExt* const*
 HIP_PUBLIC_API hipError_t hipProfilerRegisterChunkCallbackExt(hipProfilerChunkCallback callback, void* userData);
 #endif
 
-HIP_END_DECLS
+__COXA_END_DECLS

@@ -4,7 +4,7 @@
 #include <hip/api/error.h>
 #include <hip/api/memory_types.h>
 
-HIP_BEGIN_DECLS
+__COXA_BEGIN_DECLS
 
 typedef struct hipMemAllocationProp {
   hipMemAllocationType type;
@@ -70,4 +70,4 @@ HIP_PUBLIC_API hipError_t hipMemImportFromShareableHandle(hipMemGenericAllocatio
 HIP_PUBLIC_API hipError_t hipMemGetHandleForAddressRange(void* shareable, hipDeviceptr_t pointer, size_t bytes,
                                                          hipMemRangeHandleType type, unsigned long long flags);
 
-HIP_END_DECLS
+__COXA_END_DECLS

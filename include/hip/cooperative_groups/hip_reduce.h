@@ -1,6 +1,8 @@
 // Reductions over a tile or a coalesced group. As in HIP they need this header, since many programs have a `reduce` of
 // their own.
 #pragma once
+#define HIP_INCLUDE_HIP_HIP_COOPERATIVE_GROUP_REDUCE_H
+#define HIP_INCLUDE_HIP_AMD_DETAIL_HIP_COOPERATIVE_GROUPS_REDUCE_H
 
 #include <hip/hip_cooperative_groups.h>
 

@@ -1,5 +1,7 @@
 // Prefix sums, and their like for any associative operation, over a tile or a coalesced group.
 #pragma once
+#define HIP_INCLUDE_HIP_HIP_COOPERATIVE_GROUP_SCAN_H
+#define HIP_INCLUDE_HIP_AMD_DETAIL_HIP_COOPERATIVE_GROUPS_SCAN_H
 
 #include <hip/cooperative_groups/hip_reduce.h>
 

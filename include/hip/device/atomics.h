@@ -92,10 +92,10 @@ __COXA_DEVICE unsigned atomicInc(unsigned* address, unsigned limit) {
 __COXA_DEVICE unsigned atomicDec(unsigned* address, unsigned limit) {
   return __builtin_amdgcn_atomic_dec32(address, limit, __ATOMIC_RELAXED, "agent");
 }
-__COXA_DEVICE unsigned atomicInc_system(unsigned* address, unsigned limit) {
+__COXA_YIELDS __COXA_DEVICE unsigned atomicInc_system(unsigned* address, unsigned limit) {
   return __builtin_amdgcn_atomic_inc32(address, limit, __ATOMIC_RELAXED, "");
 }
-__COXA_DEVICE unsigned atomicDec_system(unsigned* address, unsigned limit) {
+__COXA_YIELDS __COXA_DEVICE unsigned atomicDec_system(unsigned* address, unsigned limit) {
   return __builtin_amdgcn_atomic_dec32(address, limit, __ATOMIC_RELAXED, "");
 }
 

@@ -11,8 +11,8 @@ __COXA_DEVICE int __ffs(int bits) { return __builtin_ffs(bits); }
 __COXA_DEVICE int __ffs(unsigned bits) { return __builtin_ffs(bits); }
 __COXA_DEVICE int __ffsll(long long bits) { return __builtin_ffsll(bits); }
 __COXA_DEVICE int __ffsll(ullong bits) { return __builtin_ffsll(bits); }
-__COXA_DEVICE int __ffsll(long bits) { return __builtin_ffsll(bits); }
-__COXA_DEVICE int __ffsll(ulong bits) { return __builtin_ffsll(bits); }
+__COXA_YIELDS __COXA_DEVICE int __ffsll(long bits) { return __builtin_ffsll(bits); }
+__COXA_YIELDS __COXA_DEVICE int __ffsll(ulong bits) { return __builtin_ffsll(bits); }
 __COXA_DEVICE unsigned __brev(unsigned bits) { return __builtin_bitreverse32(bits); }
 __COXA_DEVICE ullong __brevll(ullong bits) { return __builtin_bitreverse64(bits); }
 __COXA_DEVICE unsigned __lastbit_u32_u64(ullong bits) { return __builtin_ffsll(bits) - 1; }

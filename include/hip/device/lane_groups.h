@@ -72,26 +72,27 @@ class tiled_group : public internal::LaneGroup {
   using LaneGroup::LaneGroup;
 };
 
+// Shuffles take references, because in a member function clang applies __COXA_MAYBE_UNSET to the wrong argument.
 class coalesced_group : public internal::LaneGroup {
  public:
   using LaneGroup::LaneGroup;
 
   template <class T>
-  __COXA_DEVICE T shfl(T value, int rank) const {
+  __COXA_DEVICE T shfl(const T& value, int rank) const {
     return read_rank(value, static_cast<unsigned>(rank) % size());
   }
   template <class T>
-  __COXA_DEVICE T shfl_up(T value, unsigned delta) const {
+  __COXA_DEVICE T shfl_up(const T& value, unsigned delta) const {
     return read_rank(value, delta <= thread_rank() ? thread_rank() - delta : thread_rank());
   }
   template <class T>
-  __COXA_DEVICE T shfl_down(T value, unsigned delta) const {
+  __COXA_DEVICE T shfl_down(const T& value, unsigned delta) const {
     return read_rank(value, delta < size() - thread_rank() ? thread_rank() + delta : thread_rank());
   }
 
  private:
   template <class T>
-  __COXA_DEVICE T read_rank(T value, unsigned rank) const {
+  __COXA_DEVICE T read_rank(const T& value, unsigned rank) const {
     return __coxa::read_lane(value, __fns64(self_.lanes, 0, static_cast<int>(rank) + 1));
   }
 };
@@ -115,19 +116,19 @@ class thread_block_tile<tile_size, void> : public tiled_group {
   static __COXA_DEVICE unsigned thread_rank() { return __lane_id() & (tile_size - 1); }
 
   template <class T>
-  __COXA_DEVICE T shfl(T value, int rank) const {
+  __COXA_DEVICE T shfl(const T& value, int rank) const {
     return __coxa::shuffle(value, rank, tile_size);
   }
   template <class T>
-  __COXA_DEVICE T shfl_up(T value, unsigned delta) const {
+  __COXA_DEVICE T shfl_up(const T& value, unsigned delta) const {
     return __coxa::shuffle_up(value, delta, tile_size);
   }
   template <class T>
-  __COXA_DEVICE T shfl_down(T value, unsigned delta) const {
+  __COXA_DEVICE T shfl_down(const T& value, unsigned delta) const {
     return __coxa::shuffle_down(value, delta, tile_size);
   }
   template <class T>
-  __COXA_DEVICE T shfl_xor(T value, unsigned flip) const {
+  __COXA_DEVICE T shfl_xor(const T& value, unsigned flip) const {
     return __coxa::shuffle_xor(value, static_cast<int>(flip), tile_size);
   }
 };

@@ -63,4 +63,4 @@ __COXA_DEVICE void* __get_dynamicgroupbaseptr() {
   extern __shared__ char __coxa_dynamic_shared[];
   return __coxa_dynamic_shared;
 }
-__COXA_DEVICE void* __amdgcn_get_dynamicgroupbaseptr() { return __get_dynamicgroupbaseptr(); }
+__COXA_YIELDS __COXA_DEVICE void* __amdgcn_get_dynamicgroupbaseptr() { return __get_dynamicgroupbaseptr(); }

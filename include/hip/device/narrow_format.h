@@ -61,18 +61,21 @@ struct NarrowFormat {
 
 __COXA_ANYWHERE unsigned sign_of(double x) { return static_cast<unsigned>(bit_cast<unsigned long long>(x) >> 63); }
 
-// Tests the bits, so that -ffast-math cannot fold it away.
+// These test the bits, so that -ffast-math cannot fold them away.
+__COXA_ANYWHERE bool is_finite(double x) { return bit_cast<unsigned long long>(x) << 1 < 0x7ffull << 53; }
 __COXA_ANYWHERE bool is_nan(double x) { return bit_cast<unsigned long long>(x) << 1 > 0x7ffull << 53; }
 
-// Rounds to a 16-bit format with IEEE's layout.
+// Rounds to a 16-bit format with IEEE's layout. A NaN turns quiet, and keeps its sign and its payload's first bits.
 template <int fraction_bits>
 __COXA_ANYWHERE unsigned short round_to_16_bits(double x, Rounding rounding) {
   constexpr unsigned kInfinity = 0x7fffu >> fraction_bits << fraction_bits;
-  if (is_nan(x)) return 0x7fff;
   const unsigned sign = sign_of(x);
-  const bool may_be_infinite = rounding == Rounding::nearest_even ||
-                               rounding == (sign ? Rounding::down : Rounding::up) ||
-                               bit_cast<unsigned long long>(x) << 1 == 0x7ffull << 53;
+  if (is_nan(x)) {
+    const auto payload = static_cast<unsigned>(bit_cast<unsigned long long>(x) << 12 >> (64 - fraction_bits));
+    return static_cast<unsigned short>(sign << 15 | kInfinity | 1u << (fraction_bits - 1) | payload);
+  }
+  const bool may_be_infinite =
+      rounding == Rounding::nearest_even || rounding == (sign ? Rounding::down : Rounding::up) || !is_finite(x);
   const unsigned limit = may_be_infinite ? kInfinity : kInfinity - 1;
   const unsigned magnitude = NarrowFormat{fraction_bits, (1 << (14 - fraction_bits)) - 1}.round(x, rounding);
   return static_cast<unsigned short>(sign << 15 | (magnitude < limit ? magnitude : limit));
@@ -108,7 +111,7 @@ __COXA_ANYWHERE float bfloat16_to_float(unsigned short bits) { return bit_cast<f
 
 __COXA_ANYWHERE unsigned short float_to_bfloat16(float x, bool truncate = false) {
   const unsigned bits = bit_cast<unsigned>(x), upper = bits >> 16;
-  if (bits << 1 > 0xffu << 24) return static_cast<unsigned short>(upper | ((bits & 0xffff) != 0 ? 0x40 : 0));  // NaN
+  if (bits << 1 > 0xffu << 24) return static_cast<unsigned short>(upper | 0x40);  // NaN
   return static_cast<unsigned short>(truncate ? upper : (bits + 0x7fff + (upper & 1)) >> 16);
 }
 

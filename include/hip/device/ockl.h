@@ -9,19 +9,15 @@ extern "C" {
 
 __COXA_CONST size_t __ockl_get_local_id(unsigned dimension);
 __COXA_CONST size_t __ockl_get_group_id(unsigned dimension);
-__COXA_CONST size_t __ockl_get_global_id(unsigned dimension);
 __COXA_CONST size_t __ockl_get_local_size(unsigned dimension);
 __COXA_CONST size_t __ockl_get_num_groups(unsigned dimension);
 __COXA_CONST unsigned __ockl_lane_u32();
 __device__ unsigned __ockl_activelane_u32();
-__device__ ullong __ockl_steadyctr_u64();
 
 __COXA_CONST int __ockl_mul24_i32(int, int);
 __COXA_CONST unsigned __ockl_mul24_u32(unsigned, unsigned);
 __COXA_CONST int __ockl_mul_hi_i32(int, int);
 __COXA_CONST unsigned __ockl_mul_hi_u32(unsigned, unsigned);
-__COXA_CONST unsigned __ockl_clz_u32(unsigned);
-__COXA_CONST ulong __ockl_clz_u64(ulong);
 
 __device__ bool __ockl_wfany_i32(int);
 __device__ bool __ockl_wfall_i32(int);
@@ -44,4 +40,14 @@ __device__ ulong __ockl_fprintf_append_args(ulong message, unsigned count, ulong
 
 }  // extern "C"
 
+// AMD's headers do not declare these, so programs do, each with its own spelling of the types.
+#define __COXA_UNDECLARED(Result, name, parameter, argument) \
+  __device__ Result __coxa##name(parameter) __asm__(#name);  \
+  __COXA_YIELDS __COXA_DEVICE Result name(parameter) { return __coxa##name(argument); }
+__COXA_UNDECLARED(size_t, __ockl_get_global_id, unsigned dimension, dimension)
+__COXA_UNDECLARED(ullong, __ockl_steadyctr_u64, , )
+__COXA_UNDECLARED(unsigned, __ockl_clz_u32, unsigned bits, bits)
+__COXA_UNDECLARED(ulong, __ockl_clz_u64, ulong bits, bits)
+
+#undef __COXA_UNDECLARED
 #undef __COXA_CONST

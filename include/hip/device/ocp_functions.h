@@ -88,33 +88,34 @@ __COXA_ANYWHERE unsigned char __amd_extract_fp4(__amd_fp4x2_storage_t pair, __SI
 
 // The scaled conversions. `name` is float, fp16 or bf16, `fp` is fp8, fp6 or fp4, and `count` is x2, x8, x16, x32 or
 // nothing.
-#define __COXA_SCALED(T, name, Numbers, fp, count)                                                   \
-  __COXA_ANYWHERE __amd_##fp##count##_storage_t __amd_cvt_##name##count##_to_##fp##count##_scale(    \
-      Numbers x, __amd_##fp##_interpretation_t kind, __amd_scale_t scale) {                          \
-    return __coxa::ocp::prefix_of<__amd_##fp##count##_storage_t>(                                    \
-        __coxa::ocp::encode<T>(x, kind, scale, __coxa::ocp::Nearest{}));                             \
-  }                                                                                                  \
-  __COXA_ANYWHERE __amd_##fp##count##_storage_t __amd_cvt_##name##count##_to_##fp##count##_sr_scale( \
-      Numbers x, __amd_##fp##_interpretation_t kind, unsigned seed, __amd_scale_t scale) {           \
-    return __coxa::ocp::prefix_of<__amd_##fp##count##_storage_t>(                                    \
-        __coxa::ocp::encode<T>(x, kind, scale, __coxa::ocp::Stochastic{seed}));                      \
-  }                                                                                                  \
-  __COXA_ANYWHERE Numbers __amd_cvt_##fp##count##_to_##name##count##_scale(                          \
-      __amd_##fp##count##_storage_t pack, __amd_##fp##_interpretation_t kind, __amd_scale_t scale) { \
-    return __coxa::ocp::decode<T, Numbers>(pack, kind, scale);                                       \
+#define __COXA_SCALED(T, name, Numbers, fp, count, to_yields, stochastic_yields, back_yields)                          \
+  to_yields __COXA_ANYWHERE __amd_##fp##count##_storage_t __amd_cvt_##name##count##_to_##fp##count##_scale(            \
+      Numbers x, __amd_##fp##_interpretation_t kind, __amd_scale_t scale) {                                            \
+    return __coxa::ocp::prefix_of<__amd_##fp##count##_storage_t>(                                                      \
+        __coxa::ocp::encode<T>(x, kind, scale, __coxa::ocp::Nearest{}));                                               \
+  }                                                                                                                    \
+  stochastic_yields __COXA_ANYWHERE __amd_##fp##count##_storage_t __amd_cvt_##name##count##_to_##fp##count##_sr_scale( \
+      Numbers x, __amd_##fp##_interpretation_t kind, unsigned seed, __amd_scale_t scale) {                             \
+    return __coxa::ocp::prefix_of<__amd_##fp##count##_storage_t>(                                                      \
+        __coxa::ocp::encode<T>(x, kind, scale, __coxa::ocp::Stochastic{seed}));                                        \
+  }                                                                                                                    \
+  back_yields __COXA_ANYWHERE Numbers __amd_cvt_##fp##count##_to_##name##count##_scale(                                \
+      __amd_##fp##count##_storage_t pack, __amd_##fp##_interpretation_t kind, __amd_scale_t scale) {                   \
+    return __coxa::ocp::decode<T, Numbers>(pack, kind, scale);                                                         \
   }
-#define __COXA_SCALED_PACK(T, name, fp, count) __COXA_SCALED(T, name, __amd_##name##count##_storage_t, fp, count)
-#define __COXA_ALL_SCALED(T, name)      \
-  __COXA_SCALED(T, name, T, fp8, )      \
-  __COXA_SCALED_PACK(T, name, fp8, x2)  \
-  __COXA_SCALED_PACK(T, name, fp8, x8)  \
-  __COXA_SCALED_PACK(T, name, fp6, x16) \
-  __COXA_SCALED_PACK(T, name, fp6, x32) \
-  __COXA_SCALED_PACK(T, name, fp4, x2)  \
-  __COXA_SCALED_PACK(T, name, fp4, x8)
-__COXA_ALL_SCALED(float, float)
-__COXA_ALL_SCALED(_Float16, fp16)
-__COXA_ALL_SCALED(__bf16, bf16)
+#define __COXA_SCALED_PACK(T, name, fp, count, ...) \
+  __COXA_SCALED(T, name, __amd_##name##count##_storage_t, fp, count, __VA_ARGS__)
+#define __COXA_ALL_SCALED(T, name, narrow_yields)                       \
+  __COXA_SCALED(T, name, T, fp8, , __COXA_YIELDS, , )                   \
+  __COXA_SCALED_PACK(T, name, fp8, x2, , __COXA_YIELDS, )               \
+  __COXA_SCALED_PACK(T, name, fp8, x8, , , )                            \
+  __COXA_SCALED_PACK(T, name, fp6, x16, , narrow_yields, narrow_yields) \
+  __COXA_SCALED_PACK(T, name, fp6, x32, , , )                           \
+  __COXA_SCALED_PACK(T, name, fp4, x2, , , )                            \
+  __COXA_SCALED_PACK(T, name, fp4, x8, , , )
+__COXA_ALL_SCALED(float, float, )
+__COXA_ALL_SCALED(_Float16, fp16, __COXA_YIELDS)
+__COXA_ALL_SCALED(__bf16, bf16, __COXA_YIELDS)
 #undef __COXA_ALL_SCALED
 #undef __COXA_SCALED_PACK
 #undef __COXA_SCALED

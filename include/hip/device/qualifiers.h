@@ -50,3 +50,5 @@
 // How these headers declare their own functions.
 #define __COXA_DEVICE __device__ __forceinline__
 #define __COXA_ANYWHERE __host__ __device__ __forceinline__
+// Goes before a function that AMD's headers lack. A program's own version of it is then no redefinition, and wins.
+#define __COXA_YIELDS template <class = void>

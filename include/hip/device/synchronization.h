@@ -12,6 +12,15 @@ __COXA_DEVICE void __syncthreads() {
   __builtin_amdgcn_s_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
+
+// The same, for the kinds of memory that OpenCL's flags name.
+typedef unsigned __cl_mem_fence_flags;
+#define __CLK_LOCAL_MEM_FENCE 0x01
+#define __CLK_GLOBAL_MEM_FENCE 0x02
+__COXA_DEVICE void __work_group_barrier(__cl_mem_fence_flags flags) {
+  flags ? __syncthreads() : __builtin_amdgcn_s_barrier();
+}
+__COXA_DEVICE void __barrier(int flags) { __work_group_barrier(flags); }
 __COXA_DEVICE void __named_sync() { __builtin_amdgcn_s_barrier(); }
 
 // Built on ballots, because the device library's block reduction does not compile at -O0 for every target. Each wave
@@ -37,9 +46,9 @@ __COXA_DEVICE long long clock() { return clock64(); }
 __COXA_DEVICE long long __clock64() { return clock64(); }
 __COXA_DEVICE long long __clock() { return clock64(); }
 // Ticks at the constant rate that hipDeviceAttributeWallClockRate gives.
-__COXA_DEVICE long long wall_clock64() { return static_cast<long long>(__ockl_steadyctr_u64()); }
+__COXA_DEVICE long long wall_clock64() { return static_cast<long long>(__ockl_steadyctr_u64<>()); }
 
 // Sets the condition of a graph's conditional node. A handle is the address of the word that the runtime reads.
-__COXA_DEVICE void hipGraphSetConditional(ullong handle, unsigned value) {
+__COXA_YIELDS __COXA_DEVICE void hipGraphSetConditional(ullong handle, unsigned value) {
   __hip_atomic_store(reinterpret_cast<unsigned*>(handle), value, __ATOMIC_RELEASE, __HIP_MEMORY_SCOPE_SYSTEM);
 }

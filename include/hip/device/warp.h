@@ -30,7 +30,7 @@ struct Words {
 };
 
 template <class T>
-__COXA_DEVICE T read_lane(T value, int lane) {
+__COXA_DEVICE T read_lane(__COXA_MAYBE_UNSET T value, int lane) {
   Words<T> words(value);
   for (int& word : words.word) word = __builtin_amdgcn_ds_bpermute(lane * 4, word);
   words.store(value);
@@ -39,21 +39,21 @@ __COXA_DEVICE T read_lane(T value, int lane) {
 
 // Each shuffle divides the wave into segments of `width` lanes, a power of two.
 template <class T>
-__COXA_DEVICE T shuffle(T value, int source, int width) {
+__COXA_DEVICE T shuffle(__COXA_MAYBE_UNSET T value, int source, int width) {
   return read_lane(value, (__lane_id() & -width) | (source & (width - 1)));
 }
 template <class T>
-__COXA_DEVICE T shuffle_up(T value, unsigned delta, int width) {
+__COXA_DEVICE T shuffle_up(__COXA_MAYBE_UNSET T value, unsigned delta, int width) {
   const unsigned lane = __lane_id();
   return read_lane(value, (lane & (width - 1)) >= delta ? lane - delta : lane);
 }
 template <class T>
-__COXA_DEVICE T shuffle_down(T value, unsigned delta, int width) {
+__COXA_DEVICE T shuffle_down(__COXA_MAYBE_UNSET T value, unsigned delta, int width) {
   const unsigned lane = __lane_id();
   return read_lane(value, (~lane & (width - 1)) >= delta ? lane + delta : lane);
 }
 template <class T>
-__COXA_DEVICE T shuffle_xor(T value, int flip, int width) {
+__COXA_DEVICE T shuffle_xor(__COXA_MAYBE_UNSET T value, int flip, int width) {
   const unsigned lane = __lane_id();
   return read_lane(value, (lane ^ flip) <= (lane | (width - 1)) ? lane ^ flip : lane);
 }
@@ -84,27 +84,27 @@ __COXA_DEVICE T reduce_lanes(ullong group, T value, Combine combine) {
 }  // namespace __coxa
 
 // Plain overloads, as in HIP, so that narrower arguments are promoted.
-#define __COXA_SHUFFLES(T)                                                                        \
-  __COXA_DEVICE T __shfl(__COXA_MAYBE_UNSET T value, int source, int width = warpSize) {          \
-    return __coxa::shuffle(value, source, width);                                                 \
-  }                                                                                               \
-  __COXA_DEVICE T __shfl_up(__COXA_MAYBE_UNSET T value, unsigned delta, int width = warpSize) {   \
-    return __coxa::shuffle_up(value, delta, width);                                               \
-  }                                                                                               \
-  __COXA_DEVICE T __shfl_down(__COXA_MAYBE_UNSET T value, unsigned delta, int width = warpSize) { \
-    return __coxa::shuffle_down(value, delta, width);                                             \
-  }                                                                                               \
-  __COXA_DEVICE T __shfl_xor(__COXA_MAYBE_UNSET T value, int flip, int width = warpSize) {        \
-    return __coxa::shuffle_xor(value, flip, width);                                               \
+#define __COXA_SHUFFLES(yields, T)                                                                       \
+  yields __COXA_DEVICE T __shfl(__COXA_MAYBE_UNSET T value, int source, int width = warpSize) {          \
+    return __coxa::shuffle(value, source, width);                                                        \
+  }                                                                                                      \
+  yields __COXA_DEVICE T __shfl_up(__COXA_MAYBE_UNSET T value, unsigned delta, int width = warpSize) {   \
+    return __coxa::shuffle_up(value, delta, width);                                                      \
+  }                                                                                                      \
+  yields __COXA_DEVICE T __shfl_down(__COXA_MAYBE_UNSET T value, unsigned delta, int width = warpSize) { \
+    return __coxa::shuffle_down(value, delta, width);                                                    \
+  }                                                                                                      \
+  yields __COXA_DEVICE T __shfl_xor(__COXA_MAYBE_UNSET T value, int flip, int width = warpSize) {        \
+    return __coxa::shuffle_xor(value, flip, width);                                                      \
   }
-__COXA_SHUFFLES(int)
-__COXA_SHUFFLES(unsigned)
-__COXA_SHUFFLES(long)
-__COXA_SHUFFLES(ulong)
-__COXA_SHUFFLES(long long)
-__COXA_SHUFFLES(ullong)
-__COXA_SHUFFLES(float)
-__COXA_SHUFFLES(double)
+__COXA_SHUFFLES(, int)
+__COXA_SHUFFLES(, unsigned)
+__COXA_SHUFFLES(, long)
+__COXA_SHUFFLES(, ulong)
+__COXA_SHUFFLES(, long long)
+__COXA_SHUFFLES(, ullong)
+__COXA_SHUFFLES(, float)
+__COXA_SHUFFLES(, double)
 
 // The active lanes whose value has the same bits as this lane's.
 template <class T>
@@ -201,26 +201,28 @@ __COXA_REDUCE_SYNC(__reduce_xor_sync, a ^ b)
 #endif
 
 // The hardware's own lane exchanges. An index is a lane's number times four.
-__COXA_DEVICE unsigned __hip_ds_bpermute(int index, unsigned value) {
+__COXA_DEVICE unsigned __hip_ds_bpermute(int index, __COXA_MAYBE_UNSET unsigned value) {
   return __builtin_amdgcn_ds_bpermute(index, value);
 }
-__COXA_DEVICE unsigned __hip_ds_permute(int index, unsigned value) { return __builtin_amdgcn_ds_permute(index, value); }
-__COXA_DEVICE float __hip_ds_bpermutef(int index, float value) {
+__COXA_DEVICE unsigned __hip_ds_permute(int index, __COXA_MAYBE_UNSET unsigned value) {
+  return __builtin_amdgcn_ds_permute(index, value);
+}
+__COXA_DEVICE float __hip_ds_bpermutef(int index, __COXA_MAYBE_UNSET float value) {
   return __builtin_bit_cast(float, __hip_ds_bpermute(index, __builtin_bit_cast(unsigned, value)));
 }
-__COXA_DEVICE float __hip_ds_permutef(int index, float value) {
+__COXA_DEVICE float __hip_ds_permutef(int index, __COXA_MAYBE_UNSET float value) {
   return __builtin_bit_cast(float, __hip_ds_permute(index, __builtin_bit_cast(unsigned, value)));
 }
 template <int pattern>
-__COXA_DEVICE unsigned __hip_ds_swizzle_N(unsigned value) {
+__COXA_DEVICE unsigned __hip_ds_swizzle_N(__COXA_MAYBE_UNSET unsigned value) {
   return __builtin_amdgcn_ds_swizzle(value, pattern);
 }
 template <int pattern>
-__COXA_DEVICE float __hip_ds_swizzlef_N(float value) {
+__COXA_DEVICE float __hip_ds_swizzlef_N(__COXA_MAYBE_UNSET float value) {
   return __builtin_bit_cast(float, __hip_ds_swizzle_N<pattern>(__builtin_bit_cast(unsigned, value)));
 }
 template <int control, int row_mask, int bank_mask, bool bound_control>
-__COXA_DEVICE int __hip_move_dpp_N(int value) {
+__COXA_DEVICE int __hip_move_dpp_N(__COXA_MAYBE_UNSET int value) {
   return __builtin_amdgcn_mov_dpp(value, control, row_mask, bank_mask, bound_control);
 }
 #define __hip_ds_swizzle(value, pattern) __hip_ds_swizzle_N<(pattern)>(value)

@@ -25,7 +25,7 @@ void describe(Fault& fault, const Access* access) {
   const char* verb = access->kind == Access::Kind::atomic ? "atomic update" : access->writes() ? "store" : "load";
   const bool in_private = fault.address >> 32 == kPrivateAperture >> 32;
   fault.detail = format("{} of {} byte{}{}", verb, access->bytes, access->bytes == 1 ? "" : "s",
-                        in_private ? " beyond the work-item's stack" : "");
+                        in_private ? " beyond the work-item's stack (if it recurses, raise hipLimitStackSize)" : "");
 }
 
 }  // namespace

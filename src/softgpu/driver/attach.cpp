@@ -1,10 +1,11 @@
-// The library's exports: three that put the software GPU beneath ROCR, its checker and its counts.
+// The library's exports: four that put the software GPU beneath ROCR, its checker and its counts.
 #include <dlfcn.h>
 #include <hsa/hsa.h>
 
 #include <cerrno>
 
 #include "base/log.h"
+#include "base/rocm_library.h"
 #include "base/settings.h"
 #include "softgpu/check/checker.h"
 #include "softgpu/cpu/engine.h"
@@ -48,6 +49,16 @@ extern "C" [[gnu::visibility("default")]] const char* coxa_gpu_attach_to(const v
 // Call it once ROCR is loaded, before hsa_init. Returns null, or a message that lasts until this thread calls again.
 extern "C" [[gnu::visibility("default")]] const char* coxa_gpu_attach() {
   return coxa_gpu_attach_to(reinterpret_cast<const void*>(coxa::softgpu::find_rocr()), nullptr);
+}
+
+// For `coxa run`: calls this hsa_init, after attaching to its ROCR where the runtime would.
+extern "C" [[gnu::visibility("default")]] hsa_status_t coxa_gpu_start(coxa::softgpu::HsaInit init) {
+  static const coxa::Result<bool> wanted = coxa::wants_software_gpu();
+  coxa::Status status = wanted.status();
+  if (status.ok() && *wanted) status = coxa::softgpu::attach(reinterpret_cast<const void*>(init), nullptr);
+  if (status.ok()) return init();
+  coxa::report("{}", status.message());
+  return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
 }
 
 // Null unless `coxa check` has asked for it.

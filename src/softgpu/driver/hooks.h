@@ -7,7 +7,7 @@
 
 namespace coxa::softgpu {
 
-// Device files, and listing the topology.
+// Device files, listing the topology, and the settings that are meant for real GPUs.
 std::span<const Redirection> libc_hooks();
 
 // What ROCR's clients get too: mmap and munmap, so that a range loses its SVM attributes with its pages, and the

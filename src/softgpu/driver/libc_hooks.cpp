@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <new>
 
@@ -109,12 +110,18 @@ dirent* readdir_hook(DIR* folder) {
 
 int closedir_hook(DIR* folder) { return is_listing(folder) ? 0 : closedir(folder); }
 
+// People set this for their own card, so that it passes for one that ROCm supports.
+char* getenv_hook(const char* name) {
+  return std::string_view(name).starts_with("HSA_OVERRIDE_GFX_VERSION") ? nullptr : std::getenv(name);
+}
+
 }  // namespace
 
 std::span<const Redirection> libc_hooks() {
   static const Redirection kHooks[] = {
-      {"open", open_hook},       {"open64", open_hook},     {"close", close_hook},       {"ioctl", ioctl_hook},
-      {"opendir", opendir_hook}, {"readdir", readdir_hook}, {"readdir64", readdir_hook}, {"closedir", closedir_hook},
+      {"open", open_hook},         {"open64", open_hook},       {"close", close_hook},
+      {"ioctl", ioctl_hook},       {"opendir", opendir_hook},   {"readdir", readdir_hook},
+      {"readdir64", readdir_hook}, {"closedir", closedir_hook}, {"getenv", getenv_hook},
   };
   return kHooks;
 }
