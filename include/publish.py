@@ -33,7 +33,7 @@ def global_names(code: str) -> set[str]:
     """The names outside all brackets. Linkage blocks do not count as brackets, and templates' parameter lists do."""
     found = set()
     opened: list[str] = []
-    for token in re.findall(r"\bextern\s*\{|\btemplate\s*<|[(){}<>]|\b[A-Za-z_]\w*", code):
+    for token in re.findall(r"\bextern\s*\{|\btemplate\s*<|[(){}<>]|(?:::)?\b[A-Za-z_]\w*", code):
         in_parameters = opened[-1:] == ["<"]
         if token in ")}" or (token == ">" and in_parameters):
             while opened.pop() == "<" and token != ">":
@@ -44,7 +44,8 @@ def global_names(code: str) -> set[str]:
             opened.append("linkage")
         elif opened.count("linkage") == len(opened):
             found.add(token)
-    return found
+    # A template's parameter may also stand in a return type.
+    return found - set(re.findall(r"\b(?:class|typename|int|unsigned|bool)(?:\.\.\.)? (\w+) ?[,>=]", code))
 
 
 def shielded_names(sources: str, preprocessed: str) -> list[str]:

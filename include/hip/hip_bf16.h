@@ -43,24 +43,18 @@ struct __hip_bfloat16 : __coxa::narrow::Operand<__hip_bfloat16> {
   }
 
   // Templates, so that they are no rivals to the implicit assignment.
-  template <class T, __coxa::require<__hip_internal::is_convertible<T*, const volatile __hip_bfloat16_raw*>::value> = 0>
+  template <class T, __coxa::require<__coxa::is_raw<T, __hip_bfloat16_raw>::value> = 0>
   __COXA_ANYWHERE __hip_bfloat16& operator=(const T& raw) {
     __x = raw.x;
     return *this;
   }
-  template <class T, __coxa::require_number<T> = 0>
-  __COXA_ANYWHERE __hip_bfloat16& operator=(const T& value) {
-    return *this = __hip_bfloat16(value);
-  }
-  template <class T, __coxa::require<__hip_internal::is_convertible<T, __hip_bfloat16_raw>::value> = 0>
-  __COXA_ANYWHERE void operator=(const T& value) volatile {
-    __x = __bits_of(value);
+  template <class T>
+  __COXA_ANYWHERE auto operator=(const T& value) volatile
+      -> decltype(void(__coxa::raw_bits<__hip_bfloat16_raw>(value))) {
+    __x = __coxa::raw_bits<__hip_bfloat16_raw>(value);
   }
 
  private:
-  static __COXA_ANYWHERE unsigned short __bits_of(const volatile __hip_bfloat16_raw& raw) { return raw.x; }
-  static __COXA_ANYWHERE unsigned short __bits_of(const volatile __hip_bfloat16_raw&& raw) { return raw.x; }
-
   unsigned short __x;
 };
 

@@ -100,10 +100,9 @@ struct __half : __coxa::narrow::Operand<__half> {
     __raw.x = raw.x;
     return *this;
   }
-  template <class T, __coxa::require<__hip_internal::is_convertible<T, __half_raw>::value> = 0>
-  __COXA_ANYWHERE void operator=(const T& value) volatile {
-    const __half_raw raw = value;
-    __raw.x = raw.x;
+  template <class T>
+  __COXA_ANYWHERE auto operator=(const T& value) volatile -> decltype(void(__coxa::raw_bits<__half_raw>(value))) {
+    __raw.x = __coxa::raw_bits<__half_raw>(value);
   }
 
  private:

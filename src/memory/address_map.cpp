@@ -79,10 +79,13 @@ class Arena {
     constexpr size_t kHugePage = 2 * kMiB;
     void* space = operator new(kHugePage, std::align_val_t{kHugePage});
     if (end_ != 0) madvise(space, kHugePage, MADV_HUGEPAGE);
-    next_ = address_of(space);
-    end_ = next_ + kHugePage;
+    // Each space starts with the address of the one before, so that leak checkers find them all.
+    newest_ = new (space) void*(newest_);
+    next_ = address_of(space) + std::max(alignof(T), sizeof(void*));
+    end_ = address_of(space) + kHugePage;
   }
 
+  void* newest_ = nullptr;
   uint64_t next_ = 0, end_ = 0;
 };
 

@@ -7,6 +7,7 @@
 #include <array>
 #include <optional>
 
+#include "base/idle_options.h"
 #include "base/rocm_library.h"
 #include "base/settings.h"
 #include "base/sibling.h"
@@ -78,10 +79,15 @@ Result<Options> Options::parse(std::span<const char* const> given) {
       options.built_in_headers = false;
     } else if (option == "--coxa-show-toolchain") {
       options.shows_toolchain = true;
-    } else if (!option.empty() && option != "-hip-pch" && !option.starts_with("-parallel-jobs=")) {  // AMD's own
+    } else if (const int idle = idle_option_words(option, i + 1 < given.size() ? given[i + 1] : "")) {
+      i += idle - 1;
+    } else if (!option.empty()) {
       options.clang.emplace_back(option);
     }
   }
+  // Nothing later could link the device libraries in, and HIP 5 linked them whatever it was told.
+  if (!options.relocatable)
+    std::erase_if(options.clang, [](const auto& word) { return word == "-nocudalib" || word == "-nogpulib"; });
   if (options.target.empty() || options.target == "native") options.target = TRY(default_target());
   // Clang would take a list of targets, or SPIR-V, and give something other than one code object.
   if (options.target.find_first_of(", \t\n") != std::string::npos || options.target == "amdgcnspirv")

@@ -52,6 +52,41 @@ TEST_CASE("shuffles stay within their segments") {
   GIVES(__half2int_rn(__shfl_xor(half(i), 1)), i ^ 1);
 }
 
+// The usual way to broadcast: the other lanes pass a variable that they never set.
+#define BROADCASTS(T, is_source, shuffle)                                                      \
+  {                                                                                            \
+    INFO(#shuffle);                                                                            \
+    check_threads(                                                                             \
+        1, 32,                                                                                 \
+        [] __device__(unsigned i) -> unsigned {                                                \
+          [[maybe_unused]] const auto tile = cg::tiled_partition<32>(cg::this_thread_block()); \
+          [[maybe_unused]] const auto active = cg::coalesced_threads();                        \
+          T value;                                                                             \
+          if (is_source) value = T(atomicAdd(&zero, 0) + 7);                                   \
+          const T got = shuffle;                                                               \
+          return i == 1 ? static_cast<unsigned>(got) : 0;                                      \
+        },                                                                                     \
+        [](unsigned i) -> unsigned { return i == 1 ? 7 : 0; });                                \
+  }
+__device__ int zero = 0;
+
+TEST_CASE("every exchange between lanes takes a value that only its source has set") {
+  on_each_device();
+  BROADCASTS(int, i == 0, __shfl(value, 0));
+  BROADCASTS(half, i == 0, __shfl_up(value, 1));
+  BROADCASTS(double, i == 2, __shfl_down_sync(__activemask(), value, 1));
+  BROADCASTS(unsigned, i == 0, __hip_ds_bpermute(0, value));
+  BROADCASTS(float, i == 0, __hip_ds_swizzlef(value, 0x8000));
+  BROADCASTS(int, i == 0, __hip_move_dpp(value, 0, 0xf, 0xf, true));
+  BROADCASTS(int, i == 0, tile.shfl(value, 0));
+  BROADCASTS(float, i == 0, tile.shfl_up(value, 1));
+  BROADCASTS(long, i == 2, tile.shfl_down(value, 1));
+  BROADCASTS(short, i == 0, tile.shfl_xor(value, 1));
+  BROADCASTS(int, i == 0, active.shfl(value, 0));
+  BROADCASTS(double, i == 0, active.shfl_up(value, 1));
+  BROADCASTS(int, i == 2, active.shfl_down(value, 1));
+}
+
 TEST_CASE("votes, matches and reductions see only their members") {
   const unsigned wave = on_each_device();
   GIVES(i % 2 ? __ballot(i % 3) : 0, i % 2 ? lanes_where(i, wave, [](unsigned j) { return j % 2 && j % 3; }) : 0);

@@ -90,6 +90,33 @@ TEST_CASE("fp8 conversions of floats agree with those in software") {
   check_fp8<__HIP_E5M2>();
 }
 
+// Infinities and NaNs go to the instruction as they are, with or without saturation.
+TEST_CASE("conversions of narrow floats agree with the bare instructions") {
+  on_each_device();
+  const auto by_instruction = [] __device__(unsigned i) -> unsigned {
+    const float x = float_number(i);
+    const unsigned half = __builtin_bit_cast(unsigned short, static_cast<_Float16>(x));
+#ifdef __gfx942__
+    const bool is_special = (__float_as_uint(x) & 0x7f800000) == 0x7f800000;
+    const float clamped = is_special ? x : __builtin_amdgcn_fmed3f(x, -240, 240);
+    return half << 16 | (__builtin_amdgcn_cvt_pk_fp8_f32(x, clamped, 0, false) & 0xffff);
+#else
+    return half << 16 | __hip_cvt_float_to_fp8(x, __HIP_SATFINITE, __HIP_E4M3_FNUZ) << 8 |
+           __hip_cvt_float_to_fp8(x, __HIP_NOSAT, __HIP_E4M3_FNUZ);
+#endif
+  };
+  check_threads(kFloats / 256, 256, by_instruction, [](unsigned i) -> unsigned {
+    const float x = float_number(i);
+    return __half_as_ushort(__float2half(x)) << 16 | __hip_cvt_float_to_fp8(x, __HIP_SATFINITE, __HIP_E4M3_FNUZ) << 8 |
+           __hip_cvt_float_to_fp8(x, __HIP_NOSAT, __HIP_E4M3_FNUZ);
+  });
+  const auto widen = []
+      __host__ __device__(unsigned code) { return __builtin_bit_cast(unsigned, __half2float(__ushort_as_half(code))); };
+  check_threads(256, 256, widen, widen);
+  CHECK(__hip_cvt_float_to_fp8(-INFINITY, __HIP_SATFINITE, __HIP_E4M3) == 0xff);
+  CHECK(__hip_cvt_float_to_fp8(-INFINITY, __HIP_SATFINITE, __HIP_E5M2) == 0xfc);
+}
+
 TEST_CASE("unsafeAtomicAdd on pairs of halves and of bfloat16s agrees with plain addition") {
   on_each_device();
   check_unsafe_add<__half2>();

@@ -81,6 +81,15 @@ TEST_CASE_METHOD(Forms, "every form of pitched copy") {
                                   .Height = kHeight};
   CHECK(copied(hipDrvMemcpy2DUnaligned(&rectangle), kRectangle));
   CHECK(copied(hipMemcpyParam2DAsync(&rectangle, stream), kRectangle));
+  // HIP 5 numbers the host 0 and the device 1.
+  hip_Memcpy2D of_hip_5 = rectangle;
+  of_hip_5.srcMemoryType = static_cast<hipMemoryType>(0);
+  of_hip_5.dstMemoryType = static_cast<hipMemoryType>(1);
+  CHECK(copied(hipMemcpyParam2D(&of_hip_5), kRectangle));
+  of_hip_5.srcMemoryType = static_cast<hipMemoryType>(1);
+  of_hip_5.srcHost = nullptr;
+  of_hip_5.srcDevice = from;
+  CHECK(copied(hipMemcpyParam2D(&of_hip_5), kRectangle));
 
   CHECK(copied(hipMemcpy3DAsync(&box, stream), kBox));
   hipMemcpy3DPeerParms peer = {.srcPtr = pitched(from), .dstPtr = pitched(to), .extent = kBox};

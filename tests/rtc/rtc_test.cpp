@@ -142,6 +142,27 @@ TEST_CASE("a bad option is an error that the log names") {
   CHECK_THAT(program.log(), ContainsSubstring("nonsense"));
 }
 
+TEST_CASE("an option that ends LLVM, or gives no object, gives a log or right code, and the process goes on") {
+  const Strings options = GENERATE(values<Strings>({{"-S"},
+                                                    {"-E"},
+                                                    {"-fsyntax-only"},
+                                                    {"-emit-llvm"},
+                                                    {"-x", "c"},
+                                                    {"-mllvm", "-regalloc=basic"},
+                                                    {"-mllvm", "-stop-after=nonsense"},
+                                                    {"-Xclang", "-load", "-Xclang", "missing.so"}}));
+  CAPTURE(options);
+  const Program program(kernel("*out = 5;"));
+  CHECK((program.compile(options) == HIPRTC_SUCCESS ? run(program.product().data()) == 5 : !program.log().empty()));
+  CHECK(run(program.code().data()) == 5);
+}
+
+TEST_CASE("options that only AMD's compilers knew are passed over") {
+  CHECK(run(Program(kernel("*out = 4 + blockDim.x;"))
+                .code({"-nocudalib", "-flegacy-pass-manager", "-parallel-jobs", "4", "-famd-opt"})
+                .data()) == 5);
+}
+
 TEST_CASE("an -mllvm option reaches LLVM, and the process is never forked") {
   static int forks = 0;
   pthread_atfork([] { ++forks; }, nullptr, nullptr);

@@ -1,6 +1,7 @@
 """What the tests of the installed product share: a scratch folder, and a user's bare environment."""
 
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -10,7 +11,15 @@ HERE = Path(__file__).resolve().parent
 PROGRAMS = HERE / "programs"
 PREFIX = Path(os.environ["TEST_PREFIX"])
 HIPCC = PREFIX / "bin/hipcc"
+COXA = PREFIX / "bin/coxa"
+CLANG = PREFIX / "llvm/bin/clang"
 CMAKE = Path(os.environ["TEST_CMAKE"])
+
+
+def needs(*programs: str) -> None:
+    for program in programs:
+        if not shutil.which(program, path=os.defpath):
+            raise unittest.SkipTest(f"the machine has no {program}")
 
 
 class UserTest(unittest.TestCase):

@@ -8,19 +8,13 @@ import sys
 import unittest
 from pathlib import Path
 
-from harness import CMAKE, HERE, HIPCC, PREFIX, PROGRAMS, UserTest
+from harness import CMAKE, HERE, HIPCC, PREFIX, PROGRAMS, UserTest, needs
 
 CTYPES = """
 import ctypes, sys
 count = ctypes.c_int()
 print(ctypes.CDLL(sys.argv[1]).hipGetDeviceCount(ctypes.byref(count)), count.value)
 """
-
-
-def needs(*programs: str) -> None:
-    for program in programs:
-        if not shutil.which(program, path=os.defpath):
-            raise unittest.SkipTest(f"the machine has no {program}")
 
 
 class CMakeProjects(UserTest):
@@ -41,6 +35,13 @@ class CMakeProjects(UserTest):
         self.configure("device", f"-DCMAKE_CXX_COMPILER={HIPCC}", "-DGPU_TARGETS=gfx90a")
         self.output(CMAKE, "--build", "device", "--target", "sum")
         self.assertEqual(self.output("device/sum", COXA_GPU="gfx90a"), "2080\n")
+
+    def test_the_old_module_builds_programs_and_libraries(self) -> None:
+        needs("g++")
+        self.configure("module", "-DCMAKE_CXX_COMPILER=g++", "-DCMAKE_BUILD_TYPE=Debug")
+        self.output(CMAKE, "--build", "module", "--target", "sum", "rocm_version")
+        self.assertEqual(self.output("module/sum"), "2080\n")
+        self.assertEqual(self.output("module/rocm_version"), "7.15\n")
 
     def test_fetch_content_gives_the_targets(self) -> None:
         # Building would compile the whole product a second time.

@@ -7,73 +7,9 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-from harness import HIPCC, PREFIX, PROGRAMS, UserTest
+from harness import CLANG, COXA, HIPCC, PREFIX, PROGRAMS, UserTest
 
-COXA = PREFIX / "bin/coxa"
-CLANG = PREFIX / "llvm/bin/clang"
 HAS_AMD_DRIVER = os.path.exists("/dev/kfd")
-
-
-class Run(UserTest):
-    def test_a_run_path_to_another_runtime_is_overridden(self) -> None:
-        other = "int hipMalloc() { return 1; } int hipMemcpy() { return 1; } int hipFree() { return 1; }"
-        (self.work / "other.c").write_text(other)
-        self.output(CLANG, "-shared", "other.c", "-o", "libamdhip64.so.6", "-Wl,-soname,libamdhip64.so.6")
-        self.output(CLANG, PROGRAMS / "host_only.c", "libamdhip64.so.6", "-Wl,--disable-new-dtags,-rpath,$ORIGIN")
-        self.assertEqual(self.attempt("./a.out").returncode, 1)
-        self.assertEqual(self.output(COXA, "run", "--", "./a.out"), "hello\n")
-        self.assertEqual(self.output(COXA, "run", "sh", "-c", "./a.out"), "hello\n")
-
-    def test_libraries_built_for_different_versions_share_the_runtime(self) -> None:
-        (self.work / "old.c").write_text("int hipFree(void* memory) { return 1; }")
-        (self.work / "old.map").write_text("hip_4.2 { hipFree; };")
-        (self.work / "user.c").write_text("int hipFree(void*); int use(void) { return hipFree(0); }")
-        old = "libamdhip64.so.5"
-        self.output(CLANG, "-shared", "old.c", "-o", old, f"-Wl,-soname,{old},--version-script=old.map")
-        self.output(CLANG, "-shared", "-fPIC", "user.c", old, "-o", "libuser.so", "-Wl,-rpath,$ORIGIN")
-        self.output(CLANG, PROGRAMS / "host_only.c", PREFIX / "lib/libamdhip64.so", "./libuser.so")
-        self.assertEqual(self.output(COXA, "run", "--", "./a.out"), "hello\n")
-
-    def test_the_programs_other_libraries_stay_its_own(self) -> None:
-        (self.work / "own").mkdir()
-        (self.work / "own.c").write_text("int own(void) { return 42; }")
-        (self.work / "uses.c").write_text("int own(void); int main(void) { return own(); }")
-        for name in ["libhsa-runtime64.so.1", "libamd_comgr.so.2", "libz.so.1", "libelf.so.1", "libdrm.so.2"]:
-            self.output(CLANG, "-shared", "own.c", "-o", f"own/{name}", f"-Wl,-soname,{name}")
-            self.output(CLANG, "uses.c", f"own/{name}", "-Wl,-rpath,$ORIGIN/own", "-o", "uses")
-            self.assertEqual(self.attempt(COXA, "run", "--", "./uses").returncode, 42, name)
-
-    def test_arguments_settings_and_status_pass_through(self) -> None:
-        script = 'printf "%s|" "$COXA_GPU" "$@"; exit 7'
-        for dashes in [["--"], []]:
-            result = self.attempt(
-                COXA, "run", "--gpu", "gfx90a", *dashes, "sh", "-c", script, "sh", "--help", "--", "[a,b]", ""
-            )
-            self.assertEqual((result.returncode, result.stdout), (7, "gfx90a|--help|--|[a,b]||"))
-
-    def test_mistakes_are_explained(self) -> None:
-        for arguments, status, hint in [
-            (["run"], 2, "PROGRAM"),
-            (["run", "--gpu", "gfx1", "--", "true"], 2, "gfx942"),
-            (["run", "--", "./missing"], 127, "./missing"),
-            (["fly"], 2, "--help"),
-        ]:
-            result = self.attempt(COXA, *arguments)
-            self.assertEqual(result.returncode, status)
-            self.assertIn(hint, result.stderr)
-
-    def test_help_lists_the_settings(self) -> None:
-        for command in [[], ["run"]]:
-            text = self.output(COXA, *command, "--help")
-            for name in [
-                "COXA_GPU",
-                "COXA_GPU_MEMORY",
-                "COXA_ENGINE",
-                "COXA_STRICT",
-                "COXA_LOG",
-                "HIP_VISIBLE_DEVICES",
-            ]:
-                self.assertIn(name, text)
 
 
 class Trace(UserTest):

@@ -5,7 +5,7 @@ import shutil
 import unittest
 from pathlib import Path
 
-from harness import HIPCC, PREFIX, PROGRAMS, UserTest
+from harness import HIPCC, PREFIX, PROGRAMS, UserTest, needs
 
 
 class Building(UserTest):
@@ -57,6 +57,23 @@ class Building(UserTest):
         )
         self.output(HIPCC, "-fopenmp", "-fsanitize=undefined", "team.c", "-o", "team")
         self.assertEqual(self.attempt("./team").returncode, 3)
+
+    def test_another_gcc_can_be_chosen(self) -> None:
+        needs("g++")
+        (self.work / "release.hip").write_text("#include <version>\n_GLIBCXX_RELEASE")
+        for driver in (HIPCC, PREFIX / "bin/amdclang++"):
+            printed = self.output(driver, "--gcc-toolchain=/usr", "--cuda-host-only", "-E", "-P", "release.hip")
+            self.assertEqual(printed.split()[-1], self.output("g++", "-dumpversion").strip().split(".")[0])
+
+    def test_amdclang_links_a_probe_that_names_no_library(self) -> None:
+        self.output(PREFIX / "bin/amdclang", PROGRAMS / "host_only.c", "-o", "probe")
+        self.assertEqual(self.output("./probe"), "hello\n")
+
+    def test_a_debug_build_has_the_stack_for_the_c_library_and_is_told_of_the_limit(self) -> None:
+        self.output(HIPCC, "-O0", "--offload-arch=gfx942,gfx1100", PROGRAMS / "debug_build.hip", "-o", "debug")
+        for gpu in ("gfx942", "gfx1100"):
+            self.assertEqual(self.output("./debug", "2", COXA_GPU=gpu), "3\n")
+        self.assertIn("hipLimitStackSize", self.attempt("./debug", "100000").stderr)
 
     def test_a_compile_error_is_passed_on(self) -> None:
         (self.work / "bad.c").write_text("int x = undeclared;")
@@ -111,8 +128,11 @@ class CommandLine(UserTest):
         self.assertEqual(words[-7:], ["-c", "-x", "hip", "a b.cpp", "-x", "none", "@flags"])
 
     def test_amds_own_options_are_taken(self) -> None:
-        options = ["--genco", "-parallel-jobs=4", "-Xclang", "-fallow-half-arguments-and-returns"]
-        self.assertEqual(self.clang_gets(*options, "a.hip"), self.clang_gets("--cuda-device-only", "a.hip"))
+        options = ["--genco", "-parallel-jobs=4", "-famd-opt", "-Xclang", "-fallow-half-arguments-and-returns"]
+        options += ["-parallel-jobs", "2", "-mllvm", "-amdgpu-coerce-illegal-types=1"]
+        for driver in (HIPCC, PREFIX / "bin/amdclang++"):
+            plain = self.clang_gets("--cuda-device-only", "a.hip", driver=driver)
+            self.assertEqual(self.clang_gets(*options, "a.hip", driver=driver), plain)
 
     def test_arguments_stay_text(self) -> None:
         self.assertIn("-DA=$(echo b); `c`", self.clang_gets("a.hip", "-DA=$(echo b); `c`"))

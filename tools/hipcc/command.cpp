@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <initializer_list>
 
+#include "base/idle_options.h"
 #include "base/settings.h"
 #include "common/agents.h"
 #include "common/prefix.h"
@@ -42,22 +43,13 @@ std::string language_of(std::string_view file) {
   return extension == ".c" ? "c" : "none";
 }
 
-// Clang's spelling of an option that only AMD's hipcc or AMD's clang knows; empty if it no longer means anything.
+// Clang's spelling of an option that only AMD's hipcc knows.
 std::string translate(const std::string& option) {
   constexpr std::string_view kOldTarget = "--amdgpu-target=";
   if (option.starts_with(kOldTarget)) return "--offload-arch=" + option.substr(kOldTarget.size());
   if (option == "--genco") return "--cuda-device-only";
   if (option == "-use_fast_math" || option == "--use_fast_math") return "-DHIP_FAST_MATH";
-  if (option.starts_with("--hipcc-") || option.starts_with("-parallel-jobs=") ||
-      is_one_of(option, {"-use-staticlib", "-use-sharedlib", "-famd-opt", "-fno-amd-opt"}))
-    return "";
   return option;
-}
-
-// Options of two words that only AMD's clang knows, and that change no result.
-bool is_amds_pair(std::string_view option, std::string_view value) {
-  if (option == "-mllvm") return value.find("-amdgpu-coerce-illegal-types") <= 1;
-  return option == "-parallel-jobs" || (option == "-Xclang" && value == "-fallow-half-arguments-and-returns");
 }
 
 // The GPUs that are present. Code built where there is none is for the software GPU.
@@ -86,8 +78,8 @@ class Request {
         named_language_ = arguments[++i];
       } else if (word.starts_with("-x") && word.size() > 2) {
         named_language_ = word.substr(2);
-      } else if (has_next && is_amds_pair(word, arguments[i + 1])) {
-        ++i;
+      } else if (const int idle = idle_option_words(word, has_next ? arguments[i + 1] : "")) {
+        i += idle - 1;
       } else if (takes_value(word) && has_next) {
         without_runtime_ |= word == "-target" && arguments[i + 1].starts_with("amdgcn");
         append(words, {word, arguments[++i]});
@@ -117,7 +109,6 @@ class Request {
 
  private:
   Status add_option(std::string option) {
-    if (option.empty()) return {};
     if (option == "--offload-arch=native") option = TRY(native_targets_option());
     has_targets_ |= option.starts_with("--offload-arch=") || option.starts_with("--cuda-gpu-arch=");
     targets_spirv_ |= option.starts_with("--offload-arch=") && option.find("amdgcnspirv") != std::string::npos;

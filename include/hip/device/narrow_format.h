@@ -26,6 +26,21 @@ template <class Derived>
 struct Operand {};
 }  // namespace narrow
 
+// Whether T is the struct Raw, however qualified.
+template <class T, class Raw>
+using is_raw = __hip_internal::is_convertible<T*, const volatile Raw*>;
+
+// The bits of such a struct, or of what converts to one.
+template <class Raw, class T, require<is_raw<T, Raw>::value> = 0>
+__COXA_ANYWHERE unsigned short raw_bits(const T& raw) {
+  return raw.x;
+}
+template <class Raw, class T, require<!is_raw<T, Raw>::value && __hip_internal::is_convertible<T, Raw>::value> = 0>
+__COXA_ANYWHERE unsigned short raw_bits(const T& value) {
+  const Raw raw = value;
+  return raw.x;
+}
+
 enum class Rounding { nearest_even, down, up, toward_zero };
 
 // A "magnitude" is a number's code without its sign bit. Magnitudes rise with the values that they stand for.
