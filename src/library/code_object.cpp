@@ -3,6 +3,7 @@
 #include <hip/hip_runtime_api.h>
 
 #include <map>
+#include <set>
 
 #include <algorithm>
 #include "library/elf.h"
@@ -25,11 +26,26 @@ Status claim_descriptor(const Elf& elf, Objects& objects, KernelInfo& kernel) {
   return {};
 }
 
+// A kernel that several objects define, as with a template, is in each one's note. The linker has kept the first.
+Result<Metadata> merge(const std::vector<Bytes>& notes) {
+  Metadata whole;
+  std::set<std::string> names;
+  for (const Bytes note : notes) {
+    Metadata part = TRY(Metadata::parse(note));
+    if (whole.target.empty()) whole.target = std::move(part.target);
+    for (KernelInfo& kernel : part.kernels) {
+      if (names.insert(kernel.name).second) whole.kernels.push_back(std::move(kernel));
+    }
+    std::ranges::move(part.printf_formats, std::back_inserter(whole.printf_formats));
+  }
+  return whole;
+}
+
 }  // namespace
 
 Result<CodeObject> CodeObject::parse(SharedBytes file) {
   const Elf elf = TRY(Elf::parse(file.bytes));
-  CodeObject code{.file = std::move(file), .metadata = TRY(Metadata::parse(elf.metadata()))};
+  CodeObject code{.file = std::move(file), .metadata = TRY(merge(elf.metadata()))};
 
   Objects objects;
   for (const Elf::Symbol& object : elf.objects()) {

@@ -109,7 +109,7 @@ Status Elf::read_notes(Bytes notes) {
     const std::optional<Bytes> body = slice(notes, body_offset, note->n_descsz);
     if (!body) return damaged("note");
     const std::string_view owner = as_text(notes.subspan(offset + sizeof(Elf64_Nhdr), note->n_namesz));
-    if (note->n_type == kMetadataNote && owner.starts_with("AMDGPU")) metadata_ = *body;
+    if (note->n_type == kMetadataNote && owner.starts_with("AMDGPU")) metadata_.push_back(*body);
     offset = body_offset + align_up(note->n_descsz, 4);
   }
   return {};

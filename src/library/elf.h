@@ -23,7 +23,8 @@ class Elf {
   static bool has_magic(Bytes bytes) { return as_text(bytes).starts_with(ELFMAG); }
   static Result<Elf> parse(Bytes file);
 
-  Bytes metadata() const { return metadata_; }
+  // A note for each object that was linked, as for each part into which the linker splits relocatable device code.
+  const std::vector<Bytes>& metadata() const { return metadata_; }
   // The data objects that it exports: variables and kernel descriptors.
   const std::vector<Symbol>& objects() const { return objects_; }
   // The names of the kernel descriptors that it keeps to itself.
@@ -44,7 +45,7 @@ class Elf {
   const Elf64_Phdr* segment_holding(uint64_t address, uint64_t size) const;
 
   Bytes file_;
-  Bytes metadata_;
+  std::vector<Bytes> metadata_;
   std::vector<Elf64_Phdr> segments_;
   std::vector<Elf64_Shdr> sections_;
   std::vector<Symbol> objects_;

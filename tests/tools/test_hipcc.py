@@ -18,6 +18,17 @@ class Building(UserTest):
         self.output(HIPCC, "-Werror", "-fgpu-rdc", "the sum.o", "term.o", "-o", "sum")
         self.assertEqual(self.output("./sum"), "2080\n")
 
+    def test_every_kernel_is_found_when_the_linker_splits_relocatable_device_code(self) -> None:
+        kernels = "".join(f"static __global__ void k{n}(int* sum) {{ *sum += {n}; }}\n" for n in range(1, 7))
+        launches = "".join(f"k{n}<<<1, 1>>>(sum);" for n in range(1, 7))
+        (self.work / "many.hip").write_text(
+            f"#include <hip/hip_runtime.h>\n{kernels}int main() {{ int* sum; (void)hipHostMalloc(&sum, 4); *sum = 0;"
+            f"{launches} (void)hipDeviceSynchronize(); return *sum; }}"
+        )
+        self.output(HIPCC, "-fgpu-rdc", "many.hip", "-o", "many")
+        self.assertGreater((self.work / "many").read_bytes().count(b"amdhsa.kernels"), 1)
+        self.assertEqual(self.attempt("./many").returncode, 21)
+
     def test_host_and_device_code_can_be_built_apart(self) -> None:
         self.output(HIPCC, "--genco", PROGRAMS / "sum.hip", "-o", "sum.co")
         self.output(HIPCC, "--cuda-host-only", "-c", PROGRAMS / "sum.hip")
