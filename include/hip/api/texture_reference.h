@@ -70,7 +70,7 @@ HIP_PUBLIC_API hipError_t hipTexRefGetMipmapLevelClamp(float* least, float* grea
                                                        const textureReference* reference);
 HIP_PUBLIC_API hipError_t hipTexRefSetMipmapLevelClamp(textureReference* reference, float least, float greatest);
 HIP_PUBLIC_API hipError_t hipTexRefGetMipMappedArray(hipMipmappedArray_t* mipmap, const textureReference* reference);
-HIP_PUBLIC_API hipError_t hipTexRefSetMipmappedArray(textureReference* reference, hipMipmappedArray_t mipmap,
+HIP_PUBLIC_API hipError_t hipTexRefSetMipmappedArray(textureReference* reference, hipMipmappedArray* mipmap,
                                                      unsigned int flags);
 
 __COXA_END_DECLS
