@@ -22,23 +22,23 @@ std::optional<uint64_t> parse_number(std::string_view text) {
   return value;
 }
 
-bool is_target(std::string_view name, bool runs_code) {
+bool runs_code(std::string_view name) {
   const std::optional<Target> target = find_target(name);
-  return target && info(*target).runs_code == runs_code;
+  return target && info(*target).runs_code;
 }
 
 // From gfx10 on, a wave that waits for a page cannot be preempted, so the driver does not let it.
 bool has_xnack(std::string_view name) { return info(*find_target(name)).chip.version < 100000; }
 
-// The names of the targets that run code, or of the others, as a list between two other texts.
-constexpr auto listing_targets(std::string_view before, bool runs_code, std::string_view last_joint,
+// The names of the targets that run code, or of all, as a list between two other texts.
+constexpr auto listing_targets(std::string_view before, bool runnable, std::string_view last_joint,
                                std::string_view after) {
   std::array<char, 160 + 16 * std::size(kTargets)> text{};
   auto append = [end = text.begin()](std::string_view part) mutable { end = std::ranges::copy(part, end).out; };
   append(before);
-  auto left = std::ranges::count(kTargets, runs_code, &TargetInfo::runs_code);
+  size_t left = runnable ? kRunnableTargets.size() : std::size(kTargets);
   for (const TargetInfo& target : kTargets) {
-    if (target.runs_code != runs_code) continue;
+    if (runnable && !target.runs_code) continue;
     append(target.name);
     --left;
     append(left > 1 ? ", " : left == 1 ? last_joint : "");
@@ -52,7 +52,7 @@ constexpr auto kValidGpus =
                     ", separated by commas. If all are gfx9, :xnack+ after one turns XNACK on for all");
 constexpr auto kValidMachines =
     listing_targets("any of hive, atomics, peers, ipc, apu, vmm and large-bar, each with or without no-, and ", false,
-                    " or ", " for a GPU that is only listed, separated by commas");
+                    " or ", " for a further GPU, separated by commas");
 
 bool parse_gpus(Settings& settings, const std::string& value) {
   if (value == "auto") return true;
@@ -69,7 +69,7 @@ bool parse_gpus(Settings& settings, const std::string& value) {
       return present;
     };
     const bool with = strip(":xnack+"), without = !with && strip(":xnack-"), has_ecc = strip(":sramecc+");
-    if (!is_target(gpu, true) || ((with || without) && !has_xnack(gpu))) return false;
+    if (!runs_code(gpu) || ((with || without) && !has_xnack(gpu))) return false;
     if (has_ecc && !info(*find_target(gpu)).chip.sram_ecc) return false;
     on |= with;
     off |= without;
@@ -108,7 +108,7 @@ bool parse_strict(Settings& settings, const std::string& value) {
 bool parse_machine(Settings& settings, const std::string& value) {
   MachineChoices& machine = settings.machine;
   return std::ranges::all_of(split(value, ','), [&](const std::string& word) {
-    if (is_target(word, false)) {
+    if (find_target(word)) {
       machine.listed_gpus.push_back(word);
       return machine.listed_gpus.size() <= kMaxSoftwareGpus;
     }

@@ -23,7 +23,7 @@ struct InjectedFailures {
 // The ways in which real machines differ, as far as the user has chosen them for the software GPUs.
 struct MachineChoices {
   std::optional<bool> hive, atomics, peers, ipc, apu, vmm, large_bar;
-  std::vector<std::string> listed_gpus;  // the driver lists them too, but they run nothing
+  std::vector<std::string> listed_gpus;  // the driver lists them too, whether or not ROCR knows them
 };
 
 // Whether the caller waits for its stream before it queues a kind of work, and after.

@@ -12,10 +12,10 @@
 namespace coxa {
 
 // In the order of kTargets.
-enum class Target : uint8_t { gfx90a, gfx942, gfx1100, gfx950, gfx1151, gfx1201 };
+enum class Target : uint8_t { gfx90a, gfx942, gfx1100, gfx950, gfx1201, gfx1151 };
 
 // The targets of a family share their encodings, and the meaning of each instruction that they have.
-enum class Family : uint8_t { cdna2, cdna3, rdna3, cdna4, rdna3_5, rdna4 };
+enum class Family : uint8_t { cdna2, cdna3, rdna3, cdna4, rdna4, rdna3_5 };
 
 // The 8-bit floats. FNUZ ones have no infinity, one zero and one NaN; OCP ones have other biases, and two zeros.
 enum class Float8 : uint8_t { none, fnuz, ocp };
@@ -61,6 +61,7 @@ struct TargetInfo {
   struct Queues {
     bool barrier_value_packet;
     bool sdma_cache_control;
+    bool sdma_wide_rectangles;  // their commands give 16 bits to coordinates, and as few to pitches
     bool prefetches_arguments;  // as it does code, so that they must be executable
   };
 
@@ -87,7 +88,8 @@ inline constexpr TargetInfo kTargets[] = {
      .chip = {.version = 90010, .pci_device = 0x740f, .drm_family = 141,
               .l1_kib = 16, .l2_kib = 8192, .cache_line = 128, .bus_width = 4096, .xgmi = true, .sram_ecc = true},
      .control_stack = {.waves_per_unit = 40, .most_waves = 512, .bytes_per_wave = 8},
-     .queues = {.barrier_value_packet = true, .sdma_cache_control = false, .prefetches_arguments = false}},
+     .queues = {.barrier_value_packet = true, .sdma_cache_control = false,
+                .sdma_wide_rectangles = false, .prefetches_arguments = false}},
 
     {.name = "gfx942", .runs_code = true, .family = Family::cdna3, .least_wave_size = 64,
      .float8 = Float8::fnuz, .matrices = MatrixLayout::mfma,
@@ -96,7 +98,8 @@ inline constexpr TargetInfo kTargets[] = {
      .chip = {.version = 90402, .pci_device = 0x74a1, .drm_family = 141,
               .l1_kib = 32, .l2_kib = 4096, .cache_line = 128, .bus_width = 8192, .xgmi = true, .sram_ecc = true},
      .control_stack = {.waves_per_unit = 40, .most_waves = 512, .bytes_per_wave = 8},
-     .queues = {.barrier_value_packet = true, .sdma_cache_control = false, .prefetches_arguments = false}},
+     .queues = {.barrier_value_packet = true, .sdma_cache_control = false,
+                .sdma_wide_rectangles = false, .prefetches_arguments = false}},
 
     {.name = "gfx1100", .runs_code = true, .family = Family::rdna3, .least_wave_size = 32,
      .float8 = Float8::none, .matrices = MatrixLayout::wmma_whole_rows,
@@ -105,16 +108,28 @@ inline constexpr TargetInfo kTargets[] = {
      .chip = {.version = 110000, .pci_device = 0x744c, .drm_family = 145,
               .l1_kib = 32, .l2_kib = 6144, .cache_line = 128, .bus_width = 384, .xgmi = false, .sram_ecc = false},
      .control_stack = {.waves_per_unit = 32, .most_waves = UINT32_MAX, .bytes_per_wave = 12},
-     .queues = {.barrier_value_packet = false, .sdma_cache_control = true, .prefetches_arguments = true}},
+     .queues = {.barrier_value_packet = false, .sdma_cache_control = true,
+                .sdma_wide_rectangles = false, .prefetches_arguments = true}},
 
-    {.name = "gfx950", .runs_code = false, .family = Family::cdna4, .least_wave_size = 64,
+    {.name = "gfx950", .runs_code = true, .family = Family::cdna4, .least_wave_size = 64,
      .float8 = Float8::ocp, .matrices = MatrixLayout::mfma,
      .unit = {.simds = 4, .waves_per_simd = 8, .lds_bytes = 163840, .lds_granule = 1280,
               .vector_registers = 512, .vector_granule = 8, .scalar_registers = 800, .per_processor = 1},
      .chip = {.version = 90500, .pci_device = 0x75a3, .drm_family = 141,
               .l1_kib = 32, .l2_kib = 4096, .cache_line = 128, .bus_width = 8192, .xgmi = true, .sram_ecc = true},
      .control_stack = {.waves_per_unit = 40, .most_waves = 512, .bytes_per_wave = 8},
-     .queues = {.barrier_value_packet = true, .sdma_cache_control = false, .prefetches_arguments = false}},
+     .queues = {.barrier_value_packet = true, .sdma_cache_control = false,
+                .sdma_wide_rectangles = false, .prefetches_arguments = false}},
+
+    {.name = "gfx1201", .runs_code = true, .family = Family::rdna4, .least_wave_size = 32,
+     .float8 = Float8::ocp, .matrices = MatrixLayout::wmma_half_rows,
+     .unit = {.simds = 2, .waves_per_simd = 16, .lds_bytes = 65536, .lds_granule = 1024,
+              .vector_registers = 768, .vector_granule = 12, .scalar_registers = 0, .per_processor = 2},
+     .chip = {.version = 120001, .pci_device = 0x7550, .drm_family = 152,
+              .l1_kib = 32, .l2_kib = 8192, .cache_line = 256, .bus_width = 256, .xgmi = false, .sram_ecc = false},
+     .control_stack = {.waves_per_unit = 32, .most_waves = UINT32_MAX, .bytes_per_wave = 12},
+     .queues = {.barrier_value_packet = false, .sdma_cache_control = true,
+                .sdma_wide_rectangles = true, .prefetches_arguments = true}},
 
     {.name = "gfx1151", .runs_code = false, .family = Family::rdna3_5, .least_wave_size = 32,
      .float8 = Float8::none, .matrices = MatrixLayout::wmma_whole_rows,
@@ -123,16 +138,8 @@ inline constexpr TargetInfo kTargets[] = {
      .chip = {.version = 110501, .pci_device = 0x1586, .drm_family = 150,
               .l1_kib = 32, .l2_kib = 2048, .cache_line = 128, .bus_width = 256, .xgmi = false, .sram_ecc = false},
      .control_stack = {.waves_per_unit = 32, .most_waves = UINT32_MAX, .bytes_per_wave = 12},
-     .queues = {.barrier_value_packet = false, .sdma_cache_control = true, .prefetches_arguments = true}},
-
-    {.name = "gfx1201", .runs_code = false, .family = Family::rdna4, .least_wave_size = 32,
-     .float8 = Float8::ocp, .matrices = MatrixLayout::wmma_half_rows,
-     .unit = {.simds = 2, .waves_per_simd = 16, .lds_bytes = 65536, .lds_granule = 1024,
-              .vector_registers = 768, .vector_granule = 12, .scalar_registers = 0, .per_processor = 2},
-     .chip = {.version = 120001, .pci_device = 0x7550, .drm_family = 152,
-              .l1_kib = 32, .l2_kib = 8192, .cache_line = 256, .bus_width = 256, .xgmi = false, .sram_ecc = false},
-     .control_stack = {.waves_per_unit = 32, .most_waves = UINT32_MAX, .bytes_per_wave = 12},
-     .queues = {.barrier_value_packet = false, .sdma_cache_control = true, .prefetches_arguments = true}},
+     .queues = {.barrier_value_packet = false, .sdma_cache_control = true,
+                .sdma_wide_rectangles = false, .prefetches_arguments = true}},
 };
 // clang-format on
 

@@ -32,16 +32,24 @@ void leave_out(const ListedGpu& gpu, std::string reason) {
 }
 
 // ROCR skips a GPU that it does not know without a word.
-void note_skipped(const std::vector<Device>& gpus, const RocmLibrary& rocr) {
-  if (std::getenv("ROCR_VISIBLE_DEVICES")) return;
+Status note_skipped(const std::vector<Device>& gpus, const RocmLibrary& rocr) {
+  if (std::getenv("ROCR_VISIBLE_DEVICES")) return {};
   for (const ListedGpu& listed : listed_gpus()) {
     const auto is_it = [&](const Device& gpu) {
       return gpu.pci_domain == listed.pci_domain && gpu.pci_location == listed.pci_location;
     };
     if (std::ranges::any_of(gpus, is_it)) continue;
+    if (std::ranges::count(settings().software_gpus, listed.processor) != 0 &&
+        settings().gpu_mode == GpuMode::software) {
+      return fail(hipErrorNoDevice,
+                  "COXA_GPU asks for a {}, which {} does not know. Put the folder of a newer ROCR on LD_LIBRARY_PATH",
+                  listed.processor, in_quotes(rocr.path))
+          .loud();
+    }
     leave_out(listed, format("{} left it out: that ROCR is too old for it, or its render node cannot be opened",
                              in_quotes(rocr.path)));
   }
+  return {};
 }
 
 // Before ROCm 7.2, ROCR makes a gfx1151's queues with too small a save area. A current kernel refuses them, and an
@@ -77,7 +85,7 @@ Result<std::vector<Device>> find_gpus(const RocmLibrary& rocr) {
   TRY(check(hsa_iterate_agents(collect, &agents), "list the GPUs"));
   std::vector<Device> gpus;
   for (const uint64_t agent : agents) gpus.push_back(TRY(Device::describe(agent)));
-  note_skipped(gpus, rocr);
+  TRY(note_skipped(gpus, rocr));
   std::erase_if(gpus, [&](const Device& gpu) { return is_unsafe(gpu, rocr); });
   return numbered(std::move(gpus));
 }

@@ -12,7 +12,7 @@
 inline unsigned on_each_device() {
   int count = 0, wave = 0;
   OK(hipGetDeviceCount(&count));
-  const int device = GENERATE(0, 1, 2) % count;
+  const int device = GENERATE(0, 1, 2, 3) % count;
   OK(hipSetDevice(device));
   OK(hipDeviceGetAttribute(&wave, hipDeviceAttributeWarpSize, device));
   UNSCOPED_INFO("device " << device);

@@ -187,3 +187,14 @@ TEST_CASE("a GPU that the driver lists is a device, or else is named with the RO
   });
   if (ours.origin == std::string("bundled")) CHECK(ours.left_out == std::string("gfx950gfx1151"));
 }
+
+TEST_CASE("a software gfx950 is a device, or else an error that names the ROCR that does not know it") {
+  const Start started = start([] { setenv("COXA_GPU", "gfx942,gfx950", 1); });
+  if (started.code == hipSuccess) {
+    CHECK(started.devices == 2);
+    return;
+  }
+  CHECK(started.code == hipErrorNoDevice);
+  CHECK(started.says("COXA_GPU asks for a gfx950, which"));
+  CHECK(started.says("libhsa-runtime64"));
+}

@@ -61,6 +61,7 @@ enum class Kind : uint8_t {
   fence,           // this and the next three are as in the abstract machine
   clock,
   interrupt,
+  signal,
   global_sync,
   effect,  // + a call that may change anything
   load,    // + an access that is made in line

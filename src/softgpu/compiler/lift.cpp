@@ -332,6 +332,8 @@ class Lifter {
         return g_.make(Kind::scatter, Type::u32, {argument(node, 0, Type::u32), argument(node, 1, Type::u32), exec()});
       case Op::clock:
         return effect({.kind = Kind::clock, .type = Type::u64});
+      case Op::signal:
+        return effect({.kind = Kind::signal, .type = Type::u32, .args = {argument(node, 0, Type::u32)}});
       case Op::global_sync:
         return effect(
             {.kind = Kind::global_sync,
@@ -407,9 +409,8 @@ class Lifter {
         in_wave_[kVectors + number] = kNone;
       }
     };
-    for (const isa::MatrixProduct::Operand& operand : {product.a, product.b, product.c})
+    for (const isa::MatrixProduct::Operand& operand : {product.a, product.b, product.c, product.extra})
       stage(operand.first, operand.count);
-    if (product.form == isa::MatrixProduct::Form::sparse) stage(product.indices, 1);
     // Results of 16 bits leave the other half of their register as it was.
     if (item_bits(product.c.number) < 32) stage(product.d, product.c.count);
     effect({.kind = Kind::matrix, .immediate = g_.products.size()});

@@ -27,6 +27,8 @@ Bits updated_bits(Atomic operation, Bits old, Bits data, Bits second) {
       return data - old;
     case Atomic::clamped_sub:
       return old < data ? 0 : old - data;
+    case Atomic::conditional_sub:
+      return old < data ? old : old - data;
     case Atomic::bit_and:
       return old & data;
     case Atomic::bit_or:

@@ -8,6 +8,7 @@
 #include "base/bits.h"
 #include "softgpu/cpu/access.h"
 #include "softgpu/cpu/lanes.h"
+#include "softgpu/isa/family.h"
 
 namespace coxa::cpu {
 namespace {
@@ -18,6 +19,13 @@ void require(bool holds, Group& group, uint64_t pc, const char* problem) {
   if (holds) return;
   group.fault.detail = problem;
   raise_fault(group, Fault::Kind::illegal_instruction, pc, 0);
+}
+
+void give_architected_ids(Wave& wave) {
+  const auto& [x, y, z] = wave.group->id;
+  wave.sgpr[kTrapTemporaries + 7] = (y & 0xffff) | z << 16;
+  wave.sgpr[kTrapTemporaries + 8] = wave.index << 25;
+  wave.sgpr[kTrapTemporaries + 9] = x;
 }
 
 }  // namespace
@@ -89,17 +97,21 @@ uint32_t Dispatcher::begin_workgroup(Group& group, uint64_t index) {
   return divide_up(items_, entry_.mode.lanes());
 }
 
+void Dispatcher::give_system_registers(Wave& wave) const {
+  uint32_t* next = wave.sgpr + (resources_ >> 1 & 31);
+  for (int axis = 0; axis < 3; ++axis)
+    if (bit(resources_, 7 + axis)) *next++ = wave.group->id[axis];
+  if (bit(resources_, 10)) *next++ = uint32_t{wave.index == 0} << 31 | wave.index << 20 | divide_up(items_, wave.lanes);
+  *next = 0;  // the wave's offset into private memory, on targets that pass it
+}
+
 void Dispatcher::begin_wave(Wave& wave) const {
   const Group& group = *wave.group;
   wave.lanes = entry_.mode.lanes();
   wave.pc = entry_.pc;
   wave.scc = 0;
   std::memcpy(wave.sgpr, user_registers_.data(), sizeof user_registers_);
-  uint32_t* next = wave.sgpr + (resources_ >> 1 & 31);
-  for (int axis = 0; axis < 3; ++axis)
-    if (bit(resources_, 7 + axis)) *next++ = group.id[axis];
-  if (bit(resources_, 10)) *next++ = uint32_t{wave.index == 0} << 31 | wave.index << 20 | divide_up(items_, wave.lanes);
-  *next = 0;  // the wave's offset into private memory, on targets that pass it
+  family_of(group.target).architected_ids ? give_architected_ids(wave) : give_system_registers(wave);
   wave.sgpr[kMode] = entry_.mode.bits;
   wave.sgpr[kComputeUnit] = compute_unit_;
   wave.sgpr[kSyncTicket] = wave.sgpr[kSyncTicket + 1] = 0;

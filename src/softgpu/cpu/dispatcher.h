@@ -32,6 +32,7 @@ class Dispatcher {
   void begin_wave(Wave& wave) const;
 
  private:
+  void give_system_registers(Wave& wave) const;
   void load_user_registers(Group& group, const Dispatch& dispatch, const KernelDescriptor& kernel);
 
   Location entry_;

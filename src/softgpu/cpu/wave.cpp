@@ -73,6 +73,13 @@ void raise_memory_fault(Group& group, uint64_t address, uint32_t lane) {
   raise_fault(group, Fault::Kind::memory, group.access ? group.access->pc : wave_pc, lane);
 }
 
+uint32_t signal_barrier(Wave& wave, bool arrives) {
+  Group& group = *wave.group;
+  const uint32_t before = group.signalled;
+  group.signalled |= uint32_t{arrives} << wave.index;
+  return 1 | std::popcount(group.living) << kBarrierMembersShift | std::popcount(before) << kBarrierSignalsShift;
+}
+
 uint64_t ask_global_sync(Wave& wave, uint64_t request_bits, uint64_t ticket, uint64_t pc) {
   Group& group = *wave.group;
   const auto request = std::bit_cast<GlobalSyncRequest>(request_bits);

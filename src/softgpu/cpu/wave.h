@@ -71,6 +71,10 @@ struct Group {
   sigjmp_buf on_fault;  // see FaultScope
 
   GlobalSync* global_sync = nullptr;
+
+  // Sets of waves, as bits.
+  uint32_t living = 0;
+  uint32_t signalled = 0;  // the split barrier, since it last opened
 };
 
 struct Wave {
@@ -109,6 +113,9 @@ class FaultScope {
 // For the handler of SIGSEGV and SIGBUS, which must be installed with SA_NODEFER. If a workgroup was touching GPU
 // memory on this thread, jumps out of the handler and makes that a memory fault; otherwise returns.
 void recover_from_host_fault(const void* host_address);
+
+// Carries out Op::signal.
+uint32_t signal_barrier(Wave& wave, bool arrives);
 
 // Carries out Op::global_sync, or raises a fault.
 uint64_t ask_global_sync(Wave& wave, uint64_t request, uint64_t ticket, uint64_t pc);

@@ -216,6 +216,11 @@ uint64_t interrupt(Frame& frame, const Step* step) {
   COXA_NEXT_STEP;
 }
 
+uint64_t signal(Frame& frame, const Step* step) {
+  set_uniform_result(frame, step, signal_barrier(frame.wave, uniform_operand<uint32_t>(frame, step, 0) != 0));
+  COXA_NEXT_STEP;
+}
+
 uint64_t global_sync(Frame& frame, const Step* step) {
   const auto in = [&](int index) { return uniform_operand<uint64_t>(frame, step, index); };
   set_uniform_result(frame, step, ask_global_sync(frame.wave, in(0), in(1), in(2)));

@@ -16,7 +16,7 @@ using namespace cpu;
 // A wave, with room for the values that live within one instruction. Steps name their operands by offset in here.
 // A b1 is a 64-bit mask, whether or not it varies.
 struct Frame {
-  static constexpr uint32_t kTemporaries = 256;
+  static constexpr uint32_t kTemporaries = 768;
 
   Wave wave;
   uint64_t zero;  // always
@@ -89,6 +89,7 @@ uint64_t fence(Frame& frame, const Step* step);
 uint64_t set_rounding(Frame& frame, const Step* step);
 uint64_t clock(Frame& frame, const Step* step);
 uint64_t interrupt(Frame& frame, const Step* step);
+uint64_t signal(Frame& frame, const Step* step);
 uint64_t global_sync(Frame& frame, const Step* step);
 
 // For watched dispatches. Their detail is the Block; the first has its node as a constant, and the second as `out`.

@@ -273,6 +273,8 @@ class StepBuilder {
         return produce({.run = steps::clock});
       case Op::interrupt:
         return emit({.run = steps::interrupt}, operands_of(node));
+      case Op::signal:
+        return produce({.run = steps::signal}, operands_of(node));
       case Op::global_sync:
         return produce({.run = steps::global_sync}, operands_of(node));
       default:

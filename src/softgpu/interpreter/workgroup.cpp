@@ -7,6 +7,7 @@
 #include "base/bits.h"
 #include "base/text.h"
 #include "softgpu/cpu/observer.h"
+#include "softgpu/isa/family.h"
 
 namespace coxa::interpreter {
 namespace {
@@ -75,8 +76,8 @@ uint32_t InterpretedWorkgroup::begin() {
     dispatcher_.begin_wave(wave);
     next_block_[index] = &entry;
   }
-  living_ = ~0u >> (kMaxWaves - waves);
-  at_barrier_ = 0;
+  group_.living = ~0u >> (kMaxWaves - waves);
+  at_barrier_ = may_pass_ = group_.signalled = 0;
   begun_ = true;
   return waves;
 }
@@ -87,22 +88,36 @@ void InterpretedWorkgroup::follow_pc(uint32_t index) {
   next_block_[index] = &launch_->code->find({wave.pc, {wave.sgpr[kMode]}});
 }
 
+// True if any wave may go on from its barrier.
+bool InterpretedWorkgroup::release_waves(bool others_asleep) {
+  const uint32_t come = family_of(group_.target).split_barriers ? group_.signalled : at_barrier_;
+  if ((group_.living & ~come) == 0) {
+    may_pass_ = group_.living;
+    group_.signalled = 0;
+  }
+  // An observer takes the waits for the barrier, so it sees all of them first where that can be.
+  if (group_.observer && at_barrier_ != group_.living && !others_asleep) return false;
+  const uint32_t released = at_barrier_ & may_pass_;
+  at_barrier_ &= ~released;
+  may_pass_ &= ~released;
+  return released != 0;
+}
+
 Workgroup::State InterpretedWorkgroup::run_waves(int64_t budget) {
-  const int64_t share = budget / std::max(std::popcount(living_), 1) + 1;
+  const int64_t share = budget / std::max(std::popcount(group_.living), 1) + 1;
   do {
     bool all_asleep = true;
-    for (uint32_t ready = living_ & ~at_barrier_; ready != 0; ready &= ready - 1) {
+    for (uint32_t ready = group_.living & ~at_barrier_; ready != 0; ready &= ready - 1) {
       const uint32_t index = std::countr_zero(ready);
       int64_t left = share;
       const Pause pause = run_wave(index, left);
       budget -= share - left;
       all_asleep &= pause == Pause::asleep;
-      if (pause == Pause::ended) living_ &= ~(1u << index);
+      if (pause == Pause::ended) group_.living &= ~(1u << index);
       if (pause == Pause::barrier) at_barrier_ |= 1u << index;
     }
-    if (living_ == 0) return State::done;
-    if (all_asleep) return State::waiting;
-    if (at_barrier_ == living_) at_barrier_ = 0;
+    if (group_.living == 0) return State::done;
+    if (!release_waves(all_asleep) && all_asleep) return State::waiting;
   } while (budget > 0);
   return State::preempted;
 }

@@ -52,6 +52,7 @@ class InterpretedWorkgroup : public Workgroup {
 
  private:
   State run_waves(int64_t budget);
+  bool release_waves(bool others_asleep);
   [[noreturn]] void raise(const Wave& wave, const Exit& exit);
 
   Dispatcher dispatcher_;
@@ -63,8 +64,8 @@ class InterpretedWorkgroup : public Workgroup {
   bool begun_ = false;
 
   // Sets of waves, as bits.
-  uint32_t living_ = 0;
   uint32_t at_barrier_ = 0;
+  uint32_t may_pass_ = 0;  // the split barrier has opened since they signalled it
   std::array<const CodeBlock*, kMaxWaves> next_block_{};
 };
 

@@ -224,6 +224,10 @@ void Builder::set_rounding(uint32_t direction) { emit({.op = Op::set_rounding, .
 Value Builder::clock() { return emit({.op = Op::clock, .type = Type::u64}); }
 void Builder::interrupt(Value payload) { emit({.op = Op::interrupt}, {payload}); }
 
+Value Builder::signal(bool arrives) {
+  return emit({.op = Op::signal, .type = Type::u32}, {constant(Type::u32, arrives)});
+}
+
 Value Builder::global_sync(Value request, Value ticket) {
   return emit({.op = Op::global_sync, .type = Type::u64}, {request, ticket, constant(Type::u64, pc_)});
 }

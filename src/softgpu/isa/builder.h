@@ -85,12 +85,14 @@ class Builder {
   void set_rounding(uint32_t direction);
   Value clock();
   void interrupt(Value payload);
+  Value signal(bool arrives);
   Value global_sync(Value request, Value ticket);
 
   // The value's bits, if they are known before the code runs.
   static std::optional<uint64_t> known(Value value);
 
   NodeId node_of(Value value);
+  bool varies(Value value) const { return value.node_ != kNoNode && block_.nodes[value.node_].varying; }
 
   // The primitive `op`; `type` is needed only where it does not follow from the arguments'.
   static Value apply(Op op, Value a, Value b = {}, Value c = {}, Type type = Type::none);
@@ -101,7 +103,6 @@ class Builder {
 
   Value emit(Node node, const Arguments& args = {});
   Value typed(Value value, Type type);
-  bool varies(Value value) const { return value.node_ != kNoNode && block_.nodes[value.node_].varying; }
   Value simplify(const Node& node, const Arguments& args);
 
   Block& block_;

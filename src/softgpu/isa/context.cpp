@@ -242,7 +242,8 @@ Value Context::merge_part(Value bits, Value old) {
 
 void Context::write(Value bits, Element element) {
   bits = bits.as(bits_type(element));
-  if (in.destination < kFirstVector) return m.set_scalar(in.destination, bits);
+  if (in.destination < kFirstVector)
+    return m.varies(bits) ? reject("needs scalar operands") : m.set_scalar(in.destination, bits);
 
   const bool half = width_of(element) == 16;
   const bool named_upper = half && names_halves() && in.destination >= kUpperHalves;

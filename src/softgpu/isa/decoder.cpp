@@ -1,4 +1,5 @@
 // Takes the fields of each format apart.
+#include <algorithm>
 #include <utility>
 
 #include "softgpu/isa/instruction.h"
@@ -29,7 +30,7 @@ int32_t sign_extended(uint32_t value, int width) { return static_cast<int32_t>(v
 class Decoder {
  public:
   Decoder(const Opcode& opcode, const Format& format, std::span<const uint32_t, kLongestInstruction> words)
-      : family_(family_of(opcode.target)), next_word_(words[format.words]) {
+      : family_(family_of(opcode.target)), next_word_(words[std::min<size_t>(format.words, 2)]) {
     in_.opcode = &opcode;
     in_.size = 4 * format.words;
     in_.bits = words[0] | (format.words > 1 ? uint64_t{words[1]} << 32 : 0);
@@ -38,12 +39,14 @@ class Decoder {
   Instruction decode() && {
     const Encoding encoding = in_.encoding();
     if (encoding <= Encoding::sopp) scalar_alu();
-    if (encoding == Encoding::smem) scalar_memory();
+    if (encoding == Encoding::smem) family_.scoped_memory ? scoped_scalar_memory() : scalar_memory();
     if (encoding >= Encoding::vop1 && encoding <= Encoding::vopc) short_vector();
     if (encoding == Encoding::vop3 || encoding == Encoding::vop3p) long_vector();
     if (encoding == Encoding::ds) shared_memory();
-    if (encoding >= Encoding::flat && encoding <= Encoding::global) flat_memory();
-    if (encoding == Encoding::mubuf) buffer_memory();
+    if (encoding >= Encoding::flat && encoding <= Encoding::global)
+      family_.scoped_memory ? scoped_flat_memory() : flat_memory();
+    if (encoding == Encoding::mubuf || encoding == Encoding::mtbuf)
+      family_.scoped_memory ? scoped_buffer_memory() : buffer_memory();
     return with_literal();
   }
 
@@ -155,7 +158,7 @@ class Decoder {
       (packed ? source.second_negate : source.absolute) = bit(8 + i);
       source.second_upper = packed && bit(i == 2 ? 14 : 59 + i);
     }
-    const bool scalar_result = name.starts_with("v_cmp") || name.starts_with("v_read");
+    const bool scalar_result = name.starts_with("v_cmp") || name.starts_with("v_read") || name.starts_with("v_s_");
     in_.destination = scalar_result ? operand(0, 7) : vector(0);
     in_.mask_destination = carries ? operand(8, 7) : operand(0, 7);
     in_.mask_source = in_.sources[2].code;
@@ -228,10 +231,61 @@ class Decoder {
     memory.to_lds = contains(in_.name(), "_lds_") || bit(flags.to_lds);
   }
 
+  // The lowest bit of an atomic's hint asks for the old value.
+  void scope_and_hint(int first) {
+    MemoryFields& memory = in_.memory;
+    memory.scope = static_cast<Scope>(bits(first, 2));
+    memory.glc = bit(first + 2) && contains(in_.name(), "_atomic_");
+    memory.coherent = memory.glc || memory.scope != Scope::compute_unit;
+    memory.system_scope = memory.scope == Scope::system;
+  }
+
+  void scoped_scalar_memory() {
+    in_.memory = {.base = static_cast<uint16_t>(2 * bits(0, 6)),
+                  .scalar_offset = operand(57, 7),
+                  .data = operand(6, 7),
+                  .offset = sign_extended(bits(32, 24), 24)};
+    in_.destination = in_.memory.data;
+    scope_and_hint(21);
+  }
+
+  void scoped_flat_memory() {
+    MemoryFields& memory = in_.memory;
+    if (const uint16_t base = operand(0, 7); in_.encoding() != Encoding::flat && base != kNull) memory.base = base;
+    if (in_.encoding() != Encoding::scratch || bit(49)) memory.address = kFirstVector + extra(0, 8);
+    memory.offset = sign_extended(extra(8, 24), 24);
+    memory.data = vector(55);
+    in_.destination = vector(32);
+    scope_and_hint(50);
+  }
+
+  void scoped_buffer_memory() {
+    MemoryFields& memory = in_.memory;
+    const bool indexed = bit(63);
+    if (indexed) memory.index = kFirstVector + extra(0, 8);
+    if (bit(62)) memory.address = kFirstVector + extra(0, 8) + indexed;
+    memory.base = bits(41, 7);
+    memory.scalar_offset = operand(0, 7);
+    memory.offset = static_cast<int32_t>(extra(8, 24));
+    memory.data = in_.destination = vector(32);
+    scope_and_hint(50);
+  }
+
   const FamilyInfo& family_;
-  uint32_t next_word_;
+  uint32_t next_word_;  // after the first two, or after the only one
   Instruction in_;
 };
+
+// The product takes the scales only if it comes straight after them.
+Decoded with_product(Instruction scales, std::span<const uint32_t, kLongestInstruction> words) {
+  const Target target = scales.opcode->target;
+  const Format* format = format_of(target, words[2]);
+  const Opcode* opcode = format ? find_opcode(target, format->encoding, format->opcode(words[2])) : nullptr;
+  scales.destination = kNoOperand;
+  if (!opcode || !contains(opcode->name, "_f8f6f4")) return {scales};
+  scales.size = 16;
+  return {scales, Decoder(*opcode, *format, std::array{words[2], words[3], 0u, 0u}).decode()};
+}
 
 }  // namespace
 
@@ -239,7 +293,10 @@ std::optional<Decoded> decode(Target target, std::span<const uint32_t, kLongestI
   const Format* format = format_of(target, words[0]);
   const Opcode* opcode = format ? find_opcode(target, format->encoding, format->opcode(words[0])) : nullptr;
   if (!opcode) return std::nullopt;
-  if (format->encoding != Encoding::vopd) return Decoded{Decoder(*opcode, *format, words).decode()};
+  if (format->encoding != Encoding::vopd) {
+    const Instruction single = Decoder(*opcode, *format, words).decode();
+    return single.name() == "v_mfma_ld_scale_b32" ? with_product(single, words) : Decoded{single};
+  }
 
   const Opcode* first = find_opcode(target, Encoding::vopd, words[0] >> 22 & 0xf);
   if (!first) return std::nullopt;

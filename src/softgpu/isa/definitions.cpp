@@ -17,10 +17,11 @@ constexpr struct {
   void (*define)(DefinitionTable&);
   Families families;
 } kGroups[] = {
-    {define_scalar, kGfx9 | kGfx11}, {define_control, kGfx9 | kGfx11},     {define_integer, kGfx9 | kGfx11},
-    {define_float, kGfx9 | kGfx11},  {define_convert, kGfx9 | kGfx11},     {define_compare, kGfx9 | kGfx11},
-    {define_packed, kGfx9 | kGfx11}, {define_moves, kGfx9 | kGfx11},       {define_memory, kGfx9 | kGfx11},
-    {define_matrix, kGfx9 | kGfx11}, {define_global_sync, kGfx9 | kGfx11},
+    {define_scalar, kGfx9 | kRdna},       {define_control, kGfx9 | kRdna},      {define_integer, kGfx9 | kRdna},
+    {define_float, kGfx9 | kRdna},        {define_convert, kGfx9 | kRdna},      {define_small_floats, kGfx9 | kGfx12},
+    {define_compare, kGfx9 | kRdna},      {define_packed, kGfx9 | kRdna},       {define_moves, kGfx9 | kRdna},
+    {define_memory, kGfx9 | kRdna},       {define_transposing, kGfx9 | kGfx12}, {define_matrix, kGfx9 | kRdna},
+    {define_global_sync, kGfx9 | kGfx11},
 };
 
 // Never destroyed: workers may still be translating while the process exits.
@@ -100,6 +101,11 @@ Value shift_left_reversed(Value count, Value a) { return a << count; }
 Value shift_right_reversed(Value count, Value a) { return a >> count; }
 Value shift_half_left(Value count, Value a) { return a << (count & 15); }
 Value shift_half_right(Value count, Value a) { return a >> (count & 15); }
+
+Value minimum(Value a, Value b) { return select((a != a) | (b != b), a + b, min(a, b)); }
+Value maximum(Value a, Value b) { return select((a != a) | (b != b), a + b, max(a, b)); }
+
+Value next_random(Value seed) { return seed << 1 ^ ((seed.as(Type::i32) >> 31) & 197); }
 
 Value bit_mask(Value width, Value first) {
   const Value one = (width & 0) | 1;

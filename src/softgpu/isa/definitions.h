@@ -66,8 +66,10 @@ Value evaluate_saturating(const Context& c, Element result, const Formula& formu
 using Families = uint32_t;
 
 constexpr Families only(Family family) { return Families{1} << static_cast<int>(family); }
-constexpr Families kGfx9 = only(Family::cdna2) | only(Family::cdna3);
+constexpr Families kGfx9 = only(Family::cdna2) | only(Family::cdna3) | only(Family::cdna4);
 constexpr Families kGfx11 = only(Family::rdna3);
+constexpr Families kGfx12 = only(Family::rdna4);
+constexpr Families kRdna = kGfx11 | kGfx12;
 
 // Those whose rows in the table of targets hold `value`.
 template <class T>
@@ -125,6 +127,9 @@ Value shift_left_reversed(Value count, Value a);
 Value shift_right_reversed(Value count, Value a);
 Value shift_half_left(Value count, Value a);
 Value shift_half_right(Value count, Value a);
+Value minimum(Value a, Value b);  // IEEE 754-2019's, in which a NaN wins
+Value maximum(Value a, Value b);
+Value next_random(Value seed);
 Value bit_mask(Value width, Value first);
 Value bit_field(Value a, Value first, Value width);
 }  // namespace formula
@@ -135,10 +140,12 @@ void define_control(DefinitionTable& table);
 void define_integer(DefinitionTable& table);
 void define_float(DefinitionTable& table);
 void define_convert(DefinitionTable& table);
+void define_small_floats(DefinitionTable& table);
 void define_compare(DefinitionTable& table);
 void define_packed(DefinitionTable& table);
 void define_moves(DefinitionTable& table);
 void define_memory(DefinitionTable& table);
+void define_transposing(DefinitionTable& table);
 void define_matrix(DefinitionTable& table);
 void define_global_sync(DefinitionTable& table);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/bits.h"
+#include "softgpu/isa/family.h"
 
 namespace coxa::isa {
 
@@ -22,9 +23,11 @@ uint64_t workgroup_count(const hsa_kernel_dispatch_packet_t& packet) {
 Location entry_of(Target target, const KernelDescriptor& kernel, uint64_t address) {
   constexpr uint32_t kPreloadPrologueBytes = 256;  // which loads the arguments where the hardware does not
   const auto flag = [&](int bit, uint32_t value) { return kernel.resources1 >> bit & 1 ? value : 0; };
+  const uint32_t nans =
+      family_of(target).ieee_mode_bits ? flag(21, Mode::kClampNan) | flag(23, Mode::kIeee) : Mode::kClampNan;
   return {address + kernel.entry_offset + (preloaded_words(kernel) != 0 ? kPreloadPrologueBytes : 0),
-          {(kernel.resources1 >> 12 & 0xff) | flag(21, Mode::kClampNan) | flag(23, Mode::kIeee) |
-           flag(26, Mode::kSaturateHalves) | (wave_size(target, kernel) == 32 ? Mode::kWave32 : 0)}};
+          {(kernel.resources1 >> 12 & 0xff) | nans | flag(26, Mode::kSaturateHalves) |
+           (wave_size(target, kernel) == 32 ? Mode::kWave32 : 0)}};
 }
 
 }  // namespace coxa::isa

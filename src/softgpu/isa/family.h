@@ -6,6 +6,7 @@
 
 #include "base/targets.h"
 #include "softgpu/isa/encoding.h"
+#include "softgpu/isa/registers.h"
 
 namespace coxa::isa {
 
@@ -46,6 +47,7 @@ enum class DppControls : uint8_t {
 
 struct FamilyInfo {
   std::span<const Format> formats;
+  bool scoped_memory;  // a memory instruction has a scope and a hint in place of `flags`, and a vector one three words
   MemoryFlags flags;
   BufferBounds buffers;
   DppControls dpp;
@@ -53,24 +55,20 @@ struct FamilyInfo {
   bool true16;               // each half of a vector register is an operand, and a write keeps the other
   bool swaps_m0_and_null;    // their operand numbers
   bool architected_scratch;  // the hardware, not the kernel's prologue, sets up private memory
+  bool architected_ids;      // a wave finds its workgroup's id, and its own, in the trap handler's registers
+  bool split_barriers;       // a wave signals its workgroup's barrier with one instruction, and waits with another
+  bool ieee_mode_bits;       // MODE has IEEE and DX10_CLAMP; otherwise instructions say how they treat NaNs
   uint32_t register_unit;    // in which a kernel's descriptor counts vector registers; doubled for waves of 32
   uint32_t end_program;      // s_endpgm
+
+  constexpr uint32_t settable_modes() const {
+    return Mode::kSettable & ~(ieee_mode_bits ? 0 : Mode::kClampNan | Mode::kIeee);
+  }
 };
 
-// In the order of Family, which has those that run code first.
 // clang-format off
-inline constexpr FamilyInfo kFamilies[] = {
-    {.formats = kGfx9Formats,
-     .flags = {.scalar = {.glc = 16, .has_immediate = 17, .has_register = 14},
-               .shared = {.gds = 16, .accumulator = 25},
-               .flat = {.glc = 16, .coherent = 25, .streaming = kNeverSet, .system_scope = kNeverSet,
-                        .to_lds = 13, .accumulator = 55, .scratch_by_lane = kNeverSet},
-               .buffer = {.has_offset = 12, .has_index = 13, .coherent = 15, .system_scope = kNeverSet,
-                          .to_lds = 16, .accumulator = 55}},
-     .buffers = BufferBounds::by_stride, .dpp = DppControls::across_rows, .sdwa = true, .true16 = false,
-     .swaps_m0_and_null = false, .architected_scratch = false, .register_unit = 8, .end_program = 0xbf81'0000},
-
-    {.formats = kGfx9Formats,
+inline constexpr FamilyInfo kCdna3 =
+    {.formats = kGfx9Formats, .scoped_memory = false,
      .flags = {.scalar = {.glc = 16, .has_immediate = 17, .has_register = 14},
                .shared = {.gds = 16, .accumulator = 25},
                .flat = {.glc = 16, .coherent = 25, .streaming = kNeverSet, .system_scope = 25,
@@ -78,10 +76,26 @@ inline constexpr FamilyInfo kFamilies[] = {
                .buffer = {.has_offset = 12, .has_index = 13, .coherent = 15, .system_scope = 15,
                           .to_lds = 16, .accumulator = 55}},
      .buffers = BufferBounds::by_stride, .dpp = DppControls::across_rows, .sdwa = true, .true16 = false,
-     .swaps_m0_and_null = false, .architected_scratch = true, .register_unit = 8, .end_program = 0xbf81'0000},
+     .swaps_m0_and_null = false, .architected_scratch = true, .architected_ids = false, .split_barriers = false,
+     .ieee_mode_bits = true, .register_unit = 8, .end_program = 0xbf81'0000};
+
+// In the order of Family, which has those that run code first.
+inline constexpr FamilyInfo kFamilies[] = {
+    {.formats = kGfx9Formats, .scoped_memory = false,
+     .flags = {.scalar = {.glc = 16, .has_immediate = 17, .has_register = 14},
+               .shared = {.gds = 16, .accumulator = 25},
+               .flat = {.glc = 16, .coherent = 25, .streaming = kNeverSet, .system_scope = kNeverSet,
+                        .to_lds = 13, .accumulator = 55, .scratch_by_lane = kNeverSet},
+               .buffer = {.has_offset = 12, .has_index = 13, .coherent = 15, .system_scope = kNeverSet,
+                          .to_lds = 16, .accumulator = 55}},
+     .buffers = BufferBounds::by_stride, .dpp = DppControls::across_rows, .sdwa = true, .true16 = false,
+     .swaps_m0_and_null = false, .architected_scratch = false, .architected_ids = false, .split_barriers = false,
+     .ieee_mode_bits = true, .register_unit = 8, .end_program = 0xbf81'0000},
+
+    kCdna3,
 
     // A volatile store is marked with DLC alone, and a nontemporal one with SLC too.
-    {.formats = kGfx11Formats,
+    {.formats = kGfx11Formats, .scoped_memory = false,
      .flags = {.scalar = {.glc = 14, .has_immediate = kAlwaysSet, .has_register = kAlwaysSet},
                .shared = {.gds = 17, .accumulator = kNeverSet},
                .flat = {.glc = 14, .coherent = 13, .streaming = 15, .system_scope = kNeverSet,
@@ -89,7 +103,16 @@ inline constexpr FamilyInfo kFamilies[] = {
                .buffer = {.has_offset = 54, .has_index = 55, .coherent = kNeverSet, .system_scope = kNeverSet,
                           .to_lds = kNeverSet, .accumulator = kNeverSet}},
      .buffers = BufferBounds::selectable, .dpp = DppControls::within_rows, .sdwa = false, .true16 = true,
-     .swaps_m0_and_null = true, .architected_scratch = true, .register_unit = 4, .end_program = 0xbfb0'0000},
+     .swaps_m0_and_null = true, .architected_scratch = true, .architected_ids = false, .split_barriers = false,
+     .ieee_mode_bits = true, .register_unit = 4, .end_program = 0xbfb0'0000},
+
+    kCdna3,  // CDNA 4 only adds instructions
+
+    {.formats = kGfx12Formats, .scoped_memory = true,
+     .flags = {.shared = {.gds = kNeverSet, .accumulator = kNeverSet}},
+     .buffers = BufferBounds::selectable, .dpp = DppControls::within_rows, .sdwa = false, .true16 = true,
+     .swaps_m0_and_null = true, .architected_scratch = true, .architected_ids = true, .split_barriers = true,
+     .ieee_mode_bits = false, .register_unit = 4, .end_program = 0xbfb0'0000},
 };
 // clang-format on
 

@@ -42,6 +42,9 @@ struct Dpp {
   bool fetch_inactive = false;
 };
 
+// How far a memory instruction reaches.
+enum class Scope : uint8_t { compute_unit, shader_engine, device, system };
+
 struct MemoryFields {
   uint16_t address = kNoOperand;  // vector: the address, or the offset from `base`
   uint16_t index = kNoOperand;    // vector: a buffer's record
@@ -52,7 +55,8 @@ struct MemoryFields {
   int32_t offset = 0;
   bool glc = false;  // on an atomic, return the old value
   bool coherent = false;
-  bool system_scope = false;  // of an atomic, on the families whose instructions say
+  Scope scope = Scope::compute_unit;  // on the families whose instructions have one
+  bool system_scope = false;          // of an atomic, on the families whose instructions say
   bool to_lds = false;
   bool gds = false;
 };
@@ -86,9 +90,9 @@ struct Instruction {
   uint32_t field(int first, int width) const { return bits >> first & ((uint64_t{1} << width) - 1); }
 };
 
-constexpr size_t kLongestInstruction = 3;  // words
+constexpr size_t kLongestInstruction = 4;  // words
 
-// One instruction, or the two of a VOPD pair.
+// One instruction, or two that run as one: a VOPD pair, or a matrix product after its scales. The first has the size.
 struct Decoded {
   Instruction first;
   std::optional<Instruction> second;

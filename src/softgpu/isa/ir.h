@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "base/targets.h"
 #include "softgpu/isa/registers.h"
 
 namespace coxa::isa {
@@ -83,8 +84,12 @@ enum class Op : uint8_t {
   set_rounding,  // for the float nodes that follow: to nearest, up, down or to zero; a block starts and ends with 0
   clock,         // Services::clock()
   interrupt,     // Services::interrupt(a)
+  signal,        // tells the workgroup's split barrier that this wave has come, if a holds; its state before, as below
   global_sync,   // the ticket that the unit gives for the GlobalSyncRequest a, from the ticket b; c is the pc
 };
+
+// The state of a split barrier, as s_get_barrier_state gives it.
+constexpr uint32_t kBarrierMembersShift = 4, kBarrierSignalsShift = 16;
 
 // What a wave asks of the global wave sync unit. As a u64, its value is the lower word.
 struct GlobalSyncRequest {
@@ -122,8 +127,8 @@ enum class Space : uint8_t {
 
 // clang-format off
 enum class Atomic : uint8_t {
-  swap, compare_swap, add, sub, reverse_sub, clamped_sub, min, max, bit_and, bit_or, bit_xor, mask_or, increment,
-  decrement, wrap, add_halves, add_bfloats, swap_if_flagged,
+  swap, compare_swap, add, sub, reverse_sub, clamped_sub, conditional_sub, min, max, bit_and, bit_or, bit_xor, mask_or,
+  increment, decrement, wrap, add_halves, add_bfloats, swap_if_flagged,
 };
 // clang-format on
 
@@ -153,32 +158,43 @@ struct Access {
   uint32_t registers() const { return (bytes + 3) / 4; }
 };
 
-// D = A * B + C over whole registers, whatever EXEC holds: MFMA, its sparse form, or WMMA.
+// D = A * B + C over whole registers, whatever EXEC holds: MFMA, WMMA or their sparse forms.
 struct MatrixProduct {
-  enum class Form : uint8_t { dense, sparse, wmma };
-  enum class Number : uint8_t { f64, f32, xf32, f16, bf16, fp8, bf8, i32, i8, u8, i4, u4 };
+  // clang-format off
+  enum class Number : uint8_t {
+    f64, f32, xf32, f16, bf16, fnuz_fp8, fnuz_bf8, fp8, bf8, fp6, bf6, fp4, i32, i8, u8, i4, u4,
+  };
+  // clang-format on
   struct Operand {
     Number number;
     uint16_t first = 0;  // register
     uint8_t count = 0;   // of registers
     uint8_t negate = 0;  // bit 0 for the even items of a lane, bit 1 for the odd
+
+    // Up to four lanes share a row of A, or a column of B. The two bits of a lane's place among them stand for these
+    // bits of k, or for none. The other bits of k number the lane's items.
+    std::array<uint8_t, 2> lane_steps{};
+
+    uint32_t items(uint32_t depth) const { return depth >> (lane_steps[0] != 0) >> (lane_steps[1] != 0); }
   };
 
-  Form form;
+  MatrixLayout layout;
+  bool sparse = false;
   uint8_t size;  // M and N
   uint8_t depth;
   uint8_t blocks;
   Operand a, b, c;
-  uint16_t d = 0;                                                // first register; D has C's shape
-  uint16_t indices = 0;                                          // sparse: the register that places A's items
+  Operand extra;   // if sparse, the register that places A's items; otherwise any two that hold the scales of A and B
+  uint16_t d = 0;  // first register; D has C's shape
+  uint8_t index_set = 0;                                         // which part of its register places A's items
   uint8_t broadcast_size = 0, broadcast_block = 0, b_lanes = 0;  // CBSZ, ABID and BLGP
-  bool upper_halves = false;                                     // WMMA: where 16-bit C and D lie
+  bool upper_halves = false;                                     // with whole rows: where 16-bit C and D lie
   bool absolute_c = false;
   bool saturate = false;
 };
 
 constexpr uint32_t item_bits(MatrixProduct::Number number) {
-  constexpr uint32_t kBits[] = {64, 32, 32, 16, 16, 8, 8, 32, 8, 8, 4, 4};
+  constexpr uint32_t kBits[] = {64, 32, 32, 16, 16, 8, 8, 8, 8, 6, 6, 4, 32, 8, 8, 4, 4};
   return kBits[static_cast<int>(number)];
 }
 
@@ -194,7 +210,7 @@ struct Exit {
     jump,      // to `next`
     branch,    // to `taken` if the uniform `value` holds, otherwise to `next`
     indirect,  // to the address `value`, in the mode that kMode holds
-    barrier,   // to `next`, once every wave of the workgroup that has not ended is at a barrier
+    barrier,   // to `next`, once every wave of the workgroup that has not ended has come to a barrier
     sleep,     // to `next`, after others have had a turn
     wait,      // to `next`, unless the uniform `value` holds: then to `taken`, after others have had a turn
     end,

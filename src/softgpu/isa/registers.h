@@ -9,6 +9,7 @@ constexpr uint32_t kMaxLanes = 64;
 
 // Scalar registers have CDNA's operand numbers. The gap after EXEC takes the tail of a wide operand.
 constexpr uint16_t kVcc = 106;
+constexpr uint16_t kTrapTemporaries = 108;
 constexpr uint16_t kM0 = 124;
 constexpr uint16_t kNull = 125;
 constexpr uint16_t kExec = 126;

@@ -265,8 +265,8 @@ constexpr void for_each(Visit&& visit) {
   visit.template operator()<Routine::cos, cos>();
   visit.template operator()<Routine::two_over_pi_segment, two_over_pi_segment>();
   visit.template operator()<Routine::fma_to_odd, fma_to_odd>();
-  visit.template operator()<Routine::from_float8, from_float8>();
-  visit.template operator()<Routine::to_float8, to_float8>();
+  visit.template operator()<Routine::from_small_float, from_small_float>();
+  visit.template operator()<Routine::to_small_float, to_small_float>();
   visit.template operator()<Routine::permute_bytes, permute_bytes>();
   visit.template operator()<Routine::byte_distance, byte_distance>();
 }

@@ -24,11 +24,11 @@ enum class Routine : uint8_t {
   exp2, log2, sin, cos,  // on floats; angles are in turns
   two_over_pi_segment,   // (f64 x, u32 segment): v_trig_preop_f64
 
-  fma_to_odd,     // (a, b, c) on floats, rounded so that rounding again to a half is exact
-  from_float8,    // (FNUZ byte, exponent bits) to a float
-  to_float8,      // (float, exponent bits, saturate) to a FNUZ byte
-  permute_bytes,  // v_perm_b32
-  byte_distance,  // (a, b, masked): sum of |a - b| over bytes, if masked only where b's is not 0
+  fma_to_odd,        // (a, b, c) on floats, rounded so that rounding again to a half is exact
+  from_small_float,  // (code, SmallFloat) to a float
+  to_small_float,    // (float, SmallFloat, seed) to a code
+  permute_bytes,     // v_perm_b32
+  byte_distance,     // (a, b, masked): sum of |a - b| over bytes, if masked only where b's is not 0
 
   count,
 };
@@ -41,7 +41,7 @@ constexpr Type result_of(Routine routine) {
     case Routine::class_f32:
     case Routine::class_f64:
     case Routine::half_class:
-    case Routine::to_float8:
+    case Routine::to_small_float:
     case Routine::permute_bytes:
     case Routine::byte_distance:
       return Type::u32;

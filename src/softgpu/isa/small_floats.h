@@ -1,4 +1,4 @@
-// Conversions for bfloat16, and for CDNA 3's 8-bit floats, which have no infinity, one zero and one NaN (0x80).
+// Conversions for bfloat16, and for floats of 8 bits and fewer.
 #pragma once
 
 #include <cstdint>
@@ -7,9 +7,6 @@
 
 namespace coxa::isa {
 
-constexpr uint32_t kFp8ExponentBits = 4;
-constexpr uint32_t kBf8ExponentBits = 5;
-
 inline float from_bfloat(uint32_t bits) { return from_bits<float>(bits << 16); }
 
 inline uint32_t to_bfloat(float value) {
@@ -17,28 +14,85 @@ inline uint32_t to_bfloat(float value) {
   return (value != value ? bits | Ieee<float>::kQuiet : bits + 0x7fff + (bits >> 16 & 1)) >> 16;
 }
 
-inline float from_float8(uint32_t byte, uint32_t exponent_bits) {
-  const int32_t fraction_bits = 7 - exponent_bits;
-  const int32_t exponent = (byte & 0x7f) >> fraction_bits;
-  const int32_t significand = (byte & ((1 << fraction_bits) - 1)) | (exponent != 0) << fraction_bits;
-  const int32_t scale = (exponent != 0 ? exponent : 1) - (1 << (exponent_bits - 1)) - fraction_bits;
-  const float magnitude = static_cast<float>(significand) * Ieee<float>::power_of_two(scale);
-  return (byte & 0xff) == 0x80 ? from_bits<float>(0xffc00000) : byte & 0x80 ? -magnitude : magnitude;
+// A format and a way to convert it, packed in the word that the routines take.
+struct SmallFloat {
+  enum Specials : uint32_t {
+    fnuz,      // negative zero's code is the one NaN, and the bias is one more
+    nan_only,  // the largest magnitude is NaN
+    ieee,
+    none,
+  };
+
+  static constexpr uint32_t kSaturates = 1 << 10;  // otherwise a number that is too large gives infinity or NaN
+  static constexpr uint32_t kStochastic = 1 << 11;
+  static constexpr uint32_t kScaleShift = 23;  // where a float has its exponent
+  static constexpr uint32_t kUnscaled = Ieee<float>::kBias << kScaleShift;
+
+  static constexpr SmallFloat with(uint32_t exponent_bits, uint32_t fraction_bits, Specials specials) {
+    return {exponent_bits | fraction_bits << 4 | specials << 8};
+  }
+
+  constexpr int32_t exponent_bits() const { return word & 15; }
+  constexpr int32_t fraction_bits() const { return word >> 4 & 15; }
+  constexpr uint32_t width() const { return 1 + exponent_bits() + fraction_bits(); }
+  constexpr uint32_t specials() const { return word >> 8 & 3; }
+  constexpr int32_t scale() const { return word >> kScaleShift & 0xff; }
+  constexpr uint32_t sign() const { return 1u << (width() - 1); }
+  constexpr int32_t least_exponent() const { return 1 - (1 << (exponent_bits() - 1)) + (specials() != fnuz); }
+  constexpr uint32_t largest() const {
+    return sign() - 1 - (specials() == ieee ? 1 << fraction_bits() : specials() == nan_only);
+  }
+
+  uint32_t word;
+};
+
+constexpr SmallFloat kFnuzFp8 = SmallFloat::with(4, 3, SmallFloat::fnuz);
+constexpr SmallFloat kFnuzBf8 = SmallFloat::with(5, 2, SmallFloat::fnuz);
+constexpr SmallFloat kFp8 = SmallFloat::with(4, 3, SmallFloat::nan_only);
+constexpr SmallFloat kBf8 = SmallFloat::with(5, 2, SmallFloat::ieee);
+constexpr SmallFloat kFp6 = SmallFloat::with(2, 3, SmallFloat::none);
+constexpr SmallFloat kBf6 = SmallFloat::with(3, 2, SmallFloat::none);
+constexpr SmallFloat kFp4 = SmallFloat::with(2, 1, SmallFloat::none);
+
+// The number in the low bits of `code`, times the scale. The largest scale stands for NaN.
+inline float from_small_float(uint32_t code, uint32_t format) {
+  const SmallFloat f = {format};
+  const uint32_t magnitude = code & (f.sign() - 1);
+  const int32_t biased = magnitude >> f.fraction_bits();
+  const int32_t significand = (magnitude & ((1 << f.fraction_bits()) - 1)) | (biased != 0) << f.fraction_bits();
+  const int32_t exponent = f.least_exponent() + (biased != 0 ? biased - 1 : 0) - f.fraction_bits();
+  const auto size =
+      static_cast<float>(significand * Ieee<double>::power_of_two(exponent + f.scale() - Ieee<float>::kBias));
+  const bool negative = (code & f.sign()) != 0;
+  const bool infinite = (f.specials() == SmallFloat::ieee) && (magnitude == f.largest() + 1);
+  const bool invalid = f.specials() == SmallFloat::fnuz ? negative && (magnitude == 0) : magnitude > f.largest();
+  const uint32_t bits = (f.scale() == 0xff) || (invalid && !infinite) ? 0x7fc00000
+                        : infinite                                    ? 0x7f800000
+                                                                      : to_bits(size);
+  return from_bits<float>(bits | uint32_t{negative} << 31);
 }
 
-// Rounds to nearest. A finite value that is too large gives NaN, or with `saturate` the largest number.
-inline uint32_t to_float8(float value, uint32_t exponent_bits, uint32_t saturate) {
-  using F = Ieee<float>;
-  if (F::biased_exponent(value) == 0xff) return 0x80;
-  const int32_t fraction_bits = 7 - exponent_bits;
-  const int32_t least_exponent = 1 - (1 << (exponent_bits - 1));
-  const int32_t exponent = __builtin_elementwise_max(F::biased_exponent(value) - F::kBias, least_exponent);
-  const double units = __builtin_fabs(value) * Ieee<double>::power_of_two(fraction_bits - exponent);
-  const uint32_t code =
-      ((exponent - least_exponent) << fraction_bits) + static_cast<int32_t>(primitive::round_even(units));
-  const uint32_t sign = to_bits(value) >> 31 << 7;
-  if (code > 0x7f) return saturate ? sign | 0x7f : 0x80;
-  return code == 0 ? 0 : sign | code;
+// `value` over the scale, rounded to nearest; or if stochastic, cut off after the seed's first bits are added below the
+// last place. An infinity never saturates. A format with no NaN gives its largest number instead.
+inline uint32_t to_small_float(float value, uint32_t format, uint32_t seed) {
+  using F = Ieee<double>;
+  const SmallFloat f = {format};
+  const bool finite = (Ieee<float>::biased_exponent(value) != 0xff) && (f.scale() != 0xff);
+  const double size = finite ? __builtin_fabs(value) * F::power_of_two(Ieee<float>::kBias - f.scale()) : 0;
+  const int32_t exponent = __builtin_elementwise_max(F::biased_exponent(size) - F::kBias, f.least_exponent());
+  const double units = size * F::power_of_two(f.fraction_bits() - exponent);
+  const double noise = static_cast<int32_t>(seed >> (9 + f.fraction_bits())) * F::power_of_two(f.fraction_bits() - 23);
+  const double whole =
+      format & SmallFloat::kStochastic ? primitive::floor(units + noise) : primitive::round_even(units);
+  const uint32_t rounded = ((exponent - f.least_exponent()) << f.fraction_bits()) + static_cast<int32_t>(whole);
+  const uint32_t beyond = f.largest() + (f.specials() != SmallFloat::none);
+  const uint32_t invalid = f.specials() == SmallFloat::fnuz ? beyond : f.sign() - 1;
+  const uint32_t magnitude =
+      finite ? __builtin_elementwise_min(rounded, format & SmallFloat::kSaturates ? f.largest() : beyond)
+      : (value == value) && (f.scale() != 0xff) ? beyond
+                                                : invalid;
+  const bool has_sign = (to_bits(value) >> 31 != 0) && ((f.specials() != SmallFloat::fnuz) || (magnitude != 0));
+  return magnitude | (has_sign ? f.sign() : 0);
 }
 
 }  // namespace coxa::isa

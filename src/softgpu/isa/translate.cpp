@@ -11,10 +11,15 @@
 namespace coxa::isa {
 namespace {
 
-// The first float type in a name is that of the result, and so chooses between MODE's two directions.
+constexpr size_t kLongestBlock = 256;       // words
+constexpr size_t kMostNodes = kNoNode / 2;  // before an instruction, so that each of its own has a NodeId
+
+// The first float type in a name is that of the result, and so chooses between MODE's two directions. Conversions to
+// packs, and scaled or stochastic ones, have roundings of their own.
 uint32_t rounding_of(const Instruction& in, Mode mode) {
-  if (!mode.has(Mode::kRounding) || !in.name().starts_with("v_")) return 0;
   const std::string_view name = in.name();
+  if (!mode.has(Mode::kRounding) || in.encoding() >= Encoding::ds) return 0;
+  if (name.starts_with("v_cvt_pk_") || name.starts_with("v_cvt_s")) return 0;
   const size_t single = name.find("_f32");
   const size_t other = std::min(name.find("_f64"), name.find("_f16"));
   return single == other ? 0 : mode.rounding(single < other);
@@ -122,6 +127,7 @@ std::optional<Exit> translate_one(Target target, Builder& m, Block& block, uint6
   std::copy_n(code.begin(), std::min(code.size(), words.size()), words.begin());
   const std::optional<Decoded> decoded = decode(target, words);
   const bool is_first = pc == block.start.pc;
+  if (block.nodes.size() > kMostNodes) return Exit{.kind = Exit::Kind::jump, .pc = pc};
   if (code.empty() || (decoded && decoded->first.size > code.size_bytes()))
     return Exit{.kind = is_first ? Exit::Kind::unreadable : Exit::Kind::jump, .pc = pc};
   if (!decoded)
@@ -141,8 +147,6 @@ std::optional<Exit> translate_one(Target target, Builder& m, Block& block, uint6
   pc += decoded->first.size;
   return exit;
 }
-
-constexpr size_t kLongestBlock = 256;  // words; few enough that every node has a NodeId
 
 }  // namespace
 

@@ -67,6 +67,8 @@ class Binder {
         return call_for_effect(id, kNoSpace, helper(read_clock), {});
       case Kind::interrupt:
         return call_for_effect(id, kGlobal, helper(interrupt), node.args);
+      case Kind::signal:
+        return call_for_effect(id, kNoSpace, helper(signal), node.args);
       case Kind::global_sync:
         return call_for_effect(id, kGlobal, helper(global_sync), node.args);
       default:

@@ -41,6 +41,7 @@ void multiply_matrices(Wave& wave, void*, const isa::MatrixProduct& product) { m
 void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 uint64_t read_clock(Wave& wave) { return wave.group->services->clock(); }
 void interrupt(Wave& wave, void*, uint64_t payload) { wave.group->services->interrupt(payload); }
+uint64_t signal(Wave& wave, void*, uint64_t arrives) { return signal_barrier(wave, arrives != 0); }
 
 uint64_t global_sync(Wave& wave, void*, uint64_t request, uint64_t ticket, uint64_t pc) {
   return ask_global_sync(wave, request, ticket, pc);

@@ -28,6 +28,7 @@ void multiply_matrices(cpu::Wave& wave, void* out, const isa::MatrixProduct& pro
 void fence();
 uint64_t read_clock(cpu::Wave& wave);
 void interrupt(cpu::Wave& wave, void* out, uint64_t payload);
+uint64_t signal(cpu::Wave& wave, void* out, uint64_t arrives);
 uint64_t global_sync(cpu::Wave& wave, void* out, uint64_t request, uint64_t ticket, uint64_t pc);
 
 // Accesses. Loads fill `out` as the site's layout says; `data` and `second` hold whole words, item after item.

@@ -137,11 +137,20 @@ class SdmaQueue final : public Queue {
     return done_ == size;
   }
 
+  // The widths of a rectangular copy's fields.
+  struct Widths {
+    int xy, z, pitch, slice_pitch;
+  };
+  Widths widths() const {
+    return info(gpu().model.target).queues.sdma_wide_rectangles ? Widths{16, 14, 16, 32} : Widths{14, 11, 19, 28};
+  }
+
   Surface surface(uint32_t first_word, uint32_t element_shift) const {
-    Surface surface = {.pitch = uint64_t{field(word(first_word + 3), 13, 19) + 1} << element_shift,
-                       .slice_pitch = uint64_t{field(word(first_word + 4), 0, 28) + 1} << element_shift};
-    surface.origin = two_words(first_word) + (field(word(first_word + 2), 0, 14) << element_shift);
-    surface.origin = surface.row(field(word(first_word + 2), 16, 14), field(word(first_word + 3), 0, 11));
+    const auto [xy, z, pitch, slice_pitch] = widths();
+    Surface surface = {.pitch = (uint64_t{field(word(first_word + 3), 32 - pitch, pitch)} + 1) << element_shift,
+                       .slice_pitch = (uint64_t{field(word(first_word + 4), 0, slice_pitch)} + 1) << element_shift};
+    surface.origin = two_words(first_word) + (field(word(first_word + 2), 0, xy) << element_shift);
+    surface.origin = surface.row(field(word(first_word + 2), 16, xy), field(word(first_word + 3), 0, z));
     return surface;
   }
 
@@ -149,9 +158,9 @@ class SdmaQueue final : public Queue {
     const uint32_t element_shift = field(word(0), 29, 3);
     const Surface from = surface(1, element_shift);
     const Surface to = surface(6, element_shift);
-    const uint64_t width = uint64_t{field(word(11), 0, 14) + 1} << element_shift;
-    const uint64_t height = field(word(11), 16, 14) + 1;
-    const uint64_t rows = height * (field(word(12), 0, 11) + 1);
+    const uint64_t width = uint64_t{field(word(11), 0, widths().xy) + 1} << element_shift;
+    const uint64_t height = field(word(11), 16, widths().xy) + 1;
+    const uint64_t rows = height * (field(word(12), 0, widths().z) + 1);
     if (done_ == 0) count_while_polling(&GpuCounts::copies);
     for (; done_ < rows && spent_ < kBytesPerPoll; ++done_) {
       copy(to.row(done_ % height, done_ / height), from.row(done_ % height, done_ / height), width);

@@ -1,5 +1,5 @@
 # These tests and those of ../queue are plain ROCR clients, with no HIP between them and the software GPU.
-foreach(target gfx90a gfx942 gfx1100)
+foreach(target gfx90a gfx942 gfx1100 gfx1201)
   add_custom_command(OUTPUT kernels-${target}.co DEPENDS kernels.cl VERBATIM COMMAND
     "${CMAKE_CXX_COMPILER}" -x cl -cl-std=CL2.0 -O2 --target=amdgcn-amd-amdhsa -mcpu=${target} -nogpulib -cl-no-stdinc
     "${CMAKE_CURRENT_SOURCE_DIR}/kernels.cl" -o kernels-${target}.co)

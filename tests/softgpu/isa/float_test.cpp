@@ -73,25 +73,9 @@ float sine(float turns, int quarters) {
   return static_cast<float>(quadrant >= 2 ? 0 - value : 0 + value);
 }
 
-float from_float8(u32 byte, int exponent_bits) {
-  const int fraction_bits = 7 - exponent_bits;
-  const int biased = bits_of(byte, fraction_bits, exponent_bits);
-  const float significand = (biased != 0) + std::ldexp(bits_of(byte, 0, fraction_bits), -fraction_bits);
-  const float size = std::ldexp(significand, std::max(biased, 1) - (1 << (exponent_bits - 1)));
-  return (byte & 255) == 0x80 ? NAN : byte & 0x80 ? -size : size;
-}
-
-// Searches for the neighbours. Code 128 stands for the first number beyond the range.
-u32 to_float8(float x, int exponent_bits) {
-  const auto value = [=](u32 code) {
-    return code < 128 ? from_float8(code, exponent_bits)
-                      : 2 * from_float8(127, exponent_bits) - from_float8(126, exponent_bits);
-  };
-  u32 code = 0;
-  for (u32 step = 64; step != 0; step /= 2) code += value(code + step) <= std::abs(x) ? step : 0;
-  const float middle = (value(code) + value(code + 1)) / 2;
-  code += std::abs(x) > middle || (std::abs(x) == middle && code % 2 == 1);
-  return x != x || code == 128 ? 0x80 : code == 0 ? 0 : code | std::signbit(x) << 7;
+template <class T>
+T propagating(bool greatest, T a, T b) {
+  return extreme(greatest, a, b, a != a || b != b);
 }
 
 Model rounding(int direction, const Model& model) {
@@ -108,6 +92,12 @@ std::string in_mode(u32 first, u32 width, u32 value, const char* text) {
 
 float from_bfloat(u32 bits) { return bit_cast<float>(bits << 16); }
 
+// A bfloat16 has 8 digits, and a float's least exponent.
+float as_bfloat(float x) {
+  const int last_place = std::max(exponent(x), -125) - 8;
+  return static_cast<float>(std::ldexp(std::nearbyint(std::ldexp(double{x}, -last_place)), last_place));
+}
+
 SNIPPET_TEST("single precision") {
   check_snippets(
       {.data = Data::floats},
@@ -119,9 +109,10 @@ SNIPPET_TEST("single precision") {
           {kGfx90a, "v_mad_f32 v0, v2, v4, v6", VECTOR(flushed(flushed(flushed(a.f) * flushed(b.f)) + flushed(c.f)))},
           {kAll, "v_mul_legacy_f32 v0, v2, v4", VECTOR(a.f == 0 || b.f == 0 ? 0 : a.f * b.f)},
           {kAll, "v_subrev_f32 v0, v2, v4 clamp", VECTOR(clamped(b.f - a.f))},
-          {kAll, "v_min_f32 v0, v2, v4",
+          {kBeforeGfx12, "v_min_f32 v0, v2, v4",
            VECTOR(extreme(false, a.f, b.f, signals(a.u, 32, 23) || signals(b.u, 32, 23)))},
-          {kAll, "v_max_f32 v0, v2, v4", VECTOR(extreme(true, a.f, b.f, signals(a.u, 32, 23) || signals(b.u, 32, 23)))},
+          {kBeforeGfx12, "v_max_f32 v0, v2, v4",
+           VECTOR(extreme(true, a.f, b.f, signals(a.u, 32, 23) || signals(b.u, 32, 23)))},
           {kAll, "v_mul_f32 v0, 1.0, v2; v_med3_f32 v0, v0, -2.0, 0.5",
            VECTOR(a.f != a.f ? -2 : std::clamp(a.f, -2.0F, 0.5F))},
           {kAll, "v_fract_f32 v0, v2", VECTOR(fraction(a.f))},
@@ -151,7 +142,7 @@ SNIPPET_TEST("double precision") {
           {kAll, "v_fma_f64 v[0:1], -v[2:3], |v[4:5]|, v[0:1]", VECTOR(std::fma(-a.d, std::abs(b.d), d.d))},
           {kCdna, "v_fmac_f64 v[0:1], 0x40090000, v[4:5]", VECTOR(std::fma(3.125, b.d, d.d))},
           {kAll, "v_mul_f64 v[0:1], v[2:3], 0.15915494309189532", VECTOR(a.d * 0.15915494309189532)},
-          {kAll, "v_max_f64 v[0:1], v[2:3], v[4:5]",
+          {kBeforeGfx12, "v_max_f64 v[0:1], v[2:3], v[4:5]",
            VECTOR(extreme(true, a.d, b.d, signals(a.q, 64, 52) || signals(b.q, 64, 52)))},
           {kAll, "v_fract_f64 v[0:1], v[2:3]", VECTOR(fraction(a.d))},
           {kAll, "v_trunc_f64 v[0:1], v[2:3]", VECTOR(std::trunc(a.d))},
@@ -179,9 +170,9 @@ SNIPPET_TEST("half and mixed precision") {
           {kAll, "v_mul_f16 v0, -4.0, v4", VECTOR(Half(-4 * b.h))},
           {kAll, "v_fma_f16 v0, v2, -v4, v6 op_sel:[1,0,1,1]", VECTOR(Half(d.h), fused(a.hh, -b.h, c.hh))},
           {kRdna, "v_fmaak_f16 v0, v2, v4, 0x4248", VECTOR(fused(a.h, b.h, 3.140625))},
-          {kAll, "v_max_f16 v0, v2, v4",
+          {kBeforeGfx12, "v_max_f16 v0, v2, v4",
            VECTOR(Half(extreme(true, a.h, b.h, signals(a.u, 16, 10) || signals(b.u, 16, 10))))},
-          {kAll, "v_pk_min_f16 v0, v2, v4",
+          {kBeforeGfx12, "v_pk_min_f16 v0, v2, v4",
            VECTOR(Half(extreme(false, a.h, b.h, signals(a.lo, 16, 10) || signals(b.lo, 16, 10))),
                   Half(extreme(false, a.hh, b.hh, signals(a.hi, 16, 10) || signals(b.hi, 16, 10))))},
           {kAll, "v_sqrt_f16 v0, v2", VECTOR(Half(std::sqrt(a.h)))},
@@ -212,40 +203,89 @@ SNIPPET_TEST("half and mixed precision") {
           {kAll, "v_fma_mixhi_f16 v0, v2, 2.0, v6 op_sel_hi:[1,0,1]",
            VECTOR(Half(d.h), Half(std::fma(a.h, 2.0F, c.h)))},
           {kAll, "v_dot2_f32_f16 v0, v2, v4, v6 neg_hi:[1,0,0]", VECTOR(c.f + a.h * b.h - a.hh * b.hh)},
-          {kAll, "v_dot2c_f32_f16 v0, v2, v4", VECTOR(d.f + a.h * b.h + a.hh * b.hh)},
+          {kBeforeGfx12, "v_dot2c_f32_f16 v0, v2, v4", VECTOR(d.f + a.h * b.h + a.hh * b.hh)},
           {kRdna, "v_dot2_f16_f16 v0, v2, v4, v6", VECTOR(Half(c.h + a.h * b.h + a.hh * b.hh))},
-          {kRdna, "v_dot2_f32_bf16 v0, v2, v4, v6",
+          {kGfx950, "v_dot2c_f32_bf16 v0, v2, v4",
+           VECTOR(std::fma(from_bfloat(a.hi), from_bfloat(b.hi), std::fma(from_bfloat(a.lo), from_bfloat(b.lo), d.f)))},
+          {kRdna | kGfx950, "v_dot2_f32_bf16 v0, v2, v4, v6",
            VECTOR(std::fma(from_bfloat(a.hi), from_bfloat(b.hi), std::fma(from_bfloat(a.lo), from_bfloat(b.lo), c.f)))},
       });
 }
 
-SNIPPET_TEST("conversions from single precision, and 8-bit floats") {
-  check_snippets({.data = Data::floats},
+SNIPPET_TEST("conversions from single precision") {
+  check_snippets(
+      {.data = Data::floats},
+      {
+          {kAll, "v_cvt_i32_f32 v0, v2", VECTOR(truncated<i32>(a.f))},
+          {kAll, "v_cvt_u32_f32 v0, v2", VECTOR(truncated<u32>(a.f))},
+          {kAll, "v_cvt_f32_u32 v0, v2; v_cvt_f32_i32 v1, v2",
+           VECTOR(static_cast<float>(a.u), static_cast<float>(a.i))},
+          {kAll, "v_cvt_flr_i32_f32 v0, v2", VECTOR(truncated<i32>(std::floor(a.f)))},
+          {kAll, "v_cvt_rpi_i32_f32 v0, v2", VECTOR(truncated<i32>(std::floor(a.f + 0.5F)))},
+          {kAll, "v_cvt_f32_ubyte2 v0, v2", VECTOR(static_cast<float>(bits_of(a.u, 16, 8)))},
+          {kAll, "v_cvt_off_f32_i4 v0, v2", VECTOR(signed_bits_of(a.u, 0, 4) / 16.0F)},
+          {kAll, "v_cvt_f16_f32 v0, v2", VECTOR(Half(a.f))},
+          {kAll, "v_cvt_pkrtz_f16_f32 v0, v2, v4", rounding(FE_TOWARDZERO, VECTOR(Half(a.f), Half(b.f)))},
+          {kAll, "v_cvt_pknorm_i16_f32 v0, v2, v4",
+           VECTOR(join_halves(normalised(a.f, -32767, 32767), normalised(b.f, -32767, 32767)))},
+          {kAll, "v_cvt_pk_u8_f32 v0, v2, 2, v6",
+           VECTOR((c.u & 0xff00ffff) | truncated<uint8_t>(std::nearbyint(a.f)) << 16)},
+          {kGfx950, "v_cvt_pk_f16_f32 v0, v2, -v4", VECTOR(Half(a.f), Half(-b.f))},
+          {kGfx950, "v_cvt_pk_bf16_f32 v0, v2, v4; v_cvt_f32_bf16 v1, v0; v_cvt_f32_bf16 v0, v0 src0_sel:WORD_1",
+           VECTOR(as_bfloat(b.f), as_bfloat(a.f))},
+      });
+}
+
+SNIPPET_TEST("extremes that skip NaNs, and those that keep them") {
+  constexpr unsigned kNewest = kGfx12 | kGfx950;
+  check_snippets(
+      {.data = Data::floats},
+      {
+          {kGfx12, "v_min_num_f32 v0, v2, v4", VECTOR(extreme(false, a.f, b.f, false))},
+          {kGfx12, "v_maxmin_num_f32 v0, v2, v4, v6",
+           VECTOR(extreme(false, extreme(true, a.f, b.f, false), c.f, false))},
+          {kGfx12, "v_max_num_f64 v[0:1], v[2:3], v[4:5]", VECTOR(extreme(true, a.d, b.d, false))},
+          {kGfx12, "v_minimum_f64 v[0:1], v[2:3], v[4:5]", VECTOR(propagating(false, a.d, b.d))},
+          {kGfx12, "v_minimummaximum_f32 v0, v2, v4, v6", VECTOR(propagating(true, propagating(false, a.f, b.f), c.f))},
+          {kNewest, "v_maximum3_f32 v0, v2, v4, v6", VECTOR(propagating(true, propagating(true, a.f, b.f), c.f))},
+      });
+  check_snippets({.data = Data::halves},
                  {
-                     {kAll, "v_cvt_i32_f32 v0, v2", VECTOR(truncated<i32>(a.f))},
-                     {kAll, "v_cvt_u32_f32 v0, v2", VECTOR(truncated<u32>(a.f))},
-                     {kAll, "v_cvt_f32_u32 v0, v2; v_cvt_f32_i32 v1, v2",
-                      VECTOR(static_cast<float>(a.u), static_cast<float>(a.i))},
-                     {kAll, "v_cvt_flr_i32_f32 v0, v2", VECTOR(truncated<i32>(std::floor(a.f)))},
-                     {kAll, "v_cvt_rpi_i32_f32 v0, v2", VECTOR(truncated<i32>(std::floor(a.f + 0.5F)))},
-                     {kAll, "v_cvt_f32_ubyte2 v0, v2", VECTOR(static_cast<float>(bits_of(a.u, 16, 8)))},
-                     {kAll, "v_cvt_off_f32_i4 v0, v2", VECTOR(signed_bits_of(a.u, 0, 4) / 16.0F)},
-                     {kAll, "v_cvt_f16_f32 v0, v2", VECTOR(Half(a.f))},
-                     {kAll, "v_cvt_pkrtz_f16_f32 v0, v2, v4", rounding(FE_TOWARDZERO, VECTOR(Half(a.f), Half(b.f)))},
-                     {kAll, "v_cvt_pknorm_i16_f32 v0, v2, v4",
-                      VECTOR(join_halves(normalised(a.f, -32767, 32767), normalised(b.f, -32767, 32767)))},
-                     {kAll, "v_cvt_pk_u8_f32 v0, v2, 2, v6",
-                      VECTOR((c.u & 0xff00ffff) | truncated<uint8_t>(std::nearbyint(a.f)) << 16)},
-                     {kGfx942, "v_cvt_f32_fp8 v0, v2 src0_sel:BYTE_2", VECTOR(from_float8(a.hi, 4))},
-                     {kGfx942, "v_cvt_pk_f32_bf8 v[0:1], v2 src0_sel:WORD_1",
-                      VECTOR(from_float8(a.hi, 5), from_float8(a.hi >> 8, 5))},
-                     {kGfx942, "v_cvt_pk_fp8_f32 v0, v2, v4",
-                      VECTOR(join_halves(to_float8(a.f, 4) | to_float8(b.f, 4) << 8, d.hi))},
-                     {kGfx942, "v_cvt_pk_bf8_f32 v0, v2, v4 op_sel:[0,0,1]",
-                      VECTOR(join_halves(d.lo, to_float8(a.f, 5) | to_float8(b.f, 5) << 8))},
-                     // 1.03125 lies a quarter of the way from code 0x40 to the next.
-                     {kGfx942, "v_mov_b32 v48, 1.03125; v_cvt_sr_fp8_f32 v0, v48, v4 op_sel:[0,0,1,0]",
-                      VECTOR((d.u & 0xffff00ff) | (b.u >= 0xc0000000 ? 0x4100 : 0x4000))},
+                     {kGfx12, "v_pk_max_num_f16 v0, v2, v4",
+                      VECTOR(Half(extreme(true, a.h, b.h, false)), Half(extreme(true, a.hh, b.hh, false)))},
+                     {kGfx12, "v_pk_minimum_f16 v0, v2, v4",
+                      VECTOR(Half(propagating(false, a.h, b.h)), Half(propagating(false, a.hh, b.hh)))},
+                     {kGfx950, "v_pk_maximum3_f16 v0, v2, v4, v6",
+                      VECTOR(Half(propagating(true, propagating(true, a.h, b.h), c.h)),
+                             Half(propagating(true, propagating(true, a.hh, b.hh), c.hh)))},
+                 });
+}
+
+SNIPPET_TEST("scalar floats") {
+  check_snippets(
+      {.data = Data::floats, .registers = 0, .trials = 48},
+      {
+          {kGfx12, "s_sub_f32 s0, s2, s4; s_mul_f32 s1, s2, 0.5", SCALAR(a.f - b.f, a.f / 2)},
+          {kGfx12, "s_fmac_f32 s0, s2, s4; s_fmamk_f32 s1, s2, 0x40400000, s4",
+           SCALAR(std::fma(a.f, b.f, d.f), std::fma(a.f, 3.0F, b.f))},
+          {kGfx12, "s_min_num_f32 s0, s2, s4; s_maximum_f32 s1, s2, s4",
+           SCALAR(extreme(false, a.f, b.f, false), propagating(true, a.f, b.f))},
+          {kGfx12, "s_floor_f32 s0, s2; s_cvt_f32_u32 s1, s2", SCALAR(std::floor(a.f), static_cast<float>(a.u))},
+          {kGfx12, "s_cvt_i32_f32 s0, s2", SCALAR(truncated<i32>(a.f))},
+          {kGfx12, "s_cvt_f16_f32 s0, s2", SCALAR(Half(a.f), Half(0))},
+          {kGfx12, "s_cvt_pk_rtz_f16_f32 s0, s2, s4", rounding(FE_TOWARDZERO, SCALAR(Half(a.f), Half(b.f)))},
+          {kGfx12, "s_round_mode 2; s_add_f32 s0, s2, s4", rounding(FE_DOWNWARD, SCALAR(a.f + b.f))},
+          {kGfx12, "s_cmp_nge_f32 s2, s4", SCALAR(!(a.f >= b.f))},
+          {kGfx12, "s_cmp_u_f32 s2, s4", SCALAR(std::isunordered(a.f, b.f))},
+          {kGfx12, "v_s_rcp_f32 s0, -s2", SCALAR(Result(flushed(-1 / flushed(a.f))).within(1))},
+      });
+  check_snippets({.data = Data::halves, .registers = 0, .trials = 48},
+                 {
+                     {kGfx12, "s_fmac_f16 s0, s2, s4", SCALAR(fused(a.h, b.h, d.h), Half(0))},
+                     {kGfx12, "s_add_f16 s0, s2, 1.0", SCALAR(Half(a.h + 1), Half(0))},
+                     {kGfx12, "s_cvt_f32_f16 s0, s2; s_cvt_hi_f32_f16 s1, s2", SCALAR(a.h, a.hh)},
+                     {kGfx12, "s_cmp_lt_f16 s2, s4", SCALAR(a.h < b.h)},
+                     {kGfx12, "v_s_sqrt_f16 s0, s2", SCALAR(Half(std::sqrt(a.h)), Half(0))},
                  });
 }
 
@@ -289,7 +329,8 @@ SNIPPET_TEST("denormal modes, output modifiers and the IEEE bit") {
           {kAll, "v_add_f32 v0, v2, v4 mul:2", VECTOR(a.f + b.f)},
           {kAll, in_mode(4, 6, 0x1c, "v_add_f32 v0, v2, 1.0 mul:4"), VECTOR((a.f + 1) * 4)},
           {kAll, in_mode(4, 6, 0x1c, "v_add_f32 v0, v2, 1.0 clamp div:2"), VECTOR(clamped((a.f + 1) / 2))},
-          {kAll, in_mode(8, 1, 0, "v_add_f32 v0, v2, v4 clamp"),
+          {kGfx12, in_mode(8, 1, 0, "v_add_f32 v0, v2, v4 clamp"), VECTOR(clamped(a.f + b.f))},
+          {kBeforeGfx12, in_mode(8, 1, 0, "v_add_f32 v0, v2, v4 clamp"),
            VECTOR(std::isnan(a.f + b.f) ? NAN : clamped(a.f + b.f))},
           {kAll, in_mode(9, 1, 0, "v_min_f32 v0, v2, v4"), VECTOR(extreme(false, a.f, b.f, false))},
           {kAll, in_mode(23, 1, 1, "v_cvt_f16_f32 v0, v2"),

@@ -77,14 +77,14 @@ SNIPPET_TEST("integer sums and products, with carries and clamps") {
                VECTOR(Result(i64{d.i} * i32(d.u1) + c.l).with_flag((__int128_t{d.i} * i32(d.u1) + c.l) >> 64 & 1))},
               {kAll, "v_xad_u32 v0, v2, v4, v6", VECTOR((a.u ^ b.u) + c.u)},
               {kAll, "v_add_lshl_u32 v0, v2, v4, v6", VECTOR((a.u + b.u) << c.u % 32)},
-              {kGfx942, "v_lshl_add_u64 v[0:1], v[2:3], 3, v[0:1]", VECTOR((a.q << 3) + d.q)},
+              {kFromGfx942, "v_lshl_add_u64 v[0:1], v[2:3], 3, v[0:1]", VECTOR((a.q << 3) + d.q)},
               {kAll, "v_med3_i32 v0, v2, v4, v6", VECTOR(median(a.i, b.i, c.i))},
               {kRdna, "v_maxmin_u32 v0, v2, v4, v6", VECTOR(std::min(std::max(a.u, b.u), c.u))},
               {kRdna, "v_minmax_i32 v0, v2, v4, v6", VECTOR(std::max(std::min(a.i, b.i), c.i))},
               {kAll, "v_cmp_ge_i64 VCC, v[2:3], v[4:5]", VECTOR(a.l >= b.l)},
               {kAll, "v_cmp_gt_u64 VCC, 17, v[4:5]", VECTOR(17 > b.q)},
               {kAll, "v_cmp_lt_i16 VCC, v2, v4", VECTOR(a.slo < b.slo)},
-              {kAll, "v_cmp_t_u32 VCC, v2, v4", VECTOR(true)},
+              {kBeforeGfx12, "v_cmp_t_u32 VCC, v2, v4", VECTOR(true)},
               {kAll, "v_cndmask_b32 v0, -|v2|, -7, VCC", VECTOR(flag ? -7 : a.u | 0x80000000)},
               {kAll, "v_cmpx_lt_u32 v2, v4",
                [](const Trial& t) {
@@ -133,6 +133,29 @@ SNIPPET_TEST("bit fields, bytes and distances") {
           {kAll, "v_swap_b32 v0, v1", VECTOR(std::rotl(d.q, 32))},
           {kCdna, "v_accvgpr_write_b32 a3, v2; v_accvgpr_mov_b32 a9, a3; v_accvgpr_read_b32 v0, a9", VECTOR(a.u)},
       });
+}
+
+SNIPPET_TEST("any function of three bits, shifted bytes and random numbers") {
+  std::vector<Snippet> snippets = {
+      {kGfx950, "v_bitop3_b16 v0, v2, v4, v6 bitop3:0xca op_sel:[1,0,1,1]",
+       VECTOR(join_halves(d.lo, (a.hi & b.lo) | (~a.hi & c.hi)))},
+      {kGfx950, "v_ashr_pk_i8_i32 v0, v2, v4, v6",
+       VECTOR(join_halves((held(a.i >> c.u % 32, -128, 127) & 255) | held(b.i >> c.u % 32, -128, 127) << 8, d.hi))},
+      {kGfx950, "v_ashr_pk_u8_i32 v0, v2, v4, v6 op_sel:[0,0,0,1]",
+       VECTOR(join_halves(d.lo, held(a.i >> c.u % 32, 0, 255) | held(b.i >> c.u % 32, 0, 255) << 8))},
+      {kGfx950, "v_prng_b32 v0, v2", VECTOR(a.u << 1 ^ (a.i < 0 ? 197 : 0))},
+  };
+  const auto looked_up = [](u32 table, u32 a, u32 b, u32 c) {
+    u32 result = 0;
+    for (u32 bit = 0; bit < 32; ++bit)
+      result |= bits_of(table, 4 * bits_of(a, bit, 1) + 2 * bits_of(b, bit, 1) + bits_of(c, bit, 1), 1) << bit;
+    return result;
+  };
+  for (u32 table = 0; table < 256; ++table) {
+    snippets.push_back(
+        {kGfx950, format("v_bitop3_b32 v0, v2, v4, v6 bitop3:{}", table), VECTOR(looked_up(table, a.u, b.u, c.u))});
+  }
+  check_snippets({.trials = 2}, snippets);
 }
 
 SNIPPET_TEST("16-bit integers keep or clear the other half as each target does") {

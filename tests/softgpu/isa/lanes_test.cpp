@@ -77,7 +77,7 @@ SNIPPET_TEST("DPP controls, masks and bounds") {
                       {kAll, "v_sub_f32_dpp v2, -v2, |v4| row_shr:1 bound_ctrl:1", difference(false)},
                       {kRdna, "v_sub_f32_e64_dpp v2, -v2, |v4| row_shr:1 bound_ctrl:1", difference(false)},
                       {kRdna, "v_cmp_lt_f32_e64_dpp VCC, -v2, |v4| row_shr:1 bound_ctrl:1", difference(true)},
-                      {kGfx942, "v_mov_b64 v[0:1], v[2:3] row_newbcast:1",
+                      {kFromGfx942, "v_mov_b64 v[0:1], v[2:3] row_newbcast:1",
                        [](const Trial& t) {
                          t.for_active_lanes([&](u32 lane) {
                            if (t.active(lane / 16 * 16 + 1)) t.set_vector(0, lane, t.vector(2, lane / 16 * 16 + 1).q);
@@ -88,10 +88,10 @@ SNIPPET_TEST("DPP controls, masks and bounds") {
   check_snippets({.data = Setup::Data::floats}, snippets);
 }
 
-// RDNA's permutes stay within each half of a wave of 64.
+// gfx11's permutes stay within each half of a wave of 64.
 u32 addressed(const Trial& t, u32 lane) {
   const u32 number = (t.before.v[4][lane] + 8) / 4;
-  return t.variant.bit & kCdna ? number % 64 : number % 32 + lane / 32 * 32;
+  return t.variant.bit & kGfx11 ? number % 32 + lane / 32 * 32 : number % t.variant.lanes;
 }
 
 Model permutes_rows(int row_change, Missing missing, bool fetch_inactive) {
@@ -100,6 +100,22 @@ Model permutes_rows(int row_change, Missing missing, bool fetch_inactive) {
       return (lane / 16 ^ row_change) * 16 + bits_of(t.scalar(2).q, lane % 16 * 4, 4);
     };
     moves(source, missing, fetch_inactive)(t);
+  };
+}
+
+Model permutes_by_register(int row_change) {
+  return [=](const Trial& t) {
+    moves([&](int lane) { return (lane / 16 ^ row_change) * 16 + t.before.v[4][lane] % 16; }, Missing::keeps_old)(t);
+  };
+}
+
+// Each lane of v2 whose number lacks `distance` trades with the lane of v0 that is so much further on.
+Model swaps_rows(u32 distance) {
+  return [=](const Trial& t) {
+    for (u32 lane = 0; lane < 64; ++lane) {
+      if ((lane & distance) == 0 && t.active(lane) && t.active(lane + distance))
+        std::swap(t.after.v[2][lane], t.after.v[0][lane + distance]);
+    }
   };
 }
 
@@ -125,6 +141,12 @@ SNIPPET_TEST("permutes, swizzles and single lanes") {
           {kRdna, "v_permlane16_b32 v0, v2, s2, s3", permutes_rows(0, Missing::keeps_old, false)},
           {kRdna, "v_permlanex16_b32 v0, v2, s2, s3 op_sel:[0,1]", permutes_rows(1, Missing::is_zero, false)},
           {kRdna, "v_permlanex16_b32 v0, v2, s2, s3 op_sel:[1,0]", permutes_rows(1, Missing::keeps_old, true)},
+          {kGfx12, "v_permlane16_var_b32 v0, v2, v4", permutes_by_register(0)},
+          {kGfx12, "v_permlanex16_var_b32 v0, v2, v4", permutes_by_register(1)},
+          {kGfx12, "ds_bpermute_fi_b32 v0, v4, v2 offset:8",
+           [](const Trial& t) { moves([&](int lane) { return addressed(t, lane); }, Missing::is_zero, true)(t); }},
+          {kGfx950, "v_permlane16_swap_b32 v0, v2", swaps_rows(16)},
+          {kGfx950, "v_permlane32_swap_b32 v0, v2", swaps_rows(32)},
           {kRdnaWave64, "v_permlane64_b32 v0, v2", moves([](int lane) { return lane ^ 32; }, Missing::is_zero, true)},
           {kWave32, "v_permlane64_b32 v0, v2", VECTOR(d.u)},
           {kAll, "v_readlane_b32 s0, v2, s4",

@@ -60,6 +60,25 @@ Model both(const Model& first, const Model& second) {
   };
 }
 
+// Each `columns` lanes address a matrix row by row, `run` items each, and get a column each. In RDNA's wave of 64, only
+// the first half addresses, and the second half gets the later rows.
+Model transposes(u32 width, u32 rows, u32 columns, u32 run) {
+  return [=](const Trial& t) {
+    if (t.before.exec << (64 - t.variant.lanes) == 0) return;
+    const u32 addressing = t.variant.bit & kRdna ? 32 : 64, kept = rows * addressing / t.variant.lanes;
+    for (u32 lane = 0; lane < t.variant.lanes; ++lane) {
+      __uint128_t column = 0;
+      for (u32 item = 0; item < kept; ++item) {
+        const u32 position = (lane / addressing * kept + item) * columns + lane % columns;
+        const u32 bit =
+            8 * t.before.v[6][lane % addressing / columns * columns + position / run] + position % run * width;
+        column |= __uint128_t{bits_of(read(t.before, bit / 8, 4), bit % 8, width)} << item * width;
+      }
+      for (u32 word = 0; word < kept * width / 32; ++word) t.after.v[word][lane] = column >> 32 * word;
+    }
+  };
+}
+
 // In the formula, d is what memory held, a is the data and b the second operand.
 Model updates(const Formula& formula, bool returns = true) {
   return [=](const Trial& t) {
@@ -124,6 +143,28 @@ SNIPPET_TEST("global and flat loads and stores") {
           {kAll, with_address("s[16:17]", "flat_store_dwordx2 v[48:49], v[0:1] offset:5"), stores(8, at(5))},
           {kAll, "s_mov_b32 s24, 16; s_load_dwordx4 s[0:3], s[16:17], s24 offset:8",
            [](const Trial& t) { std::memcpy(t.after.s.data(), &t.before.memory[24], 16); }},
+          {kGfx12, "s_load_b96 s[0:2], s[16:17], 20",
+           [](const Trial& t) { std::memcpy(t.after.s.data(), &t.before.memory[20], 12); }},
+          {kGfx12, "s_load_i8 s0, s[16:17], 7; s_load_u16 s1, s[16:17], 10",
+           [](const Trial& t) {
+             t.after.s[0] = signed_bits_of(t.before.memory[7], 0, 8);
+             t.after.s[1] = read(t.before, 10, 2);
+           }},
+          {kGfx12,
+           with_buffer(0, 24, kRawBounds, "s_buffer_load_u8 s0, s[24:27], 23; s_buffer_load_i16 s1, s[24:27], 24"),
+           [](const Trial& t) {
+             t.after.s[0] = t.before.memory[23];
+             t.after.s[1] = 0;
+           }},
+          {kGfx12, "v_add_u32 v48, 70000, v6; global_load_dword v0, v48, s[16:17] offset:-69996", loads(4, at(4))},
+          {kGfx12, "s_mov_b32 s24, m0; s_mov_b32 m0, 5; global_load_block v[0:31], v6, s[16:17]; s_mov_b32 m0, s24",
+           both(loads(4, at(0)), loads(4, at(8), nullptr, 2))},
+          {kGfx12, "s_mov_b32 s24, m0; s_mov_b32 m0, 10; global_store_block v6, v[0:31], s[16:17]; s_mov_b32 m0, s24",
+           both(stores(4, at(4), 0, 1), stores(4, at(12), 0, 3))},
+          {kGfx12 & kWave32, "global_load_tr_b128 v[0:3], v6, s[16:17]", transposes(16, 8, 8, 8)},
+          {kGfx12 & kWave32, "global_load_tr_b64 v[0:1], v6, s[16:17]", transposes(8, 8, 8, 8)},
+          {kGfx12 & kRdnaWave64, "global_load_tr_b128 v[0:1], v6, s[16:17]", transposes(16, 8, 8, 8)},
+          {kGfx12 & kRdnaWave64, "global_load_tr_b64 v0, v6, s[16:17]", transposes(8, 8, 8, 8)},
           {kCdna, "s_store_dwordx2 s[2:3], s[16:17], 12; s_dcache_wb",
            [](const Trial& t) { std::memcpy(&t.after.memory[12], &t.before.s[2], 8); }},
       });
@@ -144,26 +185,29 @@ SNIPPET_TEST("buffer addresses and bounds") {
   const Place swizzled = [=](const Trial& t, u32 lane, u32 skip) {
     return record(t, lane) / 8 * 128 + (4 + skip) * 8 + record(t, lane) % 8 * 4;
   };
-  const char* const indexed = "v_lshrrev_b32 v48, 4, v6; buffer_load_dwordx2 v[0:1], v48, s[24:27], 0 idxen offset:4";
+  const char* const indexed =
+      "v_lshrrev_b32 v48, 4, v6; buffer_load_dwordx2 v[0:1], v48, s[24:27], ZERO idxen offset:4";
   check_snippets(
       {.prepare = spread_offsets},
       {
-          {kAll, with_buffer(0, 2000, kRawBounds, "buffer_load_dword v0, v6, s[24:27], 32 offen offset:4"),
+          {kAll,
+           with_buffer(0, 2000, kRawBounds,
+                       "s_mov_b32 s28, 32; buffer_load_dword v0, v6, s[24:27], s28 offen offset:4"),
            loads(4, at(36))},
-          {kAll, with_buffer(0, 520, kRawBounds, "buffer_load_dwordx4 v[0:3], v6, s[24:27], 0 offen offset:4"),
+          {kAll, with_buffer(0, 520, kRawBounds, "buffer_load_dwordx4 v[0:3], v6, s[24:27], ZERO offen offset:4"),
            loads(16, below(520, 4))},
-          {kAll, with_buffer(0, 500, kRawBounds, "buffer_store_dwordx2 v[0:1], v6, s[24:27], 0 offen"),
+          {kAll, with_buffer(0, 500, kRawBounds, "buffer_store_dwordx2 v[0:1], v6, s[24:27], ZERO offen"),
            stores(8, below(500, 0))},
-          {kAll, with_buffer(0, 64, kRawBounds, "buffer_load_ubyte v0, off, s[24:27], 0 offset:63"),
+          {kAll, with_buffer(0, 64, kRawBounds, "buffer_load_ubyte v0, off, s[24:27], ZERO offset:63"),
            loads(1, [](const Trial&, u32, u32) { return 63; })},
           {kAll,
            with_buffer(24 << 16, 40, 0,
                        "v_lshrrev_b32 v48, 4, v6; v_mov_b32 v49, 8;"
-                       "buffer_load_dwordx2 v[0:1], v[48:49], s[24:27], 0 idxen offen offset:4"),
+                       "buffer_load_dwordx2 v[0:1], v[48:49], s[24:27], ZERO idxen offen offset:4"),
            loads(8, structured)},
           {kCdna, with_buffer(1u << 31 | 16 << 16, 128, 0, indexed), loads(8, swizzled)},
           {kRdna, with_buffer(1u << 30 | 16 << 16, 128, 0, indexed), loads(8, swizzled)},
-          {kAll, with_buffer(0, 2000, kRawBounds, "buffer_atomic_umax v2, v6, s[24:27], 0 offen"),
+          {kAll, with_buffer(0, 2000, kRawBounds, "buffer_atomic_umax v2, v6, s[24:27], ZERO offen"),
            updates(COXA_FORMULA(std::max(d.u, a.u)), false)},
           {kAll, with_buffer(0, 24, kRawBounds, "s_buffer_load_dwordx4 s[0:3], s[24:27], 16"),
            [](const Trial& t) {
@@ -208,12 +252,31 @@ SNIPPET_TEST("LDS loads and stores") {
              loads(4, [](const Trial&, u32, u32) { return 8; })(t);
              std::memcpy(&t.after.memory[8], &total, 4);
            }},
-          {kGfx942, "s_mov_b32 s24, m0; s_mov_b32 m0, 1024; global_load_lds_dword v60, s[16:17]; s_mov_b32 m0, s24",
+          {kGfx950, "ds_read_b64_tr_b16 v[0:1], v6", transposes(16, 4, 16, 4)},
+          {kGfx950, "ds_read_b64_tr_b8 v[0:1], v6", transposes(8, 8, 16, 8)},
+          {kGfx950, "ds_read_b96_tr_b6 v[0:2], v6", transposes(6, 16, 16, 16)},
+          {kGfx950, "ds_read_b64_tr_b4 v[0:1], v6", transposes(4, 16, 16, 16)},
+          {kFromGfx942, "s_mov_b32 s24, m0; s_mov_b32 m0, 1024; global_load_lds_dword v60, s[16:17]; s_mov_b32 m0, s24",
            [](const Trial& t) {
              t.for_active_lanes(
                  [&](u32 lane) { std::memcpy(&t.after.memory[1024 + 4 * lane], &t.before.memory[4 * lane], 4); });
            }},
       });
+}
+
+SNIPPET_TEST("all of gfx950's LDS, and wide loads into it") {
+  const auto through_lds = [](const char* load) {
+    return format(
+        "s_mov_b32 s24, m0; s_mov_b32 m0, 159 * 1024; v_lshlrev_b32 v48, 2, v60; v_add_u32 v48, m0, v48;"
+        "ds_write_b128 v48, v[0:3]; {}; s_waitcnt 0; ds_read_b128 v[0:3], v48; s_mov_b32 m0, s24",
+        load);
+  };
+  check_snippets({.lds_bytes = 160 * 1024, .prepare = spread_offsets},
+                 {{kGfx950, through_lds("global_load_lds_dwordx4 v6, s[16:17]"), loads(16, at(0))},
+                  {kGfx950,
+                   with_buffer(0, 2000, 0, "s_mov_b64 s[28:29], s[24:25]; s_mov_b64 s[30:31], s[26:27];") +
+                       through_lds("buffer_load_dwordx3 v6, s[28:31], 0 offen lds"),
+                   loads(12, at(0))}});
 }
 
 SNIPPET_TEST("private memory") {
@@ -245,14 +308,12 @@ SNIPPET_TEST("private memory") {
       });
 }
 
-// The bit that asks for the old value has another name on gfx942.
 void add_global(std::vector<Snippet>& snippets, unsigned variants, const char* name, bool wide, const Model& model) {
   const bool pair = std::string_view(name).starts_with("cmpswap");
   const char* data = wide && pair ? "v[2:5]" : wide ? "v[2:3]" : pair ? "v[48:49]" : "v2";
-  const std::string text = format("v_mov_b32 v48, v2; v_mov_b32 v49, v4; global_atomic_{} {}, v6, {}, s[16:17] ", name,
-                                  wide ? "v[0:1]" : "v0", data);
-  snippets.push_back({variants & kGfx942, text + "sc0", model});
-  snippets.push_back({variants & ~kGfx942, text + "glc", model});
+  const std::string text = format("v_mov_b32 v48, v2; v_mov_b32 v49, v4; global_atomic_{} {}, v6, {}, s[16:17] RETURN",
+                                  name, wide ? "v[0:1]" : "v0", data);
+  snippets.push_back({variants, text, model});
 }
 
 // Half of the lanes expect what memory holds.
@@ -306,7 +367,9 @@ SNIPPET_TEST("integer atomics") {
       {kRdna, "ds_cmpstore_rtn_b64 v[0:1], v6, v[2:3], v[4:5]", exchanges_pair},
       {kAll, "ds_rsub_rtn_u32 v0, v6, v2", UPDATES(a.u - d.u)},
       {kAll, "ds_mskor_rtn_b32 v0, v6, v2, v4", UPDATES((d.u & ~a.u) | b.u)},
-      {kAll, "ds_wrap_rtn_b32 v0, v6, v2, v4", UPDATES(d.u >= a.u ? d.u - a.u : d.u + b.u)},
+      {kGfx12, "ds_cond_sub_rtn_u32 v0, v6, v2", UPDATES(d.u >= a.u ? d.u - a.u : d.u)},
+      {kGfx12, "ds_sub_clamp_rtn_u32 v0, v6, v2", UPDATES(d.u >= a.u ? d.u - a.u : 0)},
+      {kBeforeGfx12, "ds_wrap_rtn_b32 v0, v6, v2, v4", UPDATES(d.u >= a.u ? d.u - a.u : d.u + b.u)},
       {kAll, with_address("src_shared_base", "flat_atomic_xor v[48:49], v2"), updates(COXA_FORMULA(d.u ^ a.u), false)},
   };
   for (const auto& [name, lds_name, wide, model] : operations) {
@@ -347,11 +410,11 @@ SNIPPET_TEST("floating-point atomics") {
   std::vector<Snippet> halves;
   add_global(floats, kAll, "add_f32", false, UPDATES(d.f + a.f));
   add_global(floats, kRdna, "min_f32", false, UPDATES(std::min(d.f, a.f)));
-  add_global(floats, kGfx942, "pk_add_bf16", false,
+  add_global(floats, kFromGfx942 | kGfx12, "pk_add_bf16", false,
              UPDATES(join_halves(add_bfloats(d.lo, a.lo), add_bfloats(d.hi, a.hi))));
   add_global(doubles, kCdna, "add_f64", true, UPDATES(d.d + a.d));
   add_global(doubles, kCdna, "max_f64", true, UPDATES(std::max(d.d, a.d)));
-  add_global(halves, kCdna, "pk_add_f16", false, UPDATES(Half(d.h + a.h), Half(d.hh + a.hh)));
+  add_global(halves, kCdna | kGfx12, "pk_add_f16", false, UPDATES(Half(d.h + a.h), Half(d.hh + a.hh)));
   check_snippets({.prepare = prepare_numbers<float>}, floats);
   check_snippets({.prepare = prepare_numbers<double>}, doubles);
   check_snippets({.prepare = prepare_numbers<Half>}, halves);

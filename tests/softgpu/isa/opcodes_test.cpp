@@ -27,8 +27,11 @@ struct Exclusion {
 const Exclusion kExclusions[] = {
     {"Images", {"image_"}},
     {"Texel formats", {"_format_"}},
-    {"Graphics", {"v_interp_", "lds_param_", "lds_direct_", "_ordered_", "_gs_reg_", "_screen_", "_bvh_", "exp "}},
+    {"Graphics",
+     {"v_interp_", "lds_param_", "lds_direct_", "_ordered_", "_gs_reg_", "_screen_", "_bvh_", "exp ", "export",
+      "ds_param_", "ds_direct_"}},
     {"Trap handlers and debuggers", {"s_rfe_", "s_setkill", "s_sendmsghalt"}},
+    {"Named barriers and dynamic registers", {"s_barrier_init", "s_barrier_join", "s_barrier_leave", "s_alloc_vgpr"}},
     {"Obsolete", {"_fork", "_join", "s_setvskip", "s_subvector_", "s_scratch_", "buffer_store_lds_"}},
 };
 
@@ -78,7 +81,9 @@ class Disassembler {
     LLVMInitializeAMDGPUTargetInfo();
     LLVMInitializeAMDGPUTargetMC();
     LLVMInitializeAMDGPUDisassembler();
-    context_ = LLVMCreateDisasmCPU("amdgcn-amd-amdhsa", info(target).name, nullptr, 0, nullptr, nullptr);
+    context_ =
+        LLVMCreateDisasmCPUFeatures("amdgcn-amd-amdhsa", info(target).name,
+                                    family_of(target).true16 ? "+real-true16" : "", nullptr, 0, nullptr, nullptr);
   }
   Disassembler(const Disassembler&) = delete;
   ~Disassembler() { LLVMDisasmDispose(context_); }
@@ -199,14 +204,20 @@ TEST_CASE("any operands, in any mode, are rejected, fault or run") {
     bool accepted = exclusion_of(opcode.name) != nullptr;
     for (int attempt = 0; attempt < kAttempts; ++attempt) {
       Words words = random_instruction(format, opcode.number, attempt);
-      if (attempt == 0 && format.encoding == Encoding::vop3p) words[1] |= 1 << 8 | 1 << 17 | 1 << 26;  // vector sources
-      if (attempt == 0 && format.encoding == Encoding::vop3) words[1] = 1 << 8;  // one vector source, and scalars
+      if (attempt == 0 && format.encoding == Encoding::vop3p) {
+        words[0] &= ~0x700;
+        words[1] = 1 << 8 | 1 << 17 | 1 << 26;  // vector sources, in the first of their formats
+      }
+      if (attempt == 0 && format.encoding == Encoding::vop3)
+        words[1] = std::string_view(opcode.name).starts_with("v_s_") ? 0 : 1 << 8;  // scalars, but for the first
       const Mode mode = {
           random_word() &
           (Mode::kSettable | (info(opcode.target).has_wave32() ? Mode::kWave32 : 15u << Mode::kIndexedShift))};
       const std::optional<Decoded> decoded = decode(opcode.target, words);
       const size_t size = decoded ? decoded->first.size / 4 : 1;
       const Block block = translate(opcode.target, {0, mode}, std::span(words).first(size));
+      const auto computed = std::ranges::count_if(block.nodes, [](const Node& node) { return node.op > Op::read_scc; });
+      REQUIRE(computed <= Frame::kTemporaries);
       accepted |= block.exit.kind != Exit::Kind::illegal;
       completed += bench->run(opcode.target, block);
     }
@@ -214,7 +225,7 @@ TEST_CASE("any operands, in any mode, are rejected, fault or run") {
   }
   // The first are illegal by design, and the rest take only a few values in a wide field.
   for (const char* name : {"s_code_end", "v_illegal", "s_sendmsg", "s_sendmsg_rtn_b32", "s_sendmsg_rtn_b64",
-                           "s_setreg_b32", "s_setreg_imm32_b32"})
+                           "s_setreg_b32", "s_setreg_imm32_b32", "s_barrier_wait"})
     never_accepted.erase(name);
   CHECK(join({never_accepted.begin(), never_accepted.end()}, " ") == "");
   CHECK(completed > kAttempts / 2 * all_opcodes().size());
@@ -252,26 +263,6 @@ TEST_CASE("a target that runs no code yet has no instruction of an older one") {
     CHECK(join({inherited.begin(), inherited.end()}, " ") == "");
   }
   CHECK(tried > 0);
-}
-
-// This is the step that adding a target takes: its family is given a whole file of definitions.
-TEST_CASE("a family that is given the conversions and products gets none for other 8-bit floats or layouts") {
-  const auto has = [](Target target, const char* name) {
-    DefinitionTable::Entries entries;
-    DefinitionTable table(entries, only(info(target).family));
-    define_convert(table);
-    define_matrix(table);
-    return entries.contains(name);
-  };
-  for (const char* name : {"v_cvt_f32_fp8", "v_cvt_pk_bf8_f32", "v_mfma_f32_16x16x32_fp8_fp8"}) {
-    CAPTURE(name);
-    CHECK(has(Target::gfx942, name));
-    CHECK_FALSE(has(Target::gfx950, name));
-    CHECK_FALSE(has(Target::gfx1201, name));
-  }
-  CHECK(has(Target::gfx1151, "v_wmma_f32_16x16x16_f16"));
-  CHECK_FALSE(has(Target::gfx1201, "v_wmma_f32_16x16x16_f16"));
-  CHECK(has(Target::gfx1201, "v_cvt_f32_i32"));
 }
 
 TEST_CASE("each target is found by its name") {

@@ -42,14 +42,17 @@ SNIPPET_TEST("scalar arithmetic sets SCC as the manual says") {
           {kAll, "s_lshl3_add_u32 s0, s2, s4", SCALAR(carried(8 * u64{a.u} + b.u))},
           {kAll, "s_mul_hi_i32 s0, s2, s4; s_mul_hi_u32 s1, s2, s4",
            SCALAR((u64{a.u} * b.u >> 32 << 32) | static_cast<u32>(i64{a.i} * b.i >> 32))},
+          {kGfx12, "s_add_nc_u64 s[0:1], s[2:3], s[4:5]", SCALAR(a.q + b.q)},
+          {kGfx12, "s_sub_nc_u64 s[0:1], s[2:3], 0x12345678", SCALAR(a.q - 0x12345678)},
+          {kGfx12, "s_mul_u64 s[0:1], s[2:3], s[4:5]", SCALAR(a.q * b.q)},
           {kAll, "s_min_i32 s0, s2, s4", SCALAR(Result(std::min(a.i, b.i)).with_flag(a.i < b.i))},
           {kAll, "s_max_u32 s0, s2, s4", SCALAR(Result(std::max(a.u, b.u)).with_flag(a.u >= b.u))},
           {kAll, "s_abs_i32 s0, s2", SCALAR(flagged(a.i < 0 ? -a.i : a.i))},
           {kAll, "s_absdiff_i32 s0, s2, s4", SCALAR(flagged(a.i - b.i < 0 ? b.i - a.i : a.i - b.i))},
           {kAll, "s_cmp_le_i32 s2, s4", SCALAR(a.i <= b.i)},
           {kAll, "s_cmp_lg_u64 s[2:3], -1", SCALAR(a.l != -1)},
-          {kAll, "s_cmpk_gt_i32 s2, 0x8000", SCALAR(a.i > -0x8000)},
-          {kAll, "s_cmpk_lt_u32 s2, 0x8000", SCALAR(a.u < 0x8000)},
+          {kBeforeGfx12, "s_cmpk_gt_i32 s2, 0x8000", SCALAR(a.i > -0x8000)},
+          {kBeforeGfx12, "s_cmpk_lt_u32 s2, 0x8000", SCALAR(a.u < 0x8000)},
           {kAll, "s_cselect_b64 s[0:1], s[2:3], -5", SCALAR(flag ? a.l : -5)},
           {kAll, "s_cmov_b32 s0, s2; s_cmovk_i32 s1, 0xfff0", SCALAR(flag ? ~u64{15} << 32 | a.u : d.q)},
           {kAll, "s_mov_b64 s[0:1], 0x80000001", SCALAR(u64{0x80000001})},
@@ -139,8 +142,13 @@ SNIPPET_TEST("masks, branches, calls and relative registers") {
              t.for_active_lanes(
                  [&](u32 lane) { t.after.v[index][lane] = t.before.v[7][lane] ^ t.before.v[2 + index][lane]; });
            }},
-          {kAll, "s_setreg_b32 hwreg(HW_REG_MODE, 2, 2), s2; s_getreg_b32 s0, hwreg(HW_REG_MODE, 0, 10)",
+          {kBeforeGfx12, "s_setreg_b32 hwreg(HW_REG_MODE, 2, 2), s2; s_getreg_b32 s0, hwreg(HW_REG_MODE, 0, 10)",
            SCALAR(0x3f0 | a.u % 4 << 2)},
+          {kGfx12, "s_setreg_b32 hwreg(HW_REG_MODE, 0, 10), s2; s_getreg_b32 s0, hwreg(HW_REG_MODE, 0, 10)",
+           SCALAR(a.u & 0xff)},
+          {kGfx12,
+           "s_get_barrier_state s0, -1; s_barrier_signal_isfirst -1; s_get_barrier_state s1, -1; s_barrier_wait -1",
+           SCALAR(Result(u64{0x10011} << 32 | 0x11).with_flag(true))},
       });
 }
 

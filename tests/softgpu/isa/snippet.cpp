@@ -15,7 +15,7 @@ constexpr char kProgram[] = R"(
 .text; .globl test; .p2align 8; .type test,@function
 test:
   s_load_dwordx2 s[20:21], s[0:1], 0
-  s_mov_b32 s22, s3
+  {ids}; s_mov_b32 s22, s3
   s_mul_i32 s3, s3, {trials}; s_add_u32 s2, s2, s3; s_mul_i32 s2, s2, {state_bytes}
   s_waitcnt 0
   s_add_u32 s20, s20, s2; s_addc_u32 s21, s21, 0
@@ -83,24 +83,29 @@ std::string program_for(const Variant& variant, const Setup& setup, const std::v
   const std::string directives =
       (variant.bit & kCdna ? ".amdhsa_accum_offset 64" : coxa::format(".amdhsa_wavefront_size32 {:d}", narrow)) +
       (variant.bit == kGfx90a ? "" : "; .amdhsa_enable_private_segment 1");
-  std::string text = coxa::format(kProgram, fmt::arg("trials", setup.trials), fmt::arg("state_bytes", sizeof(State)),
-                                  fmt::arg("memory", offsetof(State, memory)), fmt::arg("load", load),
-                                  fmt::arg("store", store), fmt::arg("saved_vcc", narrow ? "s8" : "s[8:9]"),
-                                  fmt::arg("saved_exec", narrow ? "s10" : "s[10:11]"), fmt::arg("snippets", bodies),
-                                  fmt::arg("lds_bytes", State::kMemoryBytes), fmt::arg("target", variant.target),
-                                  fmt::arg("lanes", variant.lanes), fmt::arg("directives", directives));
+  const char* ids = variant.bit & kGfx12 ? "s_mov_b32 s2, ttmp9; s_and_b32 s3, ttmp7, 0xffff" : "";
+  std::string text = coxa::format(
+      kProgram, fmt::arg("trials", setup.trials), fmt::arg("state_bytes", sizeof(State)),
+      fmt::arg("memory", offsetof(State, memory)), fmt::arg("load", load), fmt::arg("store", store),
+      fmt::arg("saved_vcc", narrow ? "s8" : "s[8:9]"), fmt::arg("saved_exec", narrow ? "s10" : "s[10:11]"),
+      fmt::arg("snippets", bodies), fmt::arg("lds_bytes", setup.lds_bytes), fmt::arg("ids", ids),
+      fmt::arg("target", variant.target), fmt::arg("lanes", variant.lanes), fmt::arg("directives", directives));
   replace_all(text, ";", "\n");
   replace_all(text, "VCC", narrow ? "vcc_lo" : "vcc");
   replace_all(text, "EXEC", narrow ? "exec_lo" : "exec");
   replace_all(text, "MASK", narrow ? "s0" : "s[0:1]");
   replace_all(text, "SPARE", narrow ? "s30" : "s[30:31]");
+  replace_all(text, "ZERO", variant.bit & kGfx12 ? "null" : "0");
+  replace_all(text, "RETURN", variant.bit & kGfx12 ? "th:TH_ATOMIC_RETURN" : variant.bit & kFromGfx942 ? "sc0" : "glc");
   replace_all(text, "_bW", narrow ? "_b32" : "_b64");
   return text;
 }
 
 void assemble(const Variant& variant, const std::string& text, const std::string& path) {
-  const std::string command = coxa::format("'{}' -x assembler --target=amdgcn-amd-amdhsa -mcpu={} {} - -o '{}'", CLANG,
-                                           variant.target, variant.lanes == 64 ? "-mwavefrontsize64" : "", path);
+  const std::string command =
+      coxa::format("'{}' -x assembler --target=amdgcn-amd-amdhsa -mcpu={} {} {} - -o '{}'", CLANG, variant.target,
+                   variant.lanes == 64 ? "-mwavefrontsize64" : "",
+                   variant.bit & kGfx12 ? "-Xclangas -target-feature -Xclangas +real-true16" : "", path);
   FILE* assembler = popen(command.c_str(), "w");
   REQUIRE(assembler);
   std::fputs(text.c_str(), assembler);
@@ -298,7 +303,8 @@ Model vector_model(const Formula& formula) {
 Model scalar_model(const Formula& formula) {
   return [=](const Trial& t) {
     const Result wanted = formula(t.scalar(0), t.scalar(2), t.scalar(4), t.scalar(6), t.before.scc != 0);
-    for (u32 word = 0; 32 * word < wanted.width; ++word) t.after.s[word] = wanted.bits >> 32 * word;
+    const u64 bits = wanted.settled(u64{t.found.s[1]} << 32 | t.found.s[0]);
+    for (u32 word = 0; 32 * word < wanted.width; ++word) t.after.s[word] = bits >> 32 * word;
     if (wanted.flag >= 0) t.after.scc = wanted.flag;
   };
 }

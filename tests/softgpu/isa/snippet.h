@@ -3,7 +3,8 @@
 //
 // A snippet may use v0 to v47, s0 to s7, VCC, EXEC, SCC and M0, which are all compared, and a0 to a47, v48 to v59 and
 // s24 to s31, which are not. s[16:17] points to `memory`, and v60 holds four times the lane's number. In its text ';'
-// ends a line, and VCC, EXEC, MASK (from s0), SPARE (from s30) and _bW take the size of the wave.
+// ends a line, and VCC, EXEC, MASK (from s0), SPARE (from s30) and _bW take the size of the wave. ZERO is a buffer's
+// scalar offset of none, and RETURN the flag that asks an atomic for the old value.
 #pragma once
 
 #include <array>
@@ -131,6 +132,7 @@ struct Setup {
   u32 registers = 8;
   u32 trials = 12;
   bool memory_is_lds = false;  // `memory` is copied to the start of LDS, and back
+  u32 lds_bytes = State::kMemoryBytes;
   std::function<void(const Variant&, size_t snippet, State&)> prepare;
 };
 

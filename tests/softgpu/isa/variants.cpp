@@ -8,7 +8,11 @@ namespace coxa::tests {
 
 void run_kernel(const Variant& variant, const std::string& code_object, const std::string& kernel, Grid grid,
                 void* data, size_t bytes) {
-  setenv("COXA_GPU", "gfx90a,gfx942,gfx1100", 1);
+  setenv("COXA_GPU", "gfx90a,gfx942,gfx1100,gfx1201", 1);
+  if (variant.device == kNoDevice) {
+    REQUIRE(run_on_bare_engine(variant, code_object, kernel, grid, data, bytes) == "");
+    return;
+  }
   OK(hipSetDevice(variant.device));
   hipModule_t module = nullptr;
   hipFunction_t function = nullptr;

@@ -15,39 +15,9 @@ char* random_bytes(const Machine& machine, size_t size, std::mt19937& random) {
   return reinterpret_cast<char*>(words);
 }
 
-}  // namespace
-
-TEST_CASE("copies of any size and alignment arrive, between any two agents") {
-  constexpr size_t kSize = 9 * kMegabyte;
-  const Machine machine("gfx90a,gfx942,gfx1100");
-  std::mt19937 random(1);
-  const char* source = random_bytes(machine, kSize, random);
-  char* result = reinterpret_cast<char*>(machine.shared(kSize));
-  std::vector<char*> buffers;
-  for (const Agent& gpu : machine.gpus) {
-    buffers.push_back(reinterpret_cast<char*>(gpu.allocate(kSize)));
-    const hsa_agent_t all[] = {machine.gpus[0].handle, machine.gpus[1].handle, machine.gpus[2].handle};
-    must(hsa_amd_agents_allow_access(3, all, nullptr, buffers.back()));
-  }
-  for (const size_t size : {size_t{1}, size_t{4099}, kSize - 64}) {
-    const char* from = source + random() % 64;
-    const char* previous = from;
-    const Agent* owner = &machine.host;
-    for (size_t index = 0; index < buffers.size(); ++index) {
-      char* next = buffers[index] + random() % 64;
-      machine.copy(next, machine.gpus[index], previous, *owner, size);
-      previous = next;
-      owner = &machine.gpus[index];
-    }
-    machine.copy(result, machine.host, previous, *owner, size);
-    CHECK(std::memcmp(result, from, size) == 0);
-    CHECK(result[size] == 0);
-  }
-}
-
-TEST_CASE("a rectangular copy moves its box and nothing else") {
+void check_rectangles(const char* gpu) {
   constexpr size_t kSize = 64 * 1024;
-  const Machine machine;
+  const Machine machine(gpu);
   std::mt19937 random(2);
   const auto below = [&](uint32_t limit) { return static_cast<uint32_t>(random() % limit); };
   char* source = random_bytes(machine, kSize, random);
@@ -72,6 +42,40 @@ TEST_CASE("a rectangular copy moves its box and nothing else") {
     REQUIRE(std::memcmp(target, expected.data(), kSize) == 0);
   }
 }
+
+}  // namespace
+
+TEST_CASE("copies of any size and alignment arrive, between any two agents") {
+  constexpr size_t kSize = 9 * kMegabyte;
+  const Machine machine("gfx90a,gfx942,gfx1100,gfx1201");
+  std::mt19937 random(1);
+  const char* source = random_bytes(machine, kSize, random);
+  char* result = reinterpret_cast<char*>(machine.shared(kSize));
+  std::vector<char*> buffers;
+  for (const Agent& gpu : machine.gpus) {
+    buffers.push_back(reinterpret_cast<char*>(gpu.allocate(kSize)));
+    const hsa_agent_t all[] = {machine.gpus[0].handle, machine.gpus[1].handle, machine.gpus[2].handle,
+                               machine.gpus[3].handle};
+    must(hsa_amd_agents_allow_access(4, all, nullptr, buffers.back()));
+  }
+  for (const size_t size : {size_t{1}, size_t{4099}, kSize - 64}) {
+    const char* from = source + random() % 64;
+    const char* previous = from;
+    const Agent* owner = &machine.host;
+    for (size_t index = 0; index < buffers.size(); ++index) {
+      char* next = buffers[index] + random() % 64;
+      machine.copy(next, machine.gpus[index], previous, *owner, size);
+      previous = next;
+      owner = &machine.gpus[index];
+    }
+    machine.copy(result, machine.host, previous, *owner, size);
+    CHECK(std::memcmp(result, from, size) == 0);
+    CHECK(result[size] == 0);
+  }
+}
+
+TEST_CASE("a rectangular copy moves its box and nothing else") { check_rectangles("gfx942"); }
+TEST_CASE("gfx12's command for a rectangular copy does the same") { check_rectangles("gfx1201"); }
 
 TEST_CASE("a copy waits for its dependencies, and is timed") {
   const Machine machine;

@@ -26,7 +26,7 @@ bool stays_pending(const Signal& signal) {
 
 TEST_CASE("a dispatch runs every work-item, on each target") {
   constexpr int kItems = 100'001;
-  const Machine machine("gfx90a,gfx942,gfx1100");
+  const Machine machine("gfx90a,gfx942,gfx1100,gfx1201");
   for (const Agent& gpu : machine.gpus) {
     int* in = machine.shared(kMegabyte);
     int* out = machine.shared(kMegabyte);
@@ -136,7 +136,7 @@ TEST_CASE("a dispatch's timestamps lie within the host's") {
 }
 
 TEST_CASE("ROCR provides scratch on request, and takes back a large amount after each use") {
-  const Machine machine("gfx90a,gfx942,gfx1100");
+  const Machine machine("gfx90a,gfx942,gfx1100,gfx1201");
   for (const Agent& gpu : machine.gpus) {
     const Queue queue(gpu);
     const auto& descriptor = *reinterpret_cast<const volatile amd_queue_t*>(queue.handle);

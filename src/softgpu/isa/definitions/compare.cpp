@@ -40,7 +40,7 @@ void vector_comparison(DefinitionTable& t, std::string_view relation, Element e,
   t.define(format("v_cmp_{}_{}", relation, suffix(e)), writing(true, false));
   const std::string narrowing = format("v_cmpx_{}_{}", relation, suffix(e));
   t.within(kGfx9).define(narrowing, writing(true, true));
-  t.within(kGfx11).define(narrowing, writing(false, true));
+  t.within(kRdna).define(narrowing, writing(false, true));
 }
 
 void define_vector_comparisons(DefinitionTable& t, Element e) {
@@ -67,6 +67,9 @@ void define_scalar_comparisons(DefinitionTable& t, Element e) {
       const V immediate = e == i32 ? V(c.in.immediate) : V(c.in.field(0, 16));
       c.m.set_scc(holds(c.source(0, e), c.in.encoding() == Encoding::sopk ? immediate : c.source(1, e)));
     });
+    if (!is_float(widened_type(e))) continue;
+    t.define(format("s_cmp_{}_{}", relation.opposite, suffix(e)),
+             [=, holds = relation.holds](Context& c) { c.m.set_scc(~holds(c.source(0, e), c.source(1, e))); });
   }
 }
 
@@ -77,9 +80,10 @@ Value median(V a, V b, V c) {
   return is_float(a.type()) ? select((a != a) | (b != b) | (c != c), least_of_three(a, b, c), middle) : middle;
 }
 
+// The forms with "num" are on families that are never in IEEE mode.
 void define_extremes(DefinitionTable& t, Element e) {
   const auto extreme = [&](const char* stem, Formula formula) {
-    t.define(format("v_{}_{}", stem, suffix(e)), [=](Context& c) {
+    t.define(format("v_{0}_{1} v_{0}_num_{1} s_{0}_num_{1}", stem, suffix(e)), [=](Context& c) {
       c.mind_signalling_nans();
       c.result(evaluate(c, e, formula), e);
     });
@@ -93,6 +97,17 @@ void define_extremes(DefinitionTable& t, Element e) {
   extreme("maxmin", clamp);
 }
 
+void define_propagating_extremes(DefinitionTable& t, Element e) {
+  using formula::maximum, formula::minimum;
+  const auto name = [&](const char* stem) { return format("v_{0}_{1} s_{0}_{1}", stem, suffix(e)); };
+  t.compute(name("minimum"), e, minimum);
+  t.compute(name("maximum"), e, maximum);
+  t.compute(name("minimum3"), e, [](V a, V b, V c) { return minimum(minimum(a, b), c); });
+  t.compute(name("maximum3"), e, [](V a, V b, V c) { return maximum(maximum(a, b), c); });
+  t.compute(name("minimummaximum"), e, [](V a, V b, V c) { return maximum(minimum(a, b), c); });
+  t.compute(name("maximumminimum"), e, [](V a, V b, V c) { return minimum(maximum(a, b), c); });
+}
+
 }  // namespace
 
 void define_compare(DefinitionTable& t) {
@@ -100,7 +115,8 @@ void define_compare(DefinitionTable& t) {
     define_vector_comparisons(t, e);
     define_extremes(t, e);
   }
-  for (const Element e : {i32, u32, u64}) define_scalar_comparisons(t, e);
+  for (const Element e : {f16, f32, f64}) define_propagating_extremes(t, e);
+  for (const Element e : {i32, u32, u64, f16, f32}) define_scalar_comparisons(t, e);
   define_class_test(t, f16, Routine::half_class);
   define_class_test(t, f32, Routine::class_f32);
   define_class_test(t, f64, Routine::class_f64);

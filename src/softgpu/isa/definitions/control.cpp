@@ -52,8 +52,7 @@ void define_branches(DefinitionTable& t) {
 
 void define_wave_control(DefinitionTable& t) {
   t.define("s_endpgm s_endpgm_saved", [](Context& c) { c.end_block(Kind::end); });
-  t.define("s_barrier", [](Context& c) { c.end_block(Kind::barrier); });
-  t.define("s_sleep", [](Context& c) { c.end_block(Kind::sleep); });
+  t.define("s_sleep s_sleep_var", [](Context& c) { c.end_block(Kind::sleep); });
   t.define("s_code_end v_illegal", [](Context& c) { c.reject("is not meant to be run"); });
   t.define("s_trap", [](Context& c) {
     constexpr uint32_t kDebugTrap = 3;  // which does nothing without a debugger
@@ -66,7 +65,34 @@ void define_wave_control(DefinitionTable& t) {
   t.ignore(
       "s_nop s_wakeup s_waitcnt s_waitcnt_vmcnt s_waitcnt_expcnt s_waitcnt_lgkmcnt s_waitcnt_depctr s_wait_idle "
       "s_wait_event s_setprio s_icache_inv s_incperflevel s_decperflevel s_ttracedata s_ttracedata_imm s_version "
-      "s_set_inst_prefetch_distance s_clause s_delay_alu v_nop v_pipeflush v_clrexcp");
+      "s_set_inst_prefetch_distance s_clause s_delay_alu v_nop v_pipeflush v_clrexcp s_wait_alu s_wait_loadcnt "
+      "s_wait_storecnt s_wait_samplecnt s_wait_bvhcnt s_wait_expcnt s_wait_dscnt s_wait_kmcnt s_wait_loadcnt_dscnt "
+      "s_wait_storecnt_dscnt");
+}
+
+// Of the split barriers, a kernel has only its workgroup's. The others ignore it.
+constexpr int32_t kWorkgroupBarrier = -1;
+
+Value barrier_state(Context& c, bool arrives) {
+  const bool is_ours = Builder::known(c.source(0, u32)) == static_cast<uint32_t>(kWorkgroupBarrier);
+  return is_ours && c.in.sources[0].code != kM0 ? c.m.signal(arrives) : Value();
+}
+
+void define_barriers(DefinitionTable& t) {
+  t.define("s_barrier", [](Context& c) { c.end_block(Kind::barrier); });
+  t.define("s_barrier_signal", [](Context& c) { barrier_state(c, true); });
+  t.define("s_barrier_signal_isfirst", [](Context& c) {
+    const Value state = barrier_state(c, true);
+    c.m.set_scc(state.present() ? (state >> kBarrierSignalsShift) == 0 : c.m.constant(Type::b1, 0));
+  });
+  t.define("s_get_barrier_state", [](Context& c) {
+    const Value state = barrier_state(c, false);
+    c.result(state.present() ? state : c.m.constant(Type::u32, 0), u32);
+  });
+  t.define("s_barrier_wait", [](Context& c) {
+    if (c.in.immediate != kWorkgroupBarrier) return c.reject("waits for a barrier other than its workgroup's");
+    c.end_block(Kind::barrier);
+  });
 }
 
 void send_message(Context& c, uint32_t message) {
@@ -78,7 +104,7 @@ void send_message(Context& c, uint32_t message) {
 void define_messages(DefinitionTable& t) {
   t.define("s_memtime s_memrealtime", [](Context& c) { c.result(c.m.clock(), u64); });
   t.within(kGfx9).define("s_sendmsg", [](Context& c) { send_message(c, c.in.field(0, 4)); });
-  t.within(kGfx11).define("s_sendmsg", [](Context& c) {
+  t.within(kRdna).define("s_sendmsg", [](Context& c) {
     constexpr uint32_t kFreeRegisters = 3;
     if (const uint32_t message = c.in.field(0, 8); message != kFreeRegisters) send_message(c, message);
   });
@@ -95,6 +121,7 @@ void define_messages(DefinitionTable& t) {
 // The operand of s_getreg and s_setreg.
 struct RegisterField {
   enum Id : uint32_t { mode = 1, status = 2, trap_status = 3, hw_id = 4, memory_bases = 15, hw_id1 = 23, cycles = 29 };
+  enum Gfx12Id : uint32_t { state = 4, first_exceptions = 17, last_exceptions = 19, scheduling = 26, high_cycles = 30 };
 
   explicit RegisterField(const Instruction& in)
       : id(in.field(0, 6)), first(in.field(6, 5)), width(in.field(11, 5) + 1) {}
@@ -122,6 +149,14 @@ Value gfx11_register(Builder& m, uint32_t id) {
   return id == RegisterField::cycles ? field(low(m.clock()), 0, 20) : common_register(m, id);
 }
 
+Value gfx12_register(Builder& m, uint32_t id) {
+  if (id == RegisterField::mode) return common_register(m, id) & ~Mode::kClampNan;
+  if (id == RegisterField::status) return common_register(m, id) & ~1;
+  if (id == RegisterField::state) return m.scc().to(Type::u32) << 9;
+  if (id == RegisterField::cycles) return low(m.clock());
+  return id == RegisterField::high_cycles ? high(m.clock()) : gfx11_register(m, id);
+}
+
 template <Value (*kRead)(Builder&, uint32_t)>
 void get_hardware_register(Context& c) {
   const RegisterField source(c.in);
@@ -132,17 +167,29 @@ void get_hardware_register(Context& c) {
 void set_mode_field(Context& c, uint32_t first, uint32_t width, Value value) {
   const uint32_t before = c.m.mode().bits;
   const Value wanted = with_field(c.m.constant(Type::u32, before), first, width, value);
-  const Value after = (wanted & Mode::kSettable) | (before & ~Mode::kSettable);
+  const uint32_t settable = c.in.family().settable_modes();
+  const Value after = (wanted & settable) | (before & ~settable);
   if (const auto known = Builder::known(after)) return c.m.set_mode({static_cast<uint32_t>(*known)});
   c.m.set_scalar(kMode, after);
   c.end_block(Kind::indirect).value = c.m.node_of(c.m.constant(Type::u64, c.next_pc()));
 }
 
-void set_hardware_register(Context& c, Value value) {
+// Exceptions and the order in which instructions issue are not modelled.
+bool gfx9_ignores(uint32_t id) { return id == RegisterField::trap_status; }
+bool gfx12_ignores(uint32_t id) {
+  return (id >= RegisterField::first_exceptions && id <= RegisterField::last_exceptions) ||
+         id == RegisterField::scheduling;
+}
+
+void set_hardware_register(Context& c, Value value, bool (*ignores)(uint32_t)) {
   const RegisterField target(c.in);
   if (target.id == RegisterField::mode) return set_mode_field(c, target.first, target.width, value);
-  if (target.id != RegisterField::trap_status)
-    c.reject(format("writes the unsupported hardware register {}", target.id));
+  if (!ignores(target.id)) c.reject(format("writes the unsupported hardware register {}", target.id));
+}
+
+void define_register_writes(DefinitionTable t, bool (*ignores)(uint32_t)) {
+  t.define("s_setreg_b32", [=](Context& c) { set_hardware_register(c, c.source(0, u32), ignores); });
+  t.define("s_setreg_imm32_b32", [=](Context& c) { set_hardware_register(c, c.literal(u32), ignores); });
 }
 
 void set_indexed_operands(Context& c, uint32_t operands) {
@@ -152,8 +199,9 @@ void set_indexed_operands(Context& c, uint32_t operands) {
 void define_modes(DefinitionTable& t) {
   t.within(kGfx9).define("s_getreg_b32", get_hardware_register<gfx9_register>);
   t.within(kGfx11).define("s_getreg_b32", get_hardware_register<gfx11_register>);
-  t.define("s_setreg_b32", [](Context& c) { set_hardware_register(c, c.source(0, u32)); });
-  t.define("s_setreg_imm32_b32", [](Context& c) { set_hardware_register(c, c.literal(u32)); });
+  t.within(kGfx12).define("s_getreg_b32", get_hardware_register<gfx12_register>);
+  define_register_writes(t.within(kGfx9 | kGfx11), gfx9_ignores);
+  define_register_writes(t.within(kGfx12), gfx12_ignores);
   t.define("s_round_mode", [](Context& c) { set_mode_field(c, 0, 4, c.m.constant(Type::u32, c.in.immediate)); });
   t.define("s_denorm_mode", [](Context& c) { set_mode_field(c, 4, 4, c.m.constant(Type::u32, c.in.immediate)); });
 
@@ -177,6 +225,7 @@ void define_modes(DefinitionTable& t) {
 void define_control(DefinitionTable& t) {
   define_branches(t);
   define_wave_control(t);
+  define_barriers(t);
   define_messages(t);
   define_modes(t);
 }

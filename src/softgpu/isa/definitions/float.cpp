@@ -1,4 +1,4 @@
-// Vector floating-point arithmetic. Halves are worked out as floats, which is exact for everything but a fused sum.
+// Floating-point arithmetic. Halves are worked out as floats, which is exact for everything but a fused sum.
 #include <limits>
 
 #include "base/text.h"
@@ -34,11 +34,11 @@ Value unfused_half(Value a, Value b, Value c) {
 // A multiply-add, with its forms that add to the destination, multiply by a literal, and add a literal.
 void multiply_add(DefinitionTable& t, std::string_view stem, std::string_view type, Element e, Formula formula) {
   t.compute(format("v_{0}_{1} v_{0}_legacy_{1}", stem, type), e, formula);
-  t.define(format("v_{}c_{}", stem == "mad" ? "ma" : stem, type),
+  t.define(format("v_{0}c_{1} s_{0}c_{1}", stem == "mad" ? "ma" : stem, type),
            [=](Context& c) { c.result(formula({c.source(0, e), c.source(1, e), c.accumulator(e)}), e); });
-  t.define(format("v_{}mk_{}", stem, type),
+  t.define(format("v_{0}mk_{1} s_{0}mk_{1}", stem, type),
            [=](Context& c) { c.result(formula({c.source(0, e), c.literal(e), c.source(1, e)}), e); });
-  t.define(format("v_{}ak_{}", stem, type),
+  t.define(format("v_{0}ak_{1} s_{0}ak_{1}", stem, type),
            [=](Context& c) { c.result(formula({c.source(0, e), c.source(1, e), c.literal(e)}), e); });
 }
 
@@ -67,7 +67,7 @@ Value fraction(Value a) {
 }
 
 void define_basics(DefinitionTable& t, Element e) {
-  const auto name = [&](const char* stem) { return format("v_{}_{}", stem, suffix(e)); };
+  const auto name = [&](const char* stem) { return format("v_{0}_{1} s_{0}_{1}", stem, suffix(e)); };
   t.compute(name("add"), e, formula::add);
   t.compute(name("sub"), e, formula::sub);
   t.compute(name("subrev"), e, formula::sub_reversed);
@@ -90,7 +90,7 @@ Value unless_double(Value a) { return a.type() == Type::f64 ? a : flush(a); }
 
 void define_transcendentals(DefinitionTable& t, Element e) {
   const auto name = [&](const char* stem) {
-    return format("v_{0}_{1} v_{0}_iflag_{1} v_{0}_legacy_{1}", stem, suffix(e));
+    return format("v_{0}_{1} v_s_{0}_{1} v_{0}_iflag_{1} v_{0}_legacy_{1}", stem, suffix(e));
   };
   t.compute(name("rcp"), e, [](V a) { return unless_double(1 / unless_double(a)); });
   t.compute(name("sqrt"), e, [](V a) { return unary<Op::sqrt>(unless_double(a)); });

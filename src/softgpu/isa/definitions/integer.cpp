@@ -1,4 +1,6 @@
 // Vector integer arithmetic and logic.
+#include <span>
+
 #include "base/text.h"
 #include "softgpu/isa/definitions.h"
 
@@ -80,8 +82,31 @@ void define_carries(DefinitionTable& t) {
   t.define("v_subrev_co_u32", [](Context& c) { subtract_with_borrow(c, false, true); });
   t.define("v_subb_co_u32 v_sub_co_ci_u32", [](Context& c) { subtract_with_borrow(c, true, false); });
   t.define("v_subbrev_co_u32 v_subrev_co_ci_u32", [](Context& c) { subtract_with_borrow(c, true, true); });
-  t.define("v_mad_u64_u32", [](Context& c) { wide_multiply_add(c, u32, u64); });
-  t.define("v_mad_i64_i32", [](Context& c) { wide_multiply_add(c, i32, i64); });
+  t.define("v_mad_u64_u32 v_mad_co_u64_u32", [](Context& c) { wide_multiply_add(c, u32, u64); });
+  t.define("v_mad_i64_i32 v_mad_co_i64_i32", [](Context& c) { wide_multiply_add(c, i32, i64); });
+}
+
+// The function of `inputs` whose truth table is `table`, in few operations. The first input chooses its upper half.
+Value tabulated(uint32_t table, std::span<const V> inputs) {
+  const uint32_t half = 1 << (inputs.size() - 1), ones = (1 << half) - 1;
+  const uint32_t if_clear = table & ones, if_set = table >> half;
+  const V x = inputs[0];
+  const auto rest = [&](uint32_t part) {
+    return inputs.size() > 1 ? tabulated(part, inputs.subspan(1)) : (x & 0) - part;
+  };
+  if (if_clear == if_set) return rest(if_set);
+  if (if_clear == 0) return x & rest(if_set);
+  if (if_set == ones) return x | rest(if_clear);
+  if (if_set == (if_clear ^ ones)) return x ^ rest(if_clear);
+  return (x & rest(if_set)) | (~x & rest(if_clear));
+}
+
+// The bits of NEG, ABS and OMOD hold the truth table.
+void any_logic(Context& c, Element e) {
+  std::array<V, 3> inputs;
+  for (int i = 0; i < 3; ++i)
+    inputs[i] = c.source(i, {.code = c.in.sources[i].code, .upper = c.in.sources[i].upper}, e);
+  c.result(tabulated(c.in.field(61, 3) | c.in.field(8, 3) << 3 | c.in.field(59, 2) << 6, inputs), e);
 }
 
 void define_logic(DefinitionTable& t) {
@@ -91,7 +116,9 @@ void define_logic(DefinitionTable& t) {
     t.compute(format("v_or_b{}", bits), e, [](V a, V b) { return a | b; });
     t.compute(format("v_xor_b{}", bits), e, [](V a, V b) { return a ^ b; });
     t.compute(format("v_not_b{}", bits), e, [](V a) { return ~a; });
+    t.define(format("v_bitop3_b{}", bits), [=](Context& c) { any_logic(c, e); });
   }
+  t.compute("v_prng_b32", u32, formula::next_random);
   t.compute("v_xnor_b32", u32, [](V a, V b) { return ~(a ^ b); });
   t.compute("v_or3_b32", u32, [](V a, V b, V c) { return a | b | c; });
   t.compute("v_xor3_b32", u32, [](V a, V b, V c) { return a ^ b ^ c; });
@@ -100,7 +127,14 @@ void define_logic(DefinitionTable& t) {
   t.compute("v_bfi_b32", u32, [](V mask, V b, V c) { return (mask & b) | (~mask & c); });
 }
 
+template <int kLeast>
+Value shifted_bytes(Value a, Value b, Value count) {
+  return (clamp(a >> count, kLeast, kLeast + 255) & 0xff) | clamp(b >> count, kLeast, kLeast + 255) << 8;
+}
+
 void define_shifts(DefinitionTable& t) {
+  t.compute("v_ashr_pk_i8_i32", {u16, i32}, shifted_bytes<-128>);
+  t.compute("v_ashr_pk_u8_i32", {u16, i32}, shifted_bytes<0>);
   t.compute("v_lshlrev_b16", u16, formula::shift_half_left);
   t.compute("v_lshrrev_b16", u16, formula::shift_half_right);
   t.compute("v_ashrrev_i16", i16, formula::shift_half_right);

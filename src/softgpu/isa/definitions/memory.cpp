@@ -1,6 +1,7 @@
 // Loads, stores and atomics: scalar, flat, global, scratch, buffer and LDS.
 #include "base/text.h"
 #include "softgpu/isa/definitions.h"
+#include "softgpu/isa/definitions/addresses.h"
 
 namespace coxa::isa {
 namespace {
@@ -8,63 +9,6 @@ namespace {
 using enum Element;
 using Kind = Access::Kind;
 using V = Value;
-
-// Where an instruction's lanes point, in the terms of Op::access.
-struct Address {
-  Space space;
-  Value offset, base, index;
-  uint16_t descriptor = 0;
-};
-
-Value operand_or_zero(Context& c, uint16_t code, Element e = u32) {
-  return code == kNoOperand ? c.m.constant(widened_type(e), 0) : c.operand(code, e);
-}
-
-Address scalar_address(Context& c) {
-  const MemoryFields& fields = c.in.memory;
-  const V offset = operand_or_zero(c, fields.scalar_offset);
-  if (c.in.name().starts_with("s_buffer")) return {Space::buffer, (offset + fields.offset) & ~3, 0, {}, fields.base};
-  return {Space::global, {}, c.operand(fields.base, u64) + (offset.to(Type::u64) + fields.offset)};
-}
-
-Address address_of(Context& c) {
-  const MemoryFields& fields = c.in.memory;
-  if (fields.gds) c.reject("uses the global data share, which is not modelled");
-  const bool by_lane = c.in.name().find("addtid") != std::string_view::npos;
-  const auto offset = [&](Element e) { return by_lane ? c.m.lane_id() << 2 : operand_or_zero(c, fields.address, e); };
-  switch (c.in.encoding()) {
-    case Encoding::smem:
-      return scalar_address(c);
-    case Encoding::ds:
-      return {Space::shared, offset(u32), by_lane ? (c.m.scalar(kM0) & 0xffff) + fields.offset : V(fields.offset)};
-    case Encoding::flat:
-      return {Space::flat, offset(u64), fields.offset};
-    case Encoding::global:
-      return {Space::global, offset(fields.base == kNoOperand ? u64 : u32),
-              operand_or_zero(c, fields.base, u64) + fields.offset};
-    case Encoding::scratch:
-      return {Space::scratch, offset(u32), operand_or_zero(c, fields.base) + fields.offset};
-    default:
-      return {Space::buffer, offset(u32) + fields.offset, c.operand(fields.scalar_offset),
-              fields.index == kNoOperand ? V() : c.operand(fields.index), fields.base};
-  }
-}
-
-void transfer(Context& c, const Address& address, Access access) {
-  access.space = address.space;
-  access.descriptor = address.descriptor;
-  access.coherent = c.in.memory.coherent;
-  access.system_scope = c.in.memory.system_scope && access.kind == Kind::atomic;
-  c.m.access(access, address.offset, address.base, address.index);
-}
-
-void load(Context& c, const Address& address, uint8_t bytes, uint16_t result) {
-  transfer(c, address, {.kind = Kind::load, .bytes = bytes, .result = result});
-}
-
-void store(Context& c, const Address& address, uint8_t bytes, uint16_t data) {
-  transfer(c, address, {.kind = Kind::store, .bytes = bytes, .data = data});
-}
 
 // What a load or store moves, and how CDNA and RDNA name it.
 struct Item {
@@ -118,7 +62,9 @@ void load_item(Context& c, const Item& item) {
   if (item.sign_extends) value = field(value.as(Type::i32), 0, 8 * item.bytes);
   if (to_lds) {
     c.m.set_vector(kFirstSpare, value);
-    return store(c, {Space::shared, c.m.lane_id() << 2, (c.m.scalar(kM0) & 0xffff) + c.in.memory.offset}, 4,
+    const uint32_t reach = std::bit_ceil(info(c.in.opcode->target).unit.lds_bytes) - 1;
+    const V base = (c.m.scalar(kM0) & reach) + c.in.memory.offset;
+    return store(c, {Space::shared, c.m.lane_id() << (item.bytes > 4 ? 4 : 2), base}, std::max<uint8_t>(item.bytes, 4),
                  kFirstSpare);
   }
   c.write(item.part == Item::whole
@@ -149,6 +95,19 @@ void define_items(DefinitionTable& t) {
       t.define(format("{0}_store_{1} {0}_store_{2}", space, item.cdna, item.rdna), definition);
     t.define(format("ds_write_{0} ds_store_{0}", item.lds), definition);
   }
+}
+
+// Each bit of M0 asks for one of 32 words.
+void transfer_block(Context& c, bool loads) {
+  Address address = address_of(c);
+  const V base = address.base, exec = c.m.exec();
+  const uint16_t first = c.vector_number(loads ? c.in.destination : c.in.memory.data);
+  for (uint32_t word = 0; word < 32; ++word) {
+    c.m.set_scalar(kExec, select(field(c.m.scalar(kM0), word, 1) != 0, exec, 0));
+    address.base = base + 4 * word;
+    (loads ? load : store)(c, address, 4, first + word);
+  }
+  c.m.set_scalar(kExec, exec);
 }
 
 // The LDS instructions that reach two places, whose offsets count in units of `stride` bytes.
@@ -183,22 +142,14 @@ void define_lds_pairs(DefinitionTable& t, uint8_t bytes, uint32_t stride) {
   t.define(names("wrxchg", "storexchg", "_rtn"), twice(Kind::atomic));
 }
 
-// Runs vector code for one lane, whatever EXEC holds.
-template <class Body>
-void in_one_lane(Context& c, Value lane_mask, Body body) {
-  const V exec = c.m.exec();
-  c.m.set_scalar(kExec, lane_mask);
-  body();
-  c.m.set_scalar(kExec, exec);
-}
-
 // Scalar stores, atomics and buffer loads are rare, so they borrow lane 0 of the spare registers.
 void through_lane(Context& c, Access access, int words_in, int words_out) {
   const uint16_t first = c.in.memory.data;
-  in_one_lane(c, c.m.constant(c.m.mask_type(), 1), [&] {
+  in_lanes(c, c.m.constant(c.m.mask_type(), 1), [&] {
     for (int word = 0; word < words_in; ++word) c.m.set_vector(kFirstSpare + word, c.m.scalar(first + word));
     Address address = address_of(c);
-    if (address.space == Space::global) address.base = address.base & ~3;
+    V& aligned = address.space == Space::global ? address.base : address.offset;
+    aligned = aligned & -std::min<int>(access.bytes, 4);
     access.result = access.data = kFirstSpare;
     access.second = kFirstSpare + access.registers();
     const int pieces = access.kind == Kind::load ? words_out : 1;
@@ -223,6 +174,24 @@ void define_scalar_items(DefinitionTable& t, int words) {
   if (words > 4) return;
   t.define(format("s_store_{0} s_buffer_store_{0}", cdna),
            [=](Context& c) { through_lane(c, {.kind = Kind::store, .bytes = bytes}, words, 0); });
+}
+
+// A byte or a half comes with the rest of its word.
+void define_short_scalar_loads(DefinitionTable& t, const Item& item) {
+  const auto extend = [&item](Context& c, V shift) {
+    const V word = c.m.scalar(c.in.destination, item.sign_extends ? Type::i32 : Type::u32);
+    c.write(field(word >> shift, 0, 8 * item.bytes));
+  };
+  t.define(format("s_load_{}", item.rdna), [=, &item](Context& c) {
+    if (c.in.destination == kNull) return;
+    const Address address = address_of(c);
+    transfer(c, address, {.kind = Kind::scalar_load, .bytes = 4, .result = c.in.destination});
+    extend(c, (low(address.base) & (4 - item.bytes)) << 3);
+  });
+  t.define(format("s_buffer_load_{}", item.rdna), [=, &item](Context& c) {
+    through_lane(c, {.kind = Kind::load, .bytes = item.bytes}, 0, 1);
+    extend(c, 0);
+  });
 }
 
 // If `swapped`, an LDS instruction has its second operand first.
@@ -267,6 +236,10 @@ constexpr AtomicName kAtomics[] = {
     {Atomic::sub, 'u', "sub", "sub"},
     {Atomic::reverse_sub, 'u', nullptr, "rsub"},
     {Atomic::clamped_sub, 'u', nullptr, "csub"},
+    {Atomic::clamped_sub, 'u', nullptr, "sub_clamp"},
+    {Atomic::conditional_sub, 'u', nullptr, "cond_sub"},
+    {Atomic::min, 'f', nullptr, "min_num"},
+    {Atomic::max, 'f', nullptr, "max_num"},
     {Atomic::min, 'i', "smin", "min"},
     {Atomic::min, 'u', "umin", "min"},
     {Atomic::min, 'f', nullptr, "min"},
@@ -303,7 +276,7 @@ void count_lanes(Context& c, Atomic operation) {
   c.m.set_vector(kFirstSpare, popcount(exec));
   Address address = address_of(c);
   address.offset = c.m.scalar(kM0) & 0xffff;
-  in_one_lane(c, exec & -exec, [&] {
+  in_lanes(c, exec & -exec, [&] {
     transfer(c, address,
              {.kind = Kind::atomic,
               .bytes = 4,
@@ -334,7 +307,11 @@ void define_memory(DefinitionTable& t) {
   define_items(t);
   for (const uint8_t bytes : {4, 8})
     for (const uint32_t spread : {1, 64}) define_lds_pairs(t, bytes, bytes * spread);
-  for (const int words : {1, 2, 4, 8, 16}) define_scalar_items(t, words);
+  for (const int words : {1, 2, 3, 4, 8, 16}) define_scalar_items(t, words);
+  for (const Item& item : kLoads)
+    if (item.bytes < 4 && item.part == Item::whole) define_short_scalar_loads(t, item);
+  t.define("global_load_block scratch_load_block", [](Context& c) { transfer_block(c, true); });
+  t.define("global_store_block scratch_store_block", [](Context& c) { transfer_block(c, false); });
   define_atomics(t);
 
   // Compilers build fences that reach beyond the workgroup from these.
@@ -342,9 +319,13 @@ void define_memory(DefinitionTable& t) {
       "buffer_wbl2 buffer_inv buffer_invl2 buffer_wbinvl1 buffer_wbinvl1_vol buffer_gl1_inv s_dcache_wb "
       "s_dcache_wb_vol",
       [](Context& c) { c.m.fence(); });
+  t.define("global_inv global_wb global_wbinv", [](Context& c) {
+    if (c.in.memory.scope >= Scope::device) c.m.fence();
+  });
   t.ignore(
       "s_waitcnt_vscnt buffer_gl0_inv s_gl1_inv s_dcache_inv s_dcache_inv_vol s_dcache_discard s_dcache_discard_x2 "
-      "s_atc_probe s_atc_probe_buffer ds_nop");
+      "s_atc_probe s_atc_probe_buffer ds_nop s_prefetch_inst s_prefetch_inst_pc_rel s_prefetch_data "
+      "s_prefetch_data_pc_rel s_buffer_prefetch_data");
 }
 
 }  // namespace coxa::isa

@@ -93,14 +93,29 @@ Value gather_active(Context& c, uint16_t code, Value lane) {
   return select(is_active(c.m, lane), c.m.gather(c.operand(code), lane), 0);
 }
 
-// Two scalars hold a 4-bit lane number for each lane of a row. OP_SEL carries FETCH_INACTIVE and BOUND_CTRL.
-void permute_rows(Context& c, uint32_t row_change) {
-  const V lane = c.m.lane_id();
-  const V column = low(pack(uniform_source(c, 1), uniform_source(c, 2)) >> (lane << 2)) & 15;
-  const V from = ((lane & ~15) ^ row_change) | column;
-  const V fetched = c.m.gather(c.m.vector(source_number(c)), from);
-  const V missing = c.in.sources[1].upper ? V(0) : c.operand(c.in.destination);
-  c.write(c.in.sources[0].upper ? fetched : select(is_active(c.m, from), fetched, missing));
+// OP_SEL carries FETCH_INACTIVE and BOUND_CTRL. `old` stays where the source lane may not be read.
+Value fetch_from(Context& c, uint16_t number, Value lane, Value old) {
+  const V fetched = c.m.gather(c.m.vector(number), lane);
+  return c.in.sources[0].upper ? fetched : select(is_active(c.m, lane), fetched, c.in.sources[1].upper ? V(0) : old);
+}
+
+// Two scalars hold a 4-bit lane number for each lane of a row.
+Value fixed_column(Context& c) { return low(pack(uniform_source(c, 1), uniform_source(c, 2)) >> (c.m.lane_id() << 2)); }
+
+void permute_rows(Context& c, uint32_t row_change, Value column) {
+  const V from = ((c.m.lane_id() & ~15) ^ row_change) | (column & 15);
+  c.write(fetch_from(c, source_number(c), from, c.operand(c.in.destination)));
+}
+
+// The source's lanes in which bit `distance` is clear trade with the destination's in which it is set.
+void swap_rows(Context& c, uint32_t distance) {
+  const uint16_t source = source_number(c), destination = destination_number(c);
+  const V other = c.m.lane_id() ^ distance;
+  const V is_upper = (other & distance) == 0;
+  const V for_source = fetch_from(c, destination, other, c.m.vector(source));
+  const V for_destination = fetch_from(c, source, other, c.m.vector(destination));
+  c.m.set_vector(destination, select(is_upper, for_destination, c.m.vector(destination)));
+  c.m.set_vector(source, select(is_upper, c.m.vector(source), for_source));
 }
 
 // The lane that ds_swizzle_b32 reads, within a group of 32.
@@ -115,7 +130,9 @@ uint32_t swizzled(uint32_t pattern, uint32_t lane) {
   return ((lane & mask) | (pattern >> 5 & 31)) ^ (pattern >> 10 & 31);
 }
 
-Value lane_in_wave(Context& c) { return (c.operand(c.in.memory.address) + c.in.memory.offset) >> 2 & 63; }
+Value lane_in_wave(Context& c) {
+  return (c.operand(c.in.memory.address) + c.in.memory.offset) >> 2 & (c.m.mode().lanes() - 1);
+}
 
 Value lane_in_half(Context& c) {
   const V lane = (c.operand(c.in.memory.address) + c.in.memory.offset) >> 2 & 31;
@@ -124,16 +141,21 @@ Value lane_in_half(Context& c) {
 
 void define_addressed_permutes(DefinitionTable t, Value (*lane)(Context&)) {
   t.define("ds_bpermute_b32", [=](Context& c) { c.write(gather_active(c, c.in.memory.data, lane(c))); });
+  t.define("ds_bpermute_fi_b32", [=](Context& c) { c.write(c.m.gather(c.operand(c.in.memory.data), lane(c))); });
   t.define("ds_permute_b32", [=](Context& c) { c.write(c.m.scatter(c.operand(c.in.memory.data), lane(c))); });
 }
 
 void define_permutes(DefinitionTable& t) {
-  t.define("v_permlane16_b32", [](Context& c) { permute_rows(c, 0); });
-  t.define("v_permlanex16_b32", [](Context& c) { permute_rows(c, 16); });
+  t.define("v_permlane16_b32", [](Context& c) { permute_rows(c, 0, fixed_column(c)); });
+  t.define("v_permlanex16_b32", [](Context& c) { permute_rows(c, 16, fixed_column(c)); });
+  t.define("v_permlane16_var_b32", [](Context& c) { permute_rows(c, 0, c.plain_source(1)); });
+  t.define("v_permlanex16_var_b32", [](Context& c) { permute_rows(c, 16, c.plain_source(1)); });
+  t.define("v_permlane16_swap_b32", [](Context& c) { swap_rows(c, 16); });
+  t.define("v_permlane32_swap_b32", [](Context& c) { swap_rows(c, 32); });
   t.define("v_permlane64_b32", [](Context& c) {
     if (c.m.mode().lanes() == 64) c.write(c.m.gather(c.m.vector(source_number(c)), c.m.lane_id() ^ 32));
   });
-  define_addressed_permutes(t.within(kGfx9), lane_in_wave);
+  define_addressed_permutes(t.within(kGfx9 | kGfx12), lane_in_wave);
   define_addressed_permutes(t.within(kGfx11), lane_in_half);
   t.define("ds_swizzle_b32", [](Context& c) {
     const V from =

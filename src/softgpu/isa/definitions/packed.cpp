@@ -40,9 +40,14 @@ void define_arithmetic(DefinitionTable& t) {
     packed(t, name("sub", e), e, formula::sub);
     packed(t, name(is_float(widened_type(e)) ? "mul" : "mul_lo", e), e, formula::mul);
     packed(t, name("mad", e), e, formula::mul_add);
-    packed(t, name("min", e), e, min, true);
-    packed(t, name("max", e), e, max, true);
+    packed(t, name("min", e) + " " + name("min_num", e), e, min, true);
+    packed(t, name("max", e) + " " + name("max_num", e), e, max, true);
   }
+  using formula::maximum, formula::minimum;
+  packed(t, "v_pk_minimum_f16", f16, minimum);
+  packed(t, "v_pk_maximum_f16", f16, maximum);
+  packed(t, "v_pk_minimum3_f16", f16, [](V a, V b, V c) { return minimum(minimum(a, b), c); });
+  packed(t, "v_pk_maximum3_f16", f16, [](V a, V b, V c) { return maximum(maximum(a, b), c); });
   packed(t, "v_pk_fma_f16", f16, formula::fma_half);
   packed(t, "v_pk_fma_f32", f32, fma);
   packed(t, "v_pk_lshlrev_b16", u16, [](V count, V a) { return formula::shift_half_left(count.to(Type::u32), a); });
@@ -112,7 +117,7 @@ void integer_dot(DefinitionTable& t, std::string_view names, int count, Sign sig
 
 void define_dots(DefinitionTable& t) {
   float_dot(t, "v_dot2_f32_f16 v_dot2c_f32_f16 v_dot2acc_f32_f16", f32, f16);
-  float_dot(t, "v_dot2_f32_bf16 v_dot2acc_f32_bf16", f32, bf16);
+  float_dot(t, "v_dot2_f32_bf16 v_dot2c_f32_bf16 v_dot2acc_f32_bf16", f32, bf16);
   float_dot(t, "v_dot2_f16_f16", f16, f16);
   float_dot(t, "v_dot2_bf16_bf16", bf16, bf16);
   for (const int count : {2, 4, 8}) {

@@ -44,27 +44,32 @@ Value shifted_sum(Value a, Value b) {
 
 void define_arithmetic(DefinitionTable& t) {
   using V = Value;
-  arithmetic(t, "s_add_u32", u32, formula::add, [](V a, V, V sum) { return sum < a; });
-  arithmetic(t, "s_sub_u32", u32, formula::sub, [](V a, V b) { return a < b; });
-  arithmetic(t, "s_add_i32 s_addk_i32", i32, formula::add, [](V a, V b, V sum) { return ((a ^ sum) & (sum ^ b)) < 0; });
-  arithmetic(t, "s_sub_i32", i32, formula::sub, [](V a, V b, V rest) { return ((a ^ b) & (a ^ rest)) < 0; });
+  arithmetic(t, "s_add_u32 s_add_co_u32", u32, formula::add, [](V a, V, V sum) { return sum < a; });
+  arithmetic(t, "s_sub_u32 s_sub_co_u32", u32, formula::sub, [](V a, V b) { return a < b; });
+  arithmetic(t, "s_add_i32 s_addk_i32 s_add_co_i32 s_addk_co_i32", i32, formula::add,
+             [](V a, V b, V sum) { return ((a ^ sum) & (sum ^ b)) < 0; });
+  arithmetic(t, "s_sub_i32 s_sub_co_i32", i32, formula::sub,
+             [](V a, V b, V rest) { return ((a ^ b) & (a ^ rest)) < 0; });
   for (const Element e : {i32, u32}) {
     arithmetic(t, format("s_min_{}", suffix(e)), e, min, [](V a, V b) { return a < b; });
     arithmetic(t, format("s_max_{}", suffix(e)), e, max, [](V a, V b) { return a >= b; });
     t.compute(format("s_mul_hi_{}", suffix(e)), e, mul_high);
   }
-  t.define("s_addc_u32", [](Context& c) {
+  t.define("s_addc_u32 s_add_co_ci_u32", [](Context& c) {
     const V a = c.source(0, u32);
     const V carry = c.m.scc();
     const V sum = a + c.source(1, u32) + carry.to(Type::u32);
     c.m.set_scc((sum < a) | (carry & (sum == a)));
     c.result(sum, u32);
   });
-  carrying(t, "s_subb_u32", [](V a, V b, V borrow) { return a - b - borrow; });
+  carrying(t, "s_subb_u32 s_sub_co_ci_u32", [](V a, V b, V borrow) { return a - b - borrow; });
   carrying(t, "s_lshl1_add_u32", shifted_sum<1>);
   carrying(t, "s_lshl2_add_u32", shifted_sum<2>);
   carrying(t, "s_lshl3_add_u32", shifted_sum<3>);
   carrying(t, "s_lshl4_add_u32", shifted_sum<4>);
+  t.compute("s_add_nc_u64", u64, formula::add);
+  t.compute("s_sub_nc_u64", u64, formula::sub);
+  t.compute("s_mul_u64", u64, formula::mul);
   t.compute("s_mul_i32", u32, formula::mul);
   t.define("s_mulk_i32", [](Context& c) { c.result(c.source(0, i32) * c.in.immediate, i32); });
   flagged(t, "s_abs_i32", i32, [](V a) { return abs(a); });

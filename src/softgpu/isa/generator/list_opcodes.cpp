@@ -31,9 +31,12 @@ constexpr struct {
 
 // Operand bits to try with each opcode, as the two words of an instruction. LLVM refuses an instruction whose unused
 // fields are not zero, or that lacks a bit which its opcode demands.
-std::vector<uint64_t> operand_patterns(Encoding encoding) {
+std::vector<uint64_t> operand_patterns(const FamilyInfo& family, Encoding encoding) {
   constexpr uint64_t kVgprSources[] = {0x100ull << 32, 0x100ull << 41, 0x100ull << 50};
   constexpr uint64_t kHighHalves = 1ull << 14 | 3ull << 59;
+  if (family.scoped_memory && encoding >= Encoding::flat && encoding <= Encoding::mtbuf)
+    return {0, 0x7c, 0x7c | 1ull << 52};
+  if (family.scoped_memory && encoding >= Encoding::mimg) return {1 << 22, 3 << 22, 15 << 22, 15 << 22 | 0x10};
   switch (encoding) {
     case Encoding::vop1:
     case Encoding::vop2:
@@ -82,7 +85,7 @@ std::string mnemonic(LLVMDisasmContextRef disassembler, uint64_t bits) {
 std::string name_of(LLVMDisasmContextRef disassembler, Target target, const Format& format, uint32_t opcode) {
   const uint32_t word = format.match | opcode << format.opcode_shift;
   if (format_of(target, word) != &format) return {};
-  for (const uint64_t operands : operand_patterns(format.encoding)) {
+  for (const uint64_t operands : operand_patterns(family_of(target), format.encoding)) {
     if (format_of(target, word | operands) != &format || format.opcode(word | operands) != opcode) continue;
     if (std::string name = mnemonic(disassembler, word | operands); !name.empty()) return name;
   }
@@ -102,9 +105,10 @@ void write_format(FILE* out, LLVMDisasmContextRef disassembler, Target target, c
 
 bool write_target(FILE* out, Target target) {
   LLVMDisasmContextRef disassembler =
-      LLVMCreateDisasmCPU("amdgcn-amd-amdhsa", info(target).name, nullptr, 0, nullptr, nullptr);
+      LLVMCreateDisasmCPUFeatures("amdgcn-amd-amdhsa", info(target).name,
+                                  family_of(target).true16 ? "+real-true16" : "", nullptr, 0, nullptr, nullptr);
   if (!disassembler) return false;
-  for (int encoding = 0; encoding <= static_cast<int>(Encoding::mimg); ++encoding) {
+  for (int encoding = 0; encoding <= static_cast<int>(Encoding::vsample); ++encoding) {
     for (const Format& format : family_of(target).formats)
       if (static_cast<int>(format.encoding) == encoding) write_format(out, disassembler, target, format);
   }
