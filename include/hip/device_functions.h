@@ -13,9 +13,10 @@
 #include <hip/device/atomics.h>
 #include <hip/device/conversions.h>
 #include <hip/device/coordinates.h>
-#include <hip/device/images.h>
 #include <hip/device/integer.h>
 #include <hip/device/library.h>
+#include <hip/device/surfaces.h>
 #include <hip/device/synchronization.h>
+#include <hip/device/textures.h>
 #include <hip/device/warp.h>
 #endif

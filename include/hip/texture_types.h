@@ -12,17 +12,23 @@
 #define __HIP_TEXTURE_ATTRIB
 #endif
 
+namespace __coxa {
+// What the device's functions take, since HIPRTC declares them before this header is read.
+template <class T, bool normalized>
+struct Reference : textureReference {};
+}  // namespace __coxa
+
 template <class T, int Type = hipTextureType1D, hipTextureReadMode Mode = hipReadModeElementType>
-struct __HIP_TEXTURE_ATTRIB texture : textureReference {
+struct __HIP_TEXTURE_ATTRIB texture : __coxa::Reference<T, Mode == hipReadModeNormalizedFloat> {
   texture(int normalize = 0, hipTextureFilterMode filter = hipFilterModePoint,
           hipTextureAddressMode addressing = hipAddressModeClamp,
           hipChannelFormatDesc channels = hipCreateChannelDesc<T>())
-      : textureReference() {
-    normalized = normalize;
-    readMode = Mode;
-    filterMode = filter;
-    addressMode[0] = addressMode[1] = addressMode[2] = addressing;
-    channelDesc = channels;
+      : __coxa::Reference<T, Mode == hipReadModeNormalizedFloat>() {
+    this->normalized = normalize;
+    this->readMode = Mode;
+    this->filterMode = filter;
+    this->addressMode[0] = this->addressMode[1] = this->addressMode[2] = addressing;
+    this->channelDesc = channels;
   }
 };
 

@@ -43,6 +43,14 @@ void __hipRegisterVar(Call, void** binary, void* symbol, char*, char* name, int,
   Registry::get().add_variable(unit_of(binary), symbol, name);
 }
 
+void __hipRegisterTexture(Call, void** binary, void* symbol, char*, char* name, int, int, int) {
+  Registry::get().add_variable(unit_of(binary), symbol, name);
+}
+
+void __hipRegisterSurface(Call, void** binary, void* symbol, char*, char* name, int, int) {
+  Registry::get().add_variable(unit_of(binary), symbol, name);
+}
+
 void __hipRegisterManagedVar(Call, void* binary, void** pointer, void* initialValue, const char* name, size_t bytes,
                              unsigned int) {
   const Status added =

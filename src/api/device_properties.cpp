@@ -5,6 +5,8 @@
 #include "api/context.h"
 #include "base/quirks.h"
 #include "library/occupancy.h"
+#include "memory/array.h"
+#include "memory/texture.h"
 
 namespace coxa::api {
 namespace {
@@ -69,9 +71,9 @@ void describe_memory(hipDeviceProp_t& p, const Device& device) {
   p.hdpRegFlushCntl = device.host_path_flush[1];
 }
 
-// Nothing can sample an array yet, but programs size their arrays and pitches by these.
-void describe_arrays(hipDeviceProp_t& p) {
-  constexpr int kSide = 16384, kDepth = 8192, kLayers = 2048;
+// Programs size their arrays and pitches by the first of these, even where nothing can sample them.
+void describe_arrays(hipDeviceProp_t& p, const Device& device) {
+  constexpr int kSide = Array::kLongestSide, kDepth = Array::kGreatestDepth, kLayers = Array::kMostLayers;
   p.memPitch = INT32_MAX;
   p.textureAlignment = p.texturePitchAlignment = p.surfaceAlignment = 256;
   p.maxTexture1D = p.maxSurface1D = kSide;
@@ -81,6 +83,17 @@ void describe_arrays(hipDeviceProp_t& p) {
   assign(p.maxSurface3D, {kSide, kSide, kDepth});
   assign(p.maxTexture1DLayered, {kSide, kLayers});
   assign(p.maxTexture2DLayered, {kSide, kSide, kLayers});
+  if (!device.images) return;
+  p.maxTexture1DLinear = Texture::kMostLinearBytes;
+  p.maxTexture1DMipmap = p.maxTextureCubemap = p.maxSurfaceCubemap = kSide;
+  assign(p.maxTexture2DMipmap, {kSide, kSide});
+  assign(p.maxTexture2DGather, {kSide, kSide});
+  assign(p.maxTexture2DLinear, {kSide, kSide, kSide * 16});
+  assign(p.maxTexture3DAlt, {kSide, kSide, kDepth});
+  assign(p.maxTextureCubemapLayered, {kSide, kLayers / 6 * 6});
+  assign(p.maxSurfaceCubemapLayered, {kSide, kLayers / 6 * 6});
+  assign(p.maxSurface1DLayered, {kSide, kLayers});
+  assign(p.maxSurface2DLayered, {kSide, kSide, kLayers});
 }
 
 hipDeviceProp_t describe(const Device& device) {
@@ -94,7 +107,7 @@ hipDeviceProp_t describe(const Device& device) {
   p.asicRevision = device.revision;
   describe_compute(p, device);
   describe_memory(p, device);
-  describe_arrays(p);
+  describe_arrays(p, device);
   return p;
 }
 
@@ -216,7 +229,7 @@ std::vector<Attribute> list_attributes(const hipDeviceProp_t& p, const Device& d
       {hipDeviceAttributeHandleTypeFabricSupported, 0},
       {hipDeviceAttributeHostAllocDmaBufSupported, 0},
       {hipDeviceAttributeCanUseStreamWaitValue, 1},
-      {hipDeviceAttributeImageSupport, 0},
+      {hipDeviceAttributeImageSupport, device.images},
       {hipDeviceAttributeFineGrainSupport, true},  // where ROCR hides that pool, uncached memory serves
       {hipDeviceAttributeWallClockRate, device.wall_clock_hz / 1000},
       {hipDeviceAttributeNumberOfXccs, device.dies},
@@ -309,7 +322,10 @@ Status hipDeviceGetAttribute(Call, int* value, hipDeviceAttribute_t attribute, i
 
 Status hipDeviceGetTexture1DLinearMaxWidth(Call, size_t* elements, const hipChannelFormatDesc* format, int device) {
   TRY(require(elements, format));
-  return give(elements, state_of(*TRY(device_at(device))).description.properties.maxTexture1DLinear);
+  const size_t bytes = state_of(*TRY(device_at(device))).description.properties.maxTexture1DLinear;
+  if (bytes == 0) return give(elements, 0);
+  TRY(check_format(*format));
+  return give(elements, bytes / hsa::bytes_of(*format));
 }
 
 }  // namespace coxa::api

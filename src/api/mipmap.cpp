@@ -28,7 +28,7 @@ Status hipMipmappedArrayCreate(Call call, hipMipmappedArray_t* mipmap, HIP_ARRAY
 }
 
 Status hipFreeMipmappedArray(Call, hipMipmappedArray_t mipmap) {
-  TRY(wait_for_users(*TRY(mipmap_of(mipmap, hipErrorInvalidValue))->levels()[0]->memory));
+  TRY(wait_for_users(TRY(mipmap_of(mipmap, hipErrorInvalidValue))->memory()));
   return check_freed(Mipmap::destroy(mipmap));
 }
 
@@ -42,9 +42,7 @@ Status hipMipmappedArrayGetMemoryRequirements(Call, hipArrayMemoryRequirements* 
   TRY(require(requirements));
   const Ref<Mipmap> asked = TRY(mipmap_of(mipmap, hipErrorInvalidHandle));
   TRY(device_at(device));
-  size_t bytes = 0;
-  for (const Ref<Array>& level : asked->levels()) bytes += level->memory->size;
-  return give(requirements, hipArrayMemoryRequirements{kPitchAlignment, bytes});
+  return give(requirements, hipArrayMemoryRequirements{kPitchAlignment, asked->memory().size});
 }
 
 }  // namespace coxa::api

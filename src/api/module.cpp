@@ -1,5 +1,6 @@
 // Modules: device code loaded on one device.
 #include "api/call.h"
+#include "api/textures.h"
 #include "library/library.h"
 
 namespace coxa::api {
@@ -39,6 +40,7 @@ Status hipModuleUnload(Call, hipModule_t module) {
     return fail(hipErrorIllegalState, "this module belongs to a library, and goes when that is unloaded");
   }
   loaded->library().unload();
+  drop_dead_references();
   return {};
 }
 

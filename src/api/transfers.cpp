@@ -41,7 +41,7 @@ Result<Ref<Array>> array_of(hipArray_const_t handle, hipError_t otherwise) {
 }
 
 Place place_in(const Array& array, hipPos origin) {
-  return {pointer_to(array.memory->address), array.pitch(), array.rows(), origin, array.handle};
+  return {pointer_to(array.address), array.pitch, array.rows(), origin, array.handle, array.slice};
 }
 
 Status check_kind(hipMemcpyKind kind) {

@@ -40,5 +40,9 @@ constexpr bool kPitchedFillKeepsShape = true;
 constexpr bool kLinearSettersAreStricter = true;
 // Counting references to a user object that is gone does nothing, and is no error.
 constexpr bool kDeadUserObjectsCount = true;
+// hipTexObjectCreate takes pitched memory of no width or height whatever else it is given, and makes no object.
+constexpr bool kEmptyPitchedTextureIsNull = true;
+// The getters of a texture reference's level filter, bias and clamps store their values, and then fail.
+constexpr bool kLevelGettersFail = true;
 
 }  // namespace coxa::quirk

@@ -76,6 +76,7 @@ struct TargetInfo {
   ControlStack control_stack;
   Queues queues;
 
+  constexpr uint32_t major() const { return chip.version / 10000; }
   constexpr bool has_wave32() const { return least_wave_size == 32; }
 };
 

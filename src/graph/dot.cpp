@@ -29,6 +29,7 @@ Lines describe(const KernelWork& work, unsigned flags) {
   const Launch& launch = work.launch;
   Lines lines = {"KERNEL", demangle(launch.function->info.name)};
   if (flags & hipGraphDebugDotFlagsKernelNodeParams) {
+    if (lines.back() != launch.function->info.name) lines.push_back(format("symbol {}", launch.function->info.name));
     lines.push_back(format("grid {} x {} x {}", launch.blocks[0], launch.blocks[1], launch.blocks[2]));
     lines.push_back(format("block {} x {} x {}", launch.block[0], launch.block[1], launch.block[2]));
     lines.push_back(format("{} bytes of dynamic shared memory", launch.shared_bytes));

@@ -91,6 +91,9 @@ void describe_compute(Device& device) {
   // Before gfx940 and gfx11, AMD's code synchronises a grid through a unit that only the cooperative queue has.
   device.global_wave_sync = device.major == 10 || (device.major == 9 && device.minor < 4);
   device.cooperative = !device.global_wave_sync || agent_info<bool>(agent, HSA_AMD_AGENT_INFO_COOPERATIVE_QUEUES);
+  const bool only_computes = device.major == 9 ? device.minor >= 4 : device.major == 12 && device.minor >= 5;
+  const uint8_t extensions = agent_info<std::array<uint8_t, 128>>(agent, HSA_AGENT_INFO_EXTENSIONS)[0];
+  device.images = !only_computes && extensions >> HSA_EXTENSION_IMAGES & 1;
   if (device.major >= 10) {
     // From RDNA on, a block runs on a pair of compute units, and HIP counts the pairs.
     device.unit_width = 2;

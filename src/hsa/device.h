@@ -108,6 +108,7 @@ struct Device {
   bool pageable_access = false;  // it accesses all host pages unasked
   bool direct_svm_access = false;
   bool virtual_memory = false;
+  bool images = false;  // it has texture units, and ROCR was built to drive them
 
   mutable std::array<DeviceState*, static_cast<int>(DeviceState::Layer::count)> states = {};  // by layer
 

@@ -4,6 +4,7 @@
 #include <hip/hip_runtime_api.h>
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
+#include <hsa/hsa_ext_image.h>
 
 #include "base/result.h"
 #include "base/rocm_library.h"
@@ -57,6 +58,10 @@
   X(hsa_executable_get_symbol_by_name)             \
   X(hsa_executable_load_agent_code_object)         \
   X(hsa_executable_symbol_get_info)                \
+  X(hsa_ext_image_create_with_layout)              \
+  X(hsa_ext_image_destroy)                         \
+  X(hsa_ext_sampler_create)                        \
+  X(hsa_ext_sampler_destroy)                       \
   X(hsa_init)                                      \
   X(hsa_isa_get_info_alt)                          \
   X(hsa_iterate_agents)                            \

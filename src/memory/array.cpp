@@ -1,5 +1,8 @@
 #include "memory/array.h"
 
+#include <bit>
+#include <utility>
+
 #include "memory/heap.h"
 
 namespace coxa {
@@ -27,13 +30,6 @@ const Format* find_format(const hipChannelFormatDesc& format) {
   return found == kFormats.end() ? nullptr : found;
 }
 
-Status check_format(const hipChannelFormatDesc& format) {
-  const auto [x, y, z, w, kind] = format;
-  const bool one_two_or_four = z == w && (z == 0 ? y == 0 || y == x : y == x && z == x);
-  if (one_two_or_four && find_format(format)) return {};
-  return invalid("no array has channels of {}, {}, {} and {} bits of kind {}", x, y, z, w, static_cast<int>(kind));
-}
-
 Status check_shape(hipExtent extent, unsigned flags) {
   constexpr unsigned kFlags = hipArrayLayered | hipArraySurfaceLoadStore | hipArrayCubemap | hipArrayTextureGather;
   const auto [width, height, depth] = extent;
@@ -46,29 +42,75 @@ Status check_shape(hipExtent extent, unsigned flags) {
   return invalid("no array is {}x{}x{} with flags {:#x}", width, height, depth, flags);
 }
 
+hsa::Image::Shape shape_of(hipExtent extent, unsigned flags) {
+  using enum hsa::Image::Shape;
+  if (flags & (hipArrayLayered | hipArrayCubemap)) return extent.height == 0 ? lines : planes;
+  return extent.depth != 0 ? volume : extent.height != 0 ? plane : line;
+}
+
+Status check_size(const Device& device, const hsa::Image& image) {
+  const bool is_volume = image.shape == hsa::Image::Shape::volume;
+  const size_t side = std::max(image.width, image.height), longest = std::max(side, is_volume ? image.slices : 0);
+  if (std::cmp_greater(image.levels, std::bit_width(longest)))
+    return invalid("{} elements have no {} levels", longest, image.levels);
+  const size_t most_slices = is_volume ? Array::kGreatestDepth : Array::kMostLayers;
+  if (!device.images || (side <= Array::kLongestSide && image.slices <= most_slices)) return {};
+  return invalid("an array of {}x{}x{} is past the device's limit of {}x{}x{}", image.width, image.height, image.slices,
+                 Array::kLongestSide, Array::kLongestSide, most_slices);
+}
+
+size_t halved(size_t length, unsigned times) { return length == 0 ? 0 : length_at_level(length, times); }
+
 }  // namespace
 
-size_t Array::pitch() const { return align_up(row_bytes(), kPitchAlignment); }
-
-Result<Ref<Array>> Array::allocate(const Device& device, const hipChannelFormatDesc& format, hipExtent extent,
-                                   unsigned flags) {
+Result<std::vector<Ref<Array>>> Array::allocate(const Device& device, const hipChannelFormatDesc& format,
+                                                hipExtent extent, unsigned flags, unsigned levels) {
   TRY(check_format(format));
   TRY(check_shape(extent, flags));
-  const Ref array(new Array(format, extent, flags));
-  const size_t size = checked_product(array->pitch(), array->rows() * array->slices()).value_or(SIZE_MAX);
-  array->memory = TRY(Heap::of_device(device).allocate(size, MemoryKind::array));
-  return array;
+  hsa::Image image = {.shape = shape_of(extent, flags),
+                      .format = format,
+                      .width = extent.width,
+                      .height = std::max<size_t>(extent.height, 1),
+                      .slices = std::max<size_t>(extent.depth, 1),
+                      .levels = levels};
+  TRY(check_size(device, image));
+  const ImageLayout layout(image_fields(device.major).order, hsa::bytes_of(format), image.width, image.height, levels);
+  const size_t size = checked_product(layout.slice, image.slices).value_or(SIZE_MAX);
+  const Ref<Allocation> memory = TRY(Heap::of_device(device).allocate(size, MemoryKind::array));
+  image.address = memory->address;
+  image.pitch = layout.pitches[0];
+
+  std::vector<Ref<Array>> arrays;
+  for (unsigned level = 0; level < levels; ++level) {
+    const hipExtent part = {halved(extent.width, level), halved(extent.height, level),
+                            halved(extent.depth, image.shape == hsa::Image::Shape::volume ? level : 0)};
+    Array& array = *arrays.emplace_back(new Array(format, part, flags));
+    array.memory = memory;
+    array.address = memory->address + layout.offsets[level];
+    array.pitch = layout.pitches[level];
+    array.slice = layout.slice;
+    array.image = image;
+    array.level = level;
+  }
+  return arrays;
 }
 
 Result<Array::Handle> Array::create(const Device& device, const hipChannelFormatDesc& format, hipExtent extent,
                                     unsigned flags) {
-  const Ref<Array> array = TRY(allocate(device, format, extent, flags));
+  const Ref<Array> array = TRY(allocate(device, format, extent, flags, 1))[0];
   return array->handle = Handles<Array>::insert(array);
 }
 
 bool Array::destroy(Handle handle) {
   const Ref<Array> array = Handles<Array>::erase(handle);
   return array && (array->is_level || release(*array->memory));
+}
+
+Status check_format(const hipChannelFormatDesc& format) {
+  const auto [x, y, z, w, kind] = format;
+  const bool one_two_or_four = z == w && (z == 0 ? y == 0 || y == x : y == x && z == x);
+  if (one_two_or_four && find_format(format)) return {};
+  return invalid("no array has channels of {}, {}, {} and {} bits of kind {}", x, y, z, w, static_cast<int>(kind));
 }
 
 Result<hipChannelFormatDesc> to_channel_format(hipArray_Format format, unsigned channels) {

@@ -23,6 +23,7 @@ class Mipmap : public RefCounted {
   static void destroy_all(const Device& device);
 
   const std::vector<Ref<Array>>& levels() const { return levels_; }
+  Allocation& memory() const { return *levels_[0]->memory; }
   // Freeing it as an array drops only the handle, and the next call makes another.
   Result<hipArray_t> handle_of_level(unsigned level);
 

@@ -5,6 +5,7 @@
 #include "memory/array.h"
 #include "memory/external_memory.h"
 #include "memory/mipmap.h"
+#include "memory/texture.h"
 
 namespace coxa {
 
@@ -16,6 +17,7 @@ MemoryState::MemoryState(const Device& device)
       host_heaps{{{device, true, coarse}, {device, true, fine}, {device, true, uncached}}} {}
 
 Status MemoryState::reset() {
+  Texture::destroy_all(device);
   Mipmap::destroy_all(device);
   for (const Ref<Array>& array : Handles<Array>::all()) {
     if (array->memory->device == &device) Array::destroy(array->handle);

@@ -34,7 +34,8 @@ constexpr OptionalHeader kOptionalHeaders[] = {
     {"cooperative_groups/hip_scan.h", "::reduce( ::inclusive_scan( ::exclusive_scan(", true},
     {"cooperative_groups/memcpy_async.h", "::memcpy_async(", true},
     // This one brings <stdint.h>, whose names programs may define for themselves.
-    {"texture_types.h", "hipTextureType hipAddressMode hipFilterMode hipReadMode hipBoundaryMode hipChannel", true},
+    {"texture_types.h", "texture< hipTextureType hipAddressMode hipFilterMode hipReadMode hipBoundaryMode hipChannel",
+     true},
 };
 
 // Clang's headers here are hipcc's, and comgr's clang may be older. Before 21 it turns __builtin_logb into a call of

@@ -8,9 +8,10 @@ namespace {
 
 // The offset of a byte in pitched memory, or nothing if that overflows.
 std::optional<uint64_t> offset_in(const Place& place, uint64_t x, uint64_t y, uint64_t z) {
-  uint64_t offset = 0;
-  if (__builtin_mul_overflow(z, place.rows, &offset) || __builtin_add_overflow(offset, y, &offset) ||
-      __builtin_mul_overflow(offset, place.pitch, &offset) || __builtin_add_overflow(offset, x, &offset)) {
+  if (z != 0 && !checked_product(place.pitch, place.rows)) return std::nullopt;
+  uint64_t slices = 0, offset = 0;
+  if (__builtin_mul_overflow(z, place.slice(), &slices) || __builtin_mul_overflow(y, place.pitch, &offset) ||
+      __builtin_add_overflow(offset, slices, &offset) || __builtin_add_overflow(offset, x, &offset)) {
     return std::nullopt;
   }
   return offset;

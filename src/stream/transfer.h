@@ -32,8 +32,9 @@ struct Place {
   size_t rows = 1;             // of one slice
   hipPos origin = {};          // x is in bytes
   hipArray_t array = nullptr;  // if the program named one, whose memory `base` is
+  size_t array_slice = 0;      // in bytes; a slice of a mipmapped array holds its other levels too
 
-  size_t slice() const { return pitch * rows; }
+  size_t slice() const { return array ? array_slice : pitch * rows; }
   uint64_t start() const { return address_of(base) + origin.z * slice() + origin.y * pitch + origin.x; }
 };
 

@@ -113,11 +113,14 @@ TEST_CASE("a failed assert says where, and fails the launch") {
                  ContainsSubstring("void insist(unsigned int): Device-side assertion `threadIdx.x < limit' failed."));
 }
 
-TEST_CASE("a texture read is refused by name") {
+TEST_CASE("a texture read is refused by name on a GPU without texture units") {
   needs_machine("atomics");
+  int has_images = 0;
+  OK(hipDeviceGetAttribute(&has_images, hipDeviceAttributeImageSupport, 0));
+  if (has_images) SKIP("it has them");
   const std::string said = output_of(stderr, [] {
     sample<<<1, 1>>>(nullptr);
     (void)hipDeviceSynchronize();
   });
-  CHECK_THAT(said, ContainsSubstring("tex2D: textures and surfaces are not supported"));
+  CHECK_THAT(said, ContainsSubstring("tex2D: this GPU has no instruction for it"));
 }

@@ -3,10 +3,6 @@
 
 #ifdef __HIP_DEVICE_COMPILE__
 #define __COXA_ON_DEVICE 1
-// No target has textures or surfaces in this runtime.
-#ifndef __HIP_NO_IMAGE_SUPPORT
-#define __HIP_NO_IMAGE_SUPPORT 1
-#endif
 #else
 #define __COXA_ON_DEVICE 0
 #endif

@@ -23,6 +23,7 @@ class GroupCheck final : public cpu::WorkgroupObserver {
   void before_nodes(const cpu::Wave& wave, const isa::Block& block, isa::NodeId first) override;
   void before_access(const cpu::Wave& wave, const isa::Access& access, const cpu::Addresses& addresses) override;
   void after_access(const cpu::Wave& wave, const isa::Access& access) override;
+  void consume(const cpu::Wave& wave, uint32_t first, uint32_t count) override;
   void before_global_sync(const cpu::Wave& wave, isa::GlobalSyncRequest request) override;
   void after_global_sync(const cpu::Wave& wave, isa::GlobalSyncRequest request) override;
   void leave_block(const cpu::Wave& wave, const isa::Exit& exit, uint64_t value) override;

@@ -257,6 +257,7 @@ std::optional<Origin> TaintMap::follow(const cpu::Wave& wave, const isa::Block& 
         if (used.bits == 0) used = tracer.in_any_lane(address);
       break;
     }
+    if (node.op == Op::image) break;
     if (node.op == Op::matrix) {
       const isa::MatrixProduct& product = block.products[node.immediate];
       for (const auto& operand : {product.a, product.b, product.c})

@@ -41,6 +41,17 @@ void GroupCheck::before_nodes(const cpu::Wave& wave, const isa::Block& block, is
   note_taints(wave);
 }
 
+void GroupCheck::consume(const cpu::Wave& wave, uint32_t first, uint32_t count) {
+  TaintMap& taints = waves_[wave.index].taints;
+  for (uint32_t slot = TaintMap::vector(first); slot < TaintMap::vector(first + count); ++slot) {
+    const uint64_t lanes = taints.lanes_of(slot) & wave.exec();
+    if (lanes == 0) continue;
+    report_use(taints.get(slot, std::countr_zero(lanes)).origin);
+    taints.clear(slot, lanes);
+  }
+  note_taints(wave);
+}
+
 // `step` is null if the access is all private.
 void GroupCheck::follow_load(const cpu::Wave& wave, const Access& access, uint64_t lanes, Step* step) {
   TaintMap& taints = waves_[wave.index].taints;

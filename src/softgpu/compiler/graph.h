@@ -58,7 +58,8 @@ enum class Kind : uint8_t {
   write_register,  // a to the wave's register #, in all lanes; for SCC it is a condition, and for the pc a u64
   access,          // Graph::accesses[#], whose numbers of registers mean nothing here: see AccessArgument
   matrix,          // Graph::products[#], on the wave's registers
-  fence,           // this and the next three are as in the abstract machine
+  image,           // Graph::images[#], likewise
+  fence,           // this and the next four are as in the abstract machine
   clock,
   interrupt,
   signal,
@@ -165,6 +166,7 @@ class Graph {
   std::vector<uint64_t> parameters;
   std::vector<isa::Access> accesses;
   std::vector<isa::MatrixProduct> products;
+  std::vector<isa::ImageAccess> images;
   BlockId current = 0;  // the home of new nodes
 
   // References stay valid as the graph grows.

@@ -352,6 +352,7 @@ class Lifter {
     if (node.op == Op::write_lane) write_lane(node);
     if (node.op == Op::access) lift_access(node, code_->accesses[node.immediate]);
     if (node.op == Op::matrix) lift_product(code_->products[node.immediate]);
+    if (node.op == Op::image) lift_image(code_->images[node.immediate]);
     if (node.op == Op::fence) effect({.kind = Kind::fence});
     if (node.op == Op::interrupt) effect({.kind = Kind::interrupt, .args = {argument(node, 0, Type::u32)}});
     if (node.op == Op::write_vector) {
@@ -401,24 +402,39 @@ class Lifter {
     }
   }
 
-  // The matrix unit works on the wave's own registers.
-  void lift_product(const isa::MatrixProduct& product) {
-    const auto stage = [&](uint32_t first, uint32_t count) {
-      for (uint32_t number = first; number < first + count; ++number) {
-        write(kVectors + number, registers_[kVectors + number]);
-        in_wave_[kVectors + number] = kNone;
-      }
-    };
-    for (const isa::MatrixProduct::Operand& operand : {product.a, product.b, product.c, product.extra})
-      stage(operand.first, operand.count);
-    // Results of 16 bits leave the other half of their register as it was.
-    if (item_bits(product.c.number) < 32) stage(product.d, product.c.count);
-    effect({.kind = Kind::matrix, .immediate = g_.products.size()});
-    g_.products.push_back(product);
-    for (uint32_t number = product.d; number < product.d + product.c.count; ++number) {
+  // The matrix and image units work on the wave's own registers.
+  void stage(uint32_t first, uint32_t count) {
+    for (uint32_t number = first; number < first + count; ++number) {
+      write(number, registers_[number]);
+      in_wave_[number] = kNone;
+    }
+  }
+
+  void take_vectors(uint32_t first, uint32_t count) {
+    for (uint32_t number = first; number < first + count; ++number) {
       registers_[kVectors + number] = read_vector(number);
       in_wave_[kVectors + number] = kNone;
     }
+  }
+
+  void lift_image(const isa::ImageAccess& image) {
+    stage(kExec, 2);
+    image.for_each_descriptor([&](uint32_t first, uint32_t count) { stage(first, count); });
+    for (uint32_t operand = isa::ImageAccess::kX; operand < isa::ImageAccess::kTexel; ++operand)
+      if (image.has(operand)) stage(kVectors + operand, 1);
+    effect({.kind = Kind::image, .immediate = g_.images.size()});
+    g_.images.push_back(image);
+    take_vectors(isa::ImageAccess::kData, 4);
+  }
+
+  void lift_product(const isa::MatrixProduct& product) {
+    for (const isa::MatrixProduct::Operand& operand : {product.a, product.b, product.c, product.extra})
+      stage(kVectors + operand.first, operand.count);
+    // Results of 16 bits leave the other half of their register as it was.
+    if (item_bits(product.c.number) < 32) stage(kVectors + product.d, product.c.count);
+    effect({.kind = Kind::matrix, .immediate = g_.products.size()});
+    g_.products.push_back(product);
+    take_vectors(product.d, product.c.count);
   }
 
   const Unit& unit_;

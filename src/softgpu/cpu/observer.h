@@ -13,12 +13,15 @@ class WorkgroupObserver {
  public:
   virtual ~WorkgroupObserver() = default;
 
-  // The wave is about to run the nodes from `first` to the end of their instruction, or to its next access.
+  // The wave is about to run the nodes from `first` to the end of their instruction, or to its next access or image.
   // Only for the waves in `followed_waves`.
   virtual void before_nodes(const Wave& wave, const Block& block, NodeId first) = 0;
 
   virtual void before_access(const Wave& wave, const Access& access, const Addresses& addresses) = 0;
   virtual void after_access(const Wave& wave, const Access& access) = 0;
+
+  // The image unit takes the values that the active lanes have in these vector registers, and leaves none of them.
+  virtual void consume(const Wave& wave, uint32_t first, uint32_t count) = 0;
 
   // Before the unit has a request, and once the wave may go on.
   virtual void before_global_sync(const Wave& wave, GlobalSyncRequest request) = 0;

@@ -9,7 +9,7 @@
 #include "base/targets.h"
 #include "softgpu/cpu/host_memory.h"
 #include "softgpu/isa/engine.h"
-#include "softgpu/isa/registers.h"
+#include "softgpu/isa/ir.h"
 
 namespace coxa::cpu {
 
@@ -75,6 +75,8 @@ struct Group {
   // Sets of waves, as bits.
   uint32_t living = 0;
   uint32_t signalled = 0;  // the split barrier, since it last opened
+
+  Access texel_access{};  // the image unit's, to which `access` may still point after the instruction
 };
 
 struct Wave {

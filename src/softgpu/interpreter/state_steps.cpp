@@ -1,5 +1,6 @@
 // The handlers that move data between registers, lanes and memory, or that reach outside the wave.
 #include "softgpu/cpu/access.h"
+#include "softgpu/cpu/image.h"
 #include "softgpu/cpu/matrix_unit.h"
 #include "softgpu/cpu/routines.h"
 #include "softgpu/interpreter/lane_loop.h"
@@ -187,6 +188,11 @@ uint64_t scatter(Frame& frame, const Step* step) {
   LaneTable moved{};
   for_each_lane(frame.wave.exec(), [&](uint32_t lane) { moved[targets[lane] % kMaxLanes] = values[lane]; });
   copy_lanes<1>(frame, step, moved.data());
+  COXA_NEXT_STEP;
+}
+
+uint64_t image(Frame& frame, const Step* step) {
+  access_image(frame.wave, detail<ImageAccess>(step));
   COXA_NEXT_STEP;
 }
 

@@ -38,7 +38,7 @@ struct Step {
 
   // A uniform operand is the OR of what lies at its offset, which for a constant is Frame::zero, and this.
   std::array<uint64_t, 3> constant{};
-  const void* detail = nullptr;  // a HostRoutine, Access, MatrixProduct or LaneTable
+  const void* detail = nullptr;  // a HostRoutine, Access, MatrixProduct, ImageAccess or LaneTable
 };
 
 inline uint32_t* lanes_at(Frame& frame, uint32_t offset) {
@@ -89,6 +89,7 @@ uint64_t fence(Frame& frame, const Step* step);
 uint64_t set_rounding(Frame& frame, const Step* step);
 uint64_t clock(Frame& frame, const Step* step);
 uint64_t interrupt(Frame& frame, const Step* step);
+uint64_t image(Frame& frame, const Step* step);
 uint64_t signal(Frame& frame, const Step* step);
 uint64_t global_sync(Frame& frame, const Step* step);
 

@@ -79,7 +79,8 @@ class StepBuilder {
   using Operands = std::array<Slot, 3>;
 
   bool starts_observed_run() const {
-    return id_ == 0 || nodes_[id_].offset != nodes_[id_ - 1].offset || nodes_[id_ - 1].op == Op::access;
+    return id_ == 0 || nodes_[id_].offset != nodes_[id_ - 1].offset || nodes_[id_ - 1].op == Op::access ||
+           nodes_[id_ - 1].op == Op::image;
   }
 
   // These are another view of their argument, and need no step.
@@ -101,6 +102,7 @@ class StepBuilder {
   Extent written_by(const Node& node) const {
     if (is_write(node.op) || node.op == Op::write_lane) return registers_of(node);
     if (node.op == Op::matrix) return vectors(0, kVectorRegisters);
+    if (node.op == Op::image) return vectors(ImageAccess::kX, ImageAccess::kEnd - ImageAccess::kX);
     if (node.op != Op::access) return {};
     const Access& access = block_.accesses[node.immediate];
     if (access.kind == Access::Kind::store) return {};
@@ -265,6 +267,8 @@ class StepBuilder {
         return add_access(node);
       case Op::matrix:
         return emit({.run = steps::matrix, .detail = &block_.products[node.immediate]});
+      case Op::image:
+        return emit({.run = steps::image, .detail = &block_.images[node.immediate]});
       case Op::fence:
         return emit({.run = steps::fence});
       case Op::set_rounding:

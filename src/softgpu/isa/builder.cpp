@@ -219,6 +219,12 @@ void Builder::matrix(const MatrixProduct& product) {
   emit({.op = Op::matrix, .immediate = block_.products.size() - 1});
 }
 
+void Builder::image(ImageAccess image) {
+  image.access.pc = pc_;
+  block_.images.push_back(image);
+  emit({.op = Op::image, .immediate = block_.images.size() - 1});
+}
+
 void Builder::fence() { emit({.op = Op::fence}); }
 void Builder::set_rounding(uint32_t direction) { emit({.op = Op::set_rounding, .immediate = direction}); }
 Value Builder::clock() { return emit({.op = Op::clock, .type = Type::u64}); }

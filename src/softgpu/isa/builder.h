@@ -81,6 +81,7 @@ class Builder {
 
   void access(Access access, Value offset, Value base, Value index = {});
   void matrix(const MatrixProduct& product);
+  void image(ImageAccess image);
   void fence();
   void set_rounding(uint32_t direction);
   Value clock();

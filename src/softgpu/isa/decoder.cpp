@@ -47,6 +47,8 @@ class Decoder {
       family_.scoped_memory ? scoped_flat_memory() : flat_memory();
     if (encoding == Encoding::mubuf || encoding == Encoding::mtbuf)
       family_.scoped_memory ? scoped_buffer_memory() : buffer_memory();
+    if (encoding == Encoding::mtbuf) in_.memory.format = bits(family_.scoped_memory ? 55 : 19, 7);
+    if (encoding >= Encoding::mimg) family_.scoped_memory ? scoped_image() : image();
     return with_literal();
   }
 
@@ -229,6 +231,47 @@ class Decoder {
     memory.coherent = memory.glc || bit(flags.coherent);
     memory.system_scope = bit(flags.system_scope);
     memory.to_lds = contains(in_.name(), "_lds_") || bit(flags.to_lds);
+  }
+
+  // Each byte of the third word names another address.
+  void name_addresses(uint32_t first) {
+    for (uint32_t byte = 0; byte < 4; ++byte) in_.image.addresses[first + byte] = kFirstVector + extra(8 * byte, 8);
+    in_.image.named = first + 4;
+  }
+
+  void image() {
+    const MemoryFlags::Image& flags = family_.flags.image;
+    in_.image = {.addresses = {vector(32)},
+                 .sampler = static_cast<uint16_t>(4 * bits(flags.sampler, 5)),
+                 .channels = static_cast<uint8_t>(bits(8, 4)),
+                 .unnormalised = bit(flags.unnormalised),
+                 .short_addresses = bit(flags.short_addresses),
+                 .short_data = bit(flags.short_data),
+                 .reports = bit(flags.fails) || bit(flags.warns)};
+    if (flags.dimension != kNeverSet)
+      in_.image.dimension = static_cast<ImageOperands::Dimension>(bits(flags.dimension, 3));
+    in_.memory.base = 4 * bits(48, 5);
+    in_.memory.data = in_.destination = data_register(40, flags.accumulator);
+    in_.memory.glc = in_.memory.coherent = bit(flags.glc);
+    if (!bit(flags.names_addresses)) return;
+    name_addresses(1);
+    in_.size += 4;
+  }
+
+  void scoped_image() {
+    const bool samples = in_.encoding() == Encoding::vsample;
+    in_.image = {.sampler = static_cast<uint16_t>(samples ? bits(55, 7) : 0),
+                 .channels = static_cast<uint8_t>(bits(22, 4)),
+                 .dimension = static_cast<ImageOperands::Dimension>(bits(0, 3)),
+                 .unnormalised = samples && bit(13),
+                 .short_addresses = bit(6),
+                 .short_data = bit(5),
+                 .reports = samples ? bit(3) || bit(40) : bit(55)};
+    name_addresses(0);
+    if (!samples) in_.image.addresses[in_.image.named++] = vector(56);
+    in_.memory.base = bits(41, 7);
+    in_.memory.data = in_.destination = vector(32);
+    scope_and_hint(50);
   }
 
   // The lowest bit of an atomic's hint asks for the old value.

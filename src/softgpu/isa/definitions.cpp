@@ -17,11 +17,11 @@ constexpr struct {
   void (*define)(DefinitionTable&);
   Families families;
 } kGroups[] = {
-    {define_scalar, kGfx9 | kRdna},       {define_control, kGfx9 | kRdna},      {define_integer, kGfx9 | kRdna},
-    {define_float, kGfx9 | kRdna},        {define_convert, kGfx9 | kRdna},      {define_small_floats, kGfx9 | kGfx12},
-    {define_compare, kGfx9 | kRdna},      {define_packed, kGfx9 | kRdna},       {define_moves, kGfx9 | kRdna},
-    {define_memory, kGfx9 | kRdna},       {define_transposing, kGfx9 | kGfx12}, {define_matrix, kGfx9 | kRdna},
-    {define_global_sync, kGfx9 | kGfx11},
+    {define_scalar, kGfx9 | kRdna},  {define_control, kGfx9 | kRdna},      {define_integer, kGfx9 | kRdna},
+    {define_float, kGfx9 | kRdna},   {define_convert, kGfx9 | kRdna},      {define_small_floats, kGfx9 | kGfx12},
+    {define_compare, kGfx9 | kRdna}, {define_packed, kGfx9 | kRdna},       {define_moves, kGfx9 | kRdna},
+    {define_memory, kGfx9 | kRdna},  {define_transposing, kGfx9 | kGfx12}, {define_matrix, kGfx9 | kRdna},
+    {define_images, kGfx9 | kRdna},  {define_global_sync, kGfx9 | kGfx11},
 };
 
 // Never destroyed: workers may still be translating while the process exits.

@@ -146,6 +146,7 @@ void define_packed(DefinitionTable& table);
 void define_moves(DefinitionTable& table);
 void define_memory(DefinitionTable& table);
 void define_transposing(DefinitionTable& table);
+void define_images(DefinitionTable& table);
 void define_matrix(DefinitionTable& table);
 void define_global_sync(DefinitionTable& table);
 

@@ -31,6 +31,10 @@ struct MemoryFlags {
   struct Buffer {
     uint8_t has_offset, has_index, coherent, system_scope, to_lds, accumulator;
   } buffer;
+  struct Image {
+    uint8_t sampler, dimension;  // the first bits of these fields
+    uint8_t glc, unnormalised, short_addresses, short_data, fails, warns, names_addresses, accumulator;
+  } image;
 };
 
 // How a buffer's descriptor gives its bounds.
@@ -87,7 +91,10 @@ inline constexpr FamilyInfo kFamilies[] = {
                .flat = {.glc = 16, .coherent = 25, .streaming = kNeverSet, .system_scope = kNeverSet,
                         .to_lds = 13, .accumulator = 55, .scratch_by_lane = kNeverSet},
                .buffer = {.has_offset = 12, .has_index = 13, .coherent = 15, .system_scope = kNeverSet,
-                          .to_lds = 16, .accumulator = 55}},
+                          .to_lds = 16, .accumulator = 55},
+               .image = {.sampler = 53, .dimension = kNeverSet, .glc = 13, .unnormalised = 12, .short_addresses = 15,
+                         .short_data = 63, .fails = kNeverSet, .warns = 17, .names_addresses = kNeverSet,
+                         .accumulator = 16}},
      .buffers = BufferBounds::by_stride, .dpp = DppControls::across_rows, .sdwa = true, .true16 = false,
      .swaps_m0_and_null = false, .architected_scratch = false, .architected_ids = false, .split_barriers = false,
      .ieee_mode_bits = true, .register_unit = 8, .end_program = 0xbf81'0000},
@@ -101,7 +108,9 @@ inline constexpr FamilyInfo kFamilies[] = {
                .flat = {.glc = 14, .coherent = 13, .streaming = 15, .system_scope = kNeverSet,
                         .to_lds = kNeverSet, .accumulator = kNeverSet, .scratch_by_lane = 55},
                .buffer = {.has_offset = 54, .has_index = 55, .coherent = kNeverSet, .system_scope = kNeverSet,
-                          .to_lds = kNeverSet, .accumulator = kNeverSet}},
+                          .to_lds = kNeverSet, .accumulator = kNeverSet},
+               .image = {.sampler = 58, .dimension = 2, .glc = 14, .unnormalised = 7, .short_addresses = 16,
+                         .short_data = 17, .fails = 53, .warns = 54, .names_addresses = 0, .accumulator = kNeverSet}},
      .buffers = BufferBounds::selectable, .dpp = DppControls::within_rows, .sdwa = false, .true16 = true,
      .swaps_m0_and_null = true, .architected_scratch = true, .architected_ids = false, .split_barriers = false,
      .ieee_mode_bits = true, .register_unit = 4, .end_program = 0xbfb0'0000},

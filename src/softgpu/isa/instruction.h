@@ -59,6 +59,27 @@ struct MemoryFields {
   bool system_scope = false;          // of an atomic, on the families whose instructions say
   bool to_lds = false;
   bool gds = false;
+  uint8_t format = 0;  // of a typed buffer instruction
+};
+
+struct ImageOperands {
+  // clang-format off
+  enum class Dimension : uint8_t { line, plane, volume, cube, lines, planes, samples, sample_planes, as_described };
+  // clang-format on
+
+  // The registers of the first addresses. Further ones follow the last of these.
+  std::array<uint16_t, 5> addresses{};
+  uint8_t named = 1;
+  uint16_t sampler = 0;
+  uint8_t channels = 0;  // DMASK
+  Dimension dimension = Dimension::as_described;
+  bool unnormalised = false;
+  bool short_addresses = false, short_data = false;  // A16 and D16
+  bool reports = false;                              // TFE or LWE: a word of status follows the results
+
+  uint16_t address(uint32_t index) const {
+    return index < named ? addresses[index] : addresses[named - 1] + index - (named - 1);
+  }
 };
 
 struct Instruction {
@@ -83,6 +104,7 @@ struct Instruction {
   Unused unused = Unused::zero;
   std::optional<Dpp> dpp;
   MemoryFields memory;
+  ImageOperands image;
 
   std::string_view name() const { return opcode->name; }
   Encoding encoding() const { return opcode->encoding; }

@@ -80,6 +80,7 @@ enum class Op : uint8_t {
   write_scc,
   access,        // Block::accesses[#]
   matrix,        // Block::products[#]
+  image,         // Block::images[#]
   fence,         // orders this wave's earlier stores before its later loads
   set_rounding,  // for the float nodes that follow: to nearest, up, down or to zero; a block starts and ends with 0
   clock,         // Services::clock()
@@ -156,6 +157,56 @@ struct Access {
 
   bool writes() const { return kind >= Kind::store; }
   uint32_t registers() const { return (bytes + 3) / 4; }
+};
+
+// What the image unit does for the active lanes. Its operands and results are in fixed spare registers.
+struct ImageAccess {
+  enum class Kind : uint8_t {
+    load,
+    store,
+    atomic,
+    sizes,       // of a level: width, height, depth and the number of levels
+    sample,      // this and the rest take a sampler
+    gather,      // one channel of the four texels that a sample would blend
+    gather_row,  // of four texels side by side
+    level,       // that a sample would use, with and without its limits
+  };
+  enum class Channels : uint8_t { converted, halves, raw, raw_signed };  // halves lie low in their registers
+
+  // Coordinates are integers or floats, as the kind needs. In a buffer they are the offset, the index and the scalar
+  // offset.
+  enum Register : uint16_t {
+    kX = kFirstSpare,
+    kY,
+    kZ,      // or the layer, or the face
+    kLevel,  // with gradients, what is added to the level that they give
+    kLeastLevel,
+    kReference,              // that texels are compared with
+    kOffsets,                // a byte for each axis
+    kGradients,              // of three coordinates along x, and then along y
+    kData = kGradients + 6,  // four channels, in and out; or an atomic's operands
+    kTexel = kData + 4,      // the unit's own, and the next three
+    kEnd = kTexel + 4,
+  };
+
+  Kind kind;
+  Channels channels = Channels::converted;
+  uint8_t gathered = 0;  // channel
+  uint8_t format = 0;    // of a buffer's texels, if not its descriptor's
+  bool unnormalised = false;
+  uint16_t sampler = 0;  // first of its four scalar registers
+  uint32_t given = 0;    // a bit for each Register that holds an operand
+  Access access;         // its flags and its descriptor, which has 4 words for a buffer and otherwise 8
+
+  bool has(uint32_t operand) const { return given >> (operand - kX) & 1; }
+  bool in_buffer() const { return access.space == Space::buffer; }
+
+  // Calls visit(first, count) for the scalar registers of its descriptors.
+  template <class Visit>
+  void for_each_descriptor(Visit visit) const {
+    visit(access.descriptor, in_buffer() ? 4 : 8);
+    if (kind >= Kind::sample) visit(sampler, 4);
+  }
 };
 
 // D = A * B + C over whole registers, whatever EXEC holds: MFMA, WMMA or their sparse forms.
@@ -237,6 +288,7 @@ struct Block {
   std::vector<Node> nodes;
   std::vector<Access> accesses;
   std::vector<MatrixProduct> products;
+  std::vector<ImageAccess> images;
   std::vector<LaneTable> tables;
   Exit exit;
 };

@@ -66,6 +66,8 @@ class Liveness {
     if (node.op == Op::read_scalar) read(indexed ? 0 : node.immediate, indexed ? kScalarRegisters : words);
     if (node.op == Op::access && block.accesses[node.immediate].space == Space::buffer)
       read(block.accesses[node.immediate].descriptor, 4);
+    if (node.op == Op::image)
+      block.images[node.immediate].for_each_descriptor([&](uint32_t first, uint32_t count) { read(first, count); });
     return true;
   }
 

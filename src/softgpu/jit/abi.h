@@ -32,6 +32,7 @@ struct Resources {
   std::vector<uint64_t> parameters;
   std::deque<Site> sites;  // in the order of Graph::accesses
   std::deque<isa::MatrixProduct> products;
+  std::deque<isa::ImageAccess> images;
 };
 
 struct Context {

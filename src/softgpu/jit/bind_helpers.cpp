@@ -61,6 +61,10 @@ class Binder {
         const isa::MatrixProduct& product = resources_.products.emplace_back(g_.products[node.immediate]);
         return call_for_effect(id, kNoSpace, helper(multiply_matrices), {g_.parameter(address_of(&product))});
       }
+      case Kind::image: {
+        const isa::ImageAccess& image = resources_.images.emplace_back(g_.images[node.immediate]);
+        return call_for_effect(id, kGlobal, helper(use_image_unit), {g_.parameter(address_of(&image))});
+      }
       case Kind::fence:
         return call_for_effect(id, kGlobal, helper(fence), {});
       case Kind::clock:

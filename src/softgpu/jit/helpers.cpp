@@ -3,6 +3,7 @@
 
 #include <cstring>
 
+#include "softgpu/cpu/image.h"
 #include "softgpu/cpu/lanes.h"
 #include "softgpu/cpu/matrix_unit.h"
 
@@ -38,6 +39,7 @@ uint64_t run_routine_once(Wave&, void*, const cpu::HostRoutine& routine, uint64_
 }
 
 void multiply_matrices(Wave& wave, void*, const isa::MatrixProduct& product) { multiply(wave, product); }
+void use_image_unit(Wave& wave, void*, const isa::ImageAccess& image) { access_image(wave, image); }
 void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 uint64_t read_clock(Wave& wave) { return wave.group->services->clock(); }
 void interrupt(Wave& wave, void*, uint64_t payload) { wave.group->services->interrupt(payload); }

@@ -25,6 +25,7 @@ void run_routine(cpu::Wave& wave, uint32_t* out, const cpu::HostRoutine& routine
 uint64_t run_routine_once(cpu::Wave& wave, void* out, const cpu::HostRoutine& routine, uint64_t a, uint64_t b,
                           uint64_t c);
 void multiply_matrices(cpu::Wave& wave, void* out, const isa::MatrixProduct& product);
+void use_image_unit(cpu::Wave& wave, void* out, const isa::ImageAccess& image);
 void fence();
 uint64_t read_clock(cpu::Wave& wave);
 void interrupt(cpu::Wave& wave, void* out, uint64_t payload);

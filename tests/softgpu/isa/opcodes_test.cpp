@@ -25,11 +25,9 @@ struct Exclusion {
 };
 
 const Exclusion kExclusions[] = {
-    {"Images", {"image_"}},
-    {"Texel formats", {"_format_"}},
     {"Graphics",
-     {"v_interp_", "lds_param_", "lds_direct_", "_ordered_", "_gs_reg_", "_screen_", "_bvh_", "exp ", "export",
-      "ds_param_", "ds_direct_"}},
+     {"v_interp_", "lds_param_", "lds_direct_", "_ordered_", "_gs_reg_", "_screen_", "image_bvh", "ds_bvh", "_msaa_",
+      "exp ", "export", "ds_param_", "ds_direct_"}},
     {"Trap handlers and debuggers", {"s_rfe_", "s_setkill", "s_sendmsghalt"}},
     {"Named barriers and dynamic registers", {"s_barrier_init", "s_barrier_join", "s_barrier_leave", "s_alloc_vgpr"}},
     {"Obsolete", {"_fork", "_join", "s_setvskip", "s_subvector_", "s_scratch_", "buffer_store_lds_"}},
@@ -126,6 +124,9 @@ bool asks_for_third_word(Target target, const Format& format, const Words& words
          (is_literal(0) || is_literal(9) || is_literal(18) || is_literal(24));
 }
 
+// LLVM 22's disassembler takes gfx9's encoding of v_fma_mix on gfx12, where those bits begin an image instruction.
+bool is_misread(Target target, const Words& words) { return info(target).major() == 12 && words[0] >> 23 == 0x1a7; }
+
 // The table of opcodes comes from fixed patterns of operands; these would show one that it had missed.
 TEST_CASE("instructions with random operands decode as LLVM decodes them") {
   constexpr uint32_t kAttempts = 40;
@@ -134,12 +135,11 @@ TEST_CASE("instructions with random operands decode as LLVM decodes them") {
   for (const Target target : kRunnableTargets) {
     const Disassembler llvm(target);
     for (const Format& format : family_of(target).formats) {
-      for (uint32_t number = 0; number < kAttempts << format.opcode_bits && format.encoding != Encoding::mimg;
-           ++number) {
+      for (uint32_t number = 0; number < kAttempts << format.opcode_bits; ++number) {
         const Words words = random_instruction(format, number / kAttempts, number % kAttempts);
         if (asks_for_third_word(target, format, words)) continue;
         const auto [size, text] = llvm.read(words);
-        if (size == 0) continue;
+        if (size == 0 || is_misread(target, words)) continue;
         const std::optional<Decoded> decoded = decode(target, words);
         const bool agrees = decoded && decoded->first.size == size && text.find(decoded->first.name()) == 1;
         agreed += agrees;
@@ -284,7 +284,6 @@ TEST_CASE("the targets of a family agree on their 8-bit floats and matrix layout
 
 TEST_CASE("an instruction without semantics, or that the target lacks, is named") {
   const auto problem = [](Target target, Words words) { return translate(target, {}, words).exit.problem; };
-  CHECK(problem(Target::gfx90a, {0xf0000100}) == "image_load is not supported");
   CHECK(problem(Target::gfx1100, {0xf8000000}) == "exp is not supported");
   CHECK(problem(Target::gfx1100, {0xd3c50000}) == "0xd3c50000 is no gfx1100 instruction");
 }
