@@ -19,7 +19,7 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 # The loader gives an audit library a second copy of all that it links, so this one links only the C library.
-add_library(coxa-redirect MODULE redirect/redirect.cpp redirect/static_tls.cpp)
+add_library(coxa-redirect MODULE redirect/redirect.cpp redirect/exports.cpp redirect/static_tls.cpp)
 target_include_directories(coxa-redirect PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_options(coxa-redirect PRIVATE -nostdlib++ LINKER:--as-needed,-z,defs)
 target_compile_options(coxa-redirect PRIVATE -fno-exceptions)

@@ -15,7 +15,7 @@ Status attach_software_gpu() {
   using Attach = const char*(const void* rocr, const void* client);
   void* library = open_sibling_library("libcoxa-gpu.so");
   auto* const attach = reinterpret_cast<Attach*>(library ? dlsym(library, "coxa_gpu_attach_to") : nullptr);
-  if (const char* error = attach ? attach(reinterpret_cast<const void*>(hsa_init), &hsa_init) : dlerror()) {
+  if (const char* error = attach ? attach(reinterpret_cast<const void*>(hsa_status_string), &hsa_init) : dlerror()) {
     return fail(hipErrorNoDevice, "the software GPU cannot start: {}", error);
   }
   return {};

@@ -56,7 +56,7 @@ int create_thread(pthread_t* thread, const pthread_attr_t* attributes, void* (*b
 }
 
 Status redirect(std::initializer_list<Redirection> redirections) {
-  return redirect_imports_at(reinterpret_cast<const void*>(hsa_init), redirections);
+  return redirect_imports_at(reinterpret_cast<const void*>(hsa_status_string), redirections);
 }
 
 Status remember_blocks() {

@@ -203,6 +203,7 @@ Result<Descriptors> describe(const Device& device, const Texture::Description& d
   Image image = TRY(image_of(device, description, array.get()));
   image.normalised = description.sampling.readMode == hipReadModeNormalizedFloat;
   image.srgb = description.sampling.sRGB;
+  if (image.srgb && image.shape == Shape::buffer) return invalid("the hardware decodes no sRGB in linear memory");
   Descriptors descriptors;
   if (description.is_surface) {
     descriptors.sampler = {static_cast<uint32_t>(array->extent.width), static_cast<uint32_t>(array->rows()),

@@ -8,3 +8,5 @@ foreach(suite planted reports)
   set_tests_properties("check: ${suite}" PROPERTIES ENVIRONMENT
     "TEST_PREFIX=${COXA_PREFIX};TEST_BUILD=${PROJECT_BINARY_DIR};TEST_CMAKE=${CMAKE_COMMAND};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/tools")
 endforeach()
+
+coxa_add_program(planted_images SOURCES images/main.hip TARGETS gfx1100)

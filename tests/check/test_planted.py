@@ -41,6 +41,13 @@ class Planted(CheckTest):
             with self.subTest(level=level, gpu=gpu):
                 self.assert_clean(planted(level), "twin", *cases, gpu=gpu)
 
+    def test_textures_and_surfaces_are_watched(self) -> None:
+        program = BUILD / "tests/check/planted_images"
+        self.assert_clean(program, gpu="gfx1100")
+        for kind in ["uninitialized", "use-after-free", "race"]:
+            _, report, text = self.check(program, kind, gpu="gfx1100")
+            self.assertEqual({finding["kind"] for finding in report["findings"]} - {"leak"}, {kind}, text)
+
     def test_the_examples_get_no_report(self) -> None:
         for example in ["demo", "solver"]:
             with self.subTest(example):

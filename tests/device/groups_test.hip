@@ -53,6 +53,7 @@ TEST_CASE("shuffles stay within their segments") {
 }
 
 // The usual way to broadcast: the other lanes pass a variable that they never set.
+#pragma clang diagnostic ignored "-Wsometimes-uninitialized"
 #define BROADCASTS(T, is_source, shuffle)                                                      \
   {                                                                                            \
     INFO(#shuffle);                                                                            \

@@ -28,6 +28,7 @@ SUITES = {
     "api_test": "tests/api",
     "device_tests": "tests/device",
     "memory_test": "tests/memory",
+    "texture_test": "tests/texture",
     "stream_test": "tests/stream",
     "graph_test": "tests/graph",
 }

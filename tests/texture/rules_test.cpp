@@ -6,7 +6,8 @@
 
 namespace {
 
-hipError_t attempt(const hipResourceDesc& resource, const hipTextureDesc& sampling = {}, const hipResourceViewDesc* view = nullptr) {
+hipError_t attempt(const hipResourceDesc& resource, const hipTextureDesc& sampling = {},
+                   const hipResourceViewDesc* view = nullptr) {
   hipTextureObject_t object = nullptr;
   const hipError_t status = hipCreateTextureObject(&object, &resource, &sampling, view);
   CHECK((status == hipSuccess) == (object != nullptr));
@@ -66,7 +67,8 @@ TEST_CASE("modes and views that the memory cannot have are refused") {
   const CountingArray<int> integers({4, 4, 3}, hipArrayLayered);
   const hipResourceDesc resource = integers.resource();
   CHECK(attempt(resource, {.filterMode = hipFilterModeLinear}) == hipErrorInvalidValue);
-  CHECK(attempt(resource, {.filterMode = hipFilterModeLinear, .readMode = hipReadModeNormalizedFloat}) == hipErrorInvalidValue);
+  CHECK(attempt(resource, {.filterMode = hipFilterModeLinear, .readMode = hipReadModeNormalizedFloat}) ==
+        hipErrorInvalidValue);
   CHECK(attempt(resource, {.mipmapLevelBias = NAN}) == hipErrorInvalidValue);
   CHECK(attempt(resource, {.addressMode = {hipAddressModeBorder}, .borderColor = {0.5F}}) == hipErrorNotSupported);
   OK(attempt(resource, {.borderColor = {0.5F}}));
@@ -82,14 +84,16 @@ TEST_CASE("modes and views that the memory cannot have are refused") {
   CHECK(viewed({.firstMipmapLevel = 1}) == hipErrorInvalidValue);
 
   const CountingArray<float> volume({2, 2, 2});
-  CHECK(attempt(volume.resource(), {.filterMode = hipFilterModeLinear}) == (filters_volumes ? hipSuccess : hipErrorNotSupported));
+  CHECK(attempt(volume.resource(), {.filterMode = hipFilterModeLinear}) ==
+        (filters_volumes ? hipSuccess : hipErrorNotSupported));
 }
 
 TEST_CASE("either API's getters give back what the other was given") {
   on_each_device_with_images();
   const CountingArray<float> array({4, 4, 0});
   const HIP_RESOURCE_DESC resource = {HIP_RESOURCE_TYPE_ARRAY, {.array = {array.array}}};
-  const HIP_TEXTURE_DESC sampling = {.addressMode = {HIP_TR_ADDRESS_MODE_MIRROR}, .flags = HIP_TRSF_NORMALIZED_COORDINATES};
+  const HIP_TEXTURE_DESC sampling = {.addressMode = {HIP_TR_ADDRESS_MODE_MIRROR},
+                                     .flags = HIP_TRSF_NORMALIZED_COORDINATES};
   const HIP_RESOURCE_VIEW_DESC view = {HIP_RES_VIEW_FORMAT_SINT_1X32, 4, 4};
   hipTextureObject_t object = nullptr;
   OK(hipTexObjectCreate(&object, &resource, &sampling, &view));
@@ -100,7 +104,8 @@ TEST_CASE("either API's getters give back what the other was given") {
   OK(hipGetTextureObjectTextureDesc(&modes, object));
   OK(hipGetTextureObjectResourceViewDesc(&part, object));
   CHECK(memory.res.array.array == array.array);
-  CHECK((modes.normalizedCoords && modes.readMode == hipReadModeNormalizedFloat && modes.addressMode[0] == hipAddressModeMirror));
+  CHECK((modes.normalizedCoords && modes.readMode == hipReadModeNormalizedFloat &&
+         modes.addressMode[0] == hipAddressModeMirror));
   CHECK((part.format == hipResViewFormatSignedInt1 && part.height == 4));
   HIP_RESOURCE_VIEW_DESC driver_view = {};
   OK(hipTexObjectGetResourceViewDesc(&driver_view, object));
@@ -108,13 +113,14 @@ TEST_CASE("either API's getters give back what the other was given") {
   OK(hipTexObjectDestroy(object));
 
   const DeviceArray<short> linear(32);
-  const OwnedTexture texture({hipResourceTypeLinear, {.linear = {linear.data(), hipCreateChannelDesc<short2>(), 64}}}, {.sRGB = 1});
+  const OwnedTexture texture({hipResourceTypeLinear, {.linear = {linear.data(), hipCreateChannelDesc<short2>(), 64}}},
+                             {.normalizedCoords = 1});
   HIP_RESOURCE_DESC driver_memory = {};
   HIP_TEXTURE_DESC driver_modes = {};
   OK(hipTexObjectGetResourceDesc(&driver_memory, texture.object));
   OK(hipTexObjectGetTextureDesc(&driver_modes, texture.object));
   CHECK((driver_memory.res.linear.format == HIP_AD_FORMAT_SIGNED_INT16 && driver_memory.res.linear.numChannels == 2));
-  CHECK(driver_modes.flags == (HIP_TRSF_SRGB | HIP_TRSF_READ_AS_INTEGER));
+  CHECK(driver_modes.flags == (HIP_TRSF_NORMALIZED_COORDINATES | HIP_TRSF_READ_AS_INTEGER));
 }
 
 TEST_CASE("an object is destroyed once, by its own call or by a reset") {

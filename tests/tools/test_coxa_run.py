@@ -82,6 +82,15 @@ class Run(UserTest):
             self.assertEqual(self.attempt(COXA, "run", "--", "./tls", "a").returncode, 42)
             self.assertEqual(self.attempt(COXA, "run", "sh", "-c", "./tls a b").returncode, 43)
 
+    def test_a_programs_own_allocator_is_first_called_once_threads_can_start(self) -> None:
+        (self.work / "own.c").write_text(
+            "#include <pthread.h>\nvoid* __libc_calloc(size_t, size_t); int started; void* idle(void* p) { return p; }"
+            "void* calloc(size_t n, size_t size) { pthread_t thread; if (!started++) pthread_create(&thread, 0, idle, 0);"
+            "return __libc_calloc(n, size); } int main() { return !calloc(1, 1); }"
+        )
+        self.output(CLANG, "own.c", "-fno-builtin", "-o", "own")
+        self.output(COXA, "run", "--", "./own")
+
     def test_hiprtc_is_found_on_the_runtimes_handle(self) -> None:
         (self.work / "find.c").write_text(
             "#include <dlfcn.h>\nint main() { int major, minor; int (*version)(int*, int*) = "

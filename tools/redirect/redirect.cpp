@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "redirect/exports.h"
 #include "redirect/static_tls.h"
 
 namespace {
@@ -19,7 +20,7 @@ namespace {
 constexpr const char* kRocr = "libhsa-runtime64.so";
 
 Dl_info self;
-bool has_started = false;
+bool has_started = false, searcher_is_ours = false;
 void* real_hsa_init = nullptr;
 
 bool starts_with(const char* text, const char* start) { return std::strncmp(text, start, std::strlen(start)) == 0; }
@@ -74,7 +75,8 @@ bool is_loaded(const struct stat& file, const link_map* object) {
   return false;
 }
 
-// It takes hsa_init's place. The software GPU must be loaded beside the program, and not beside this library.
+// It takes hsa_init's place, so that function's address is no sign of where ROCR lies.
+// The software GPU must be loaded beside the program, and not beside this library.
 int start_rocr() {
   char path[PATH_MAX];
   struct stat found = {};
@@ -88,10 +90,7 @@ int start_rocr() {
 #pragma GCC visibility push(default)
 extern "C" {
 
-unsigned int la_version(unsigned int loader_version) {
-  // From 2 on, the loader also tells of the symbols that it binds at once.
-  return dladdr(&self, &self) ? std::min(loader_version, 2U) : 0;
-}
+unsigned int la_version(unsigned int /*loader_version*/) { return dladdr(&self, &self) ? 1 : 0; }
 
 // The loader holds its lock while it calls this and uses the result.
 char* la_objsearch(const char* name, uintptr_t* cookie, unsigned int stage) {
@@ -99,6 +98,7 @@ char* la_objsearch(const char* name, uintptr_t* cookie, unsigned int stage) {
   char* const unchanged = const_cast<char*>(name);
   const char* file = basename(name);
   struct stat ours = {};
+  searcher_is_ours = is_always_ours(basename(object_of(cookie)->l_name));
   const bool is_wanted = is_always_ours(file) || (stage == LA_SER_ORIG && needs_our_rocr(name, object_of(cookie)));
   if (!is_wanted || !find_in_prefix(file, path, ours)) return unchanged;
   // To learn libamdhip64.so.5 as a second name of a loaded library, the loader must search under that name. The first
@@ -110,21 +110,15 @@ char* la_objsearch(const char* name, uintptr_t* cookie, unsigned int stage) {
 
 unsigned int la_objopen(link_map* object, Lmid_t /*space*/, uintptr_t* /*cookie*/) {
   if (!has_started) coxa::tools::make_room_for_tls(*object);
-  return LA_FLG_BINDFROM | (starts_with(basename(object->l_name), kRocr) ? LA_FLG_BINDTO : 0);
+  // Coxa's own libraries attach by themselves.
+  if (!searcher_is_ours && starts_with(basename(object->l_name), kRocr)) {
+    real_hsa_init = coxa::tools::replace_export(*object, "hsa_init", reinterpret_cast<void*>(&start_rocr));
+  }
+  return 0;
 }
 
 // The first such event comes before any constructor of the program's has run.
 void la_activity(uintptr_t* /*cookie*/, unsigned int event) { has_started |= event == LA_ACT_CONSISTENT; }
-
-// Coxa's own libraries attach by themselves, and need the true address.
-uintptr_t la_symbind64(Elf64_Sym* symbol, unsigned int /*index*/, uintptr_t* user, uintptr_t* owner,
-                       unsigned int* /*flags*/, const char* name) {
-  if (std::strcmp(name, "hsa_init") != 0 || !starts_with(basename(object_of(owner)->l_name), kRocr) ||
-      is_always_ours(basename(object_of(user)->l_name)))
-    return symbol->st_value;
-  real_hsa_init = reinterpret_cast<void*>(symbol->st_value);
-  return reinterpret_cast<uintptr_t>(&start_rocr);
-}
 
 }  // extern "C"
 #pragma GCC visibility pop

@@ -17,10 +17,10 @@ namespace {
 
 using HsaInit = decltype(&hsa_init);
 
-// ROCR's own hsa_init, or null. It stays loaded from here on, since a fresh copy would not be redirected.
-HsaInit find_rocr() {
+// A function of ROCR's, or null. It stays loaded from here on, since a fresh copy would not be redirected.
+void* find_in_rocr(const char* name) {
   void* library = dlopen("libhsa-runtime64.so.1", RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-  return library ? reinterpret_cast<HsaInit>(dlsym(library, "hsa_init")) : nullptr;
+  return library ? dlsym(library, name) : nullptr;
 }
 
 // Starts nothing: the driver comes to life when ROCR opens it. Doing this twice is harmless.
@@ -48,7 +48,7 @@ extern "C" [[gnu::visibility("default")]] const char* coxa_gpu_attach_to(const v
 
 // Call it once ROCR is loaded, before hsa_init. Returns null, or a message that lasts until this thread calls again.
 extern "C" [[gnu::visibility("default")]] const char* coxa_gpu_attach() {
-  return coxa_gpu_attach_to(reinterpret_cast<const void*>(coxa::softgpu::find_rocr()), nullptr);
+  return coxa_gpu_attach_to(coxa::softgpu::find_in_rocr("hsa_status_string"), nullptr);
 }
 
 // For `coxa run`: calls this hsa_init, after attaching to its ROCR where the runtime would.
@@ -76,6 +76,6 @@ extern "C" [[gnu::visibility("default")]] hsa_status_t hsa_init() {
       return HSA_STATUS_ERROR_OUT_OF_RESOURCES;
     }
   }
-  const auto real_init = coxa::softgpu::find_rocr();
+  const auto real_init = reinterpret_cast<coxa::softgpu::HsaInit>(coxa::softgpu::find_in_rocr("hsa_init"));
   return real_init ? real_init() : HSA_STATUS_ERROR_OUT_OF_RESOURCES;
 }

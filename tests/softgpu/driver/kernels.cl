@@ -66,7 +66,8 @@ KERNEL(stay_with_102_scalars) {
   stay_resident(out, in);
 }
 
-// The global wave sync unit. Resource 0 is a barrier and resource 5 a semaphore.
+// The global wave sync unit, which gfx12 lacks. Resource 0 is a barrier and resource 5 a semaphore.
+#ifndef __GFX12__
 KERNEL(set_barrier) { __builtin_amdgcn_ds_gws_init(n, 0); }
 KERNEL(set_semaphore) { __builtin_amdgcn_ds_gws_init(n, 5); }
 KERNEL(release_one) { __builtin_amdgcn_ds_gws_sema_v(5); }
@@ -97,6 +98,7 @@ KERNEL(rotate) {
     grid_barrier(n);
   }
 }
+#endif
 
 // Counts *out up for as long as *in is zero.
 KERNEL(count) {
