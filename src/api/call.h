@@ -1,6 +1,7 @@
 // What every function in coxa::api starts from: the calling thread, and ways to turn handles into objects.
 #pragma once
 
+#include <hip/api/records.h>
 #include <hip/hip_gl_interop.h>
 #include <hip/hip_runtime_api.h>
 

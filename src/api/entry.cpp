@@ -6,13 +6,15 @@
 #include "base/trace.h"
 #include "graph/capture_gate.h"
 #include "observe/observe.h"
+#include "observe/records.h"
 
 namespace coxa::api {
 
 namespace {
 
 bool follow_calls(bool logged) {
-  const bool is_followed = logged || observe::is_tracing() || observe::has_tracer() || under_thread_sanitizer();
+  const bool is_followed =
+      logged || observe::is_tracing() || observe::has_tracer() || observe::is_recording() || under_thread_sanitizer();
   tracing = is_followed ? Tracing::on : Tracing::off;
   return logged;
 }
@@ -21,6 +23,22 @@ bool follow_calls(bool logged) {
 std::atomic<bool>& logs_calls() {
   static std::atomic<bool> logs = follow_calls(Settings::from_environment().log_api);
   return logs;
+}
+
+// Our headers give these parameters one name throughout. The result is where the call will store a pointer, if any.
+void* const* note_arguments(hipApiRecordExt& record, std::initializer_list<TracedArgument> arguments) {
+  void* const* output = nullptr;
+  for (const auto& [given_name, value, type] : arguments) {
+    const std::string_view name = given_name;
+    if (type->shape.size != sizeof(void*)) continue;
+    void* const word = *static_cast<void* const*>(value);
+    const bool is_output = type->pointee.size != 0;
+    if (name == "stream" && !is_output) record.stream = static_cast<hipStream_t>(word);
+    if (name == "bytes" && !is_output) record.size = address_of(word);
+    if (name == "pointer" && !is_output) record.memory1 = word;
+    if (name == "pointer" && type->pointee.size == sizeof(void*)) output = static_cast<void* const*>(word);
+  }
+  return output;
 }
 
 }  // namespace
@@ -35,6 +53,8 @@ void review_tracing() { follow_calls(logs_calls()); }
 struct Entry::TracedCall {
   InsideRuntime inside;
   std::optional<observe::TracerCall> for_tracer;
+  std::optional<observe::RecordedCall> for_profiler;
+  void* const* allocated = nullptr;
   std::string arguments;
   uint64_t start = 0;
   hipError_t result = hipSuccess;
@@ -50,6 +70,10 @@ void Entry::trace(std::initializer_list<TracedArgument> arguments) {
     if (logs_calls()) report("{}({})", exports()[index_].name, traced_->arguments);
     traced_->start = trace::now();
   }
+  if (observe::is_recording() && !std::string_view(exports()[index_].name).starts_with("hipProfiler")) {
+    if (hipApiRecordExt* record = traced_->for_profiler.emplace(exports()[index_].name).record)
+      traced_->allocated = note_arguments(*record, arguments);
+  }
   if (!observe::has_tracer()) return;
   std::vector<observe::TracerArgument> laid_out;
   for (const auto& [name, value, type] : arguments) laid_out.push_back({value, type->shape, type->pointee});
@@ -58,6 +82,8 @@ void Entry::trace(std::initializer_list<TracedArgument> arguments) {
 
 void Entry::finish_trace() {
   const std::unique_ptr<TracedCall> finished(traced_);
+  if (finished->allocated && finished->result == hipSuccess)
+    finished->for_profiler->record->memory1 = *finished->allocated;
   if (!observe::is_tracing()) return;
   observe::trace_call(exports()[index_].name, finished->arguments, hipGetErrorName(call(), finished->result),
                       finished->start);

@@ -1,5 +1,6 @@
 // What tracers and debuggers ask of the runtime.
 #include "api/entry.h"
+#include "observe/records.h"
 
 namespace coxa::api {
 
@@ -17,6 +18,38 @@ void hipRegisterTracerCallback(Call, hipTracerCallback callback) {
 
 Status hipProfilerStart(Call) { return {}; }
 Status hipProfilerStop(Call) { return {}; }
+
+Status hipProfilerEnableExt(Call, uint64_t* firstRecord, uint64_t) {
+  const size_t count = observe::records().count;
+  observe::start_recording();
+  review_tracing();
+  return firstRecord ? give(firstRecord, count) : Status();
+}
+
+Status hipProfilerDisableExt(Call, uint64_t* endRecord) {
+  observe::stop_recording();
+  review_tracing();
+  if (!observe::is_recording()) {
+    for (const Device& device : hsa::devices()) TRY(synchronize_device(device));
+  }
+  const size_t count = observe::records().count;
+  return endRecord ? give(endRecord, count) : Status();
+}
+
+Status hipProfilerGetRecordsExt(Call, const hipApiRecordExt* const** chunks, size_t* chunkCount, size_t* chunkSize,
+                                size_t* recordCount) {
+  TRY(require(chunks, chunkCount, chunkSize, recordCount));
+  const observe::Records records = observe::records();
+  *chunks = records.chunks.data();
+  *chunkCount = records.chunks.size();
+  *chunkSize = observe::kRecordsInChunk;
+  return give(recordCount, records.count);
+}
+
+Status hipProfilerRegisterChunkCallbackExt(Call, hipProfilerChunkCallback callback, void* userData) {
+  observe::set_chunk_callback(callback, userData);
+  return {};
+}
 
 const char* hipKernelNameRef(Call, hipFunction_t function) {
   const Ref<Function> found = Handles<Function>::find(function);

@@ -30,21 +30,25 @@ bool under_leak_checker() { return &__lsan_ignore_object || under_valgrind(); }
 
 bool under_thread_sanitizer() { return !__has_feature(thread_sanitizer) && &__tsan_acquire; }
 
+void order_after_earlier_calls() {
+  if (under_thread_sanitizer()) __tsan_acquire(&calls_begun);
+}
+
 InsideRuntime::InsideRuntime() {
   if (!under_thread_sanitizer() || depth++ != 0) return;
   __tsan_release(&calls_begun);
-  AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+  AnnotateIgnoreWritesBegin(__FILE_NAME__, __LINE__);
 }
 
 InsideRuntime::~InsideRuntime() {
   if (!under_thread_sanitizer() || --depth != 0) return;
-  AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+  AnnotateIgnoreWritesEnd(__FILE_NAME__, __LINE__);
   __tsan_acquire(&host_functions_ended);
 }
 
 InsideProgram::InsideProgram() : depth_(std::exchange(depth, 0)) {
   if (depth_ == 0) return;
-  AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+  AnnotateIgnoreWritesEnd(__FILE_NAME__, __LINE__);
   __tsan_acquire(&calls_begun);
   __tsan_acquire(&host_functions_ended);
 }
@@ -53,7 +57,7 @@ InsideProgram::~InsideProgram() {
   if (depth_ == 0) return;
   depth = depth_;
   __tsan_release(&host_functions_ended);
-  AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+  AnnotateIgnoreWritesBegin(__FILE_NAME__, __LINE__);
 }
 
 // The thread pointer leads to a header whose second word points at the table's second entry.

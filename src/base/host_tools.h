@@ -7,6 +7,8 @@ bool under_valgrind();
 bool under_leak_checker();
 // False if Coxa itself is built with it, and so has nothing to hide.
 bool under_thread_sanitizer();
+// For memory that another thread may have used and freed.
+void order_after_earlier_calls();
 
 // ThreadSanitizer sees the runtime's calls of memcpy and free, but not the atomics and signals that order them. While
 // one of these exists, it ignores the thread. As the program's call begins and ends, it learns what HIP orders instead:

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 
+#include "base/host_tools.h"
 #include "hsa/device_memory.h"
 #include "hsa/system.h"
 #include "hsa/virtual_memory.h"
@@ -166,6 +167,7 @@ void Heap::release_idle() {
 }
 
 Ref<Allocation> Heap::list(HeapBlock block, Placement placement) const {
+  if (on_host_) order_after_earlier_calls();
   const size_t capacity = block.chunk->capacity();
   placement.address = block.address;
   placement.on_host = on_host_;

@@ -6,6 +6,8 @@
 #include <set>
 #include <vector>
 
+#include "memory/address_map.h"
+
 namespace coxa::observe {
 
 void set_observing(Observer& observer, bool on) {
@@ -19,6 +21,11 @@ void set_observing(Observer& observer, bool on) {
   std::erase(list, &observer);
   if (on) list.push_back(&observer);
   observers = list.empty() ? nullptr : &*lists.all.insert(list).first;
+}
+
+bool is_on_host(const Place& place) {
+  const Ref<Allocation> allocation = AddressMap::find(place.base);
+  return !allocation || (allocation->on_host && !allocation->managed);
 }
 
 void start() {

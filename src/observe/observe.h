@@ -14,6 +14,9 @@ void start();
 // Any thread.
 void set_observing(Observer& observer, bool on);
 
+// As profilers count the direction of a copy.
+bool is_on_host(const Place& place);
+
 // The two observers, which last as long as the process.
 Observer* make_check_observer(Checker& checker);
 Observer* make_trace_observer();

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "base/host_tools.h"
-#include "memory/address_map.h"
 #include "observe/observe.h"
 #include "observe/stopwatch.h"
 
@@ -44,11 +43,6 @@ bool tracer_takes(Domain domain, uint32_t operation, void* data) {
   const TracerCallback callback = tracer.load(std::memory_order_acquire);
   const InsideProgram inside;
   return callback && callback(domain, operation, data) == 0;
-}
-
-bool is_on_host(const Place& place) {
-  const Ref<Allocation> allocation = AddressMap::find(place.base);
-  return !allocation || (allocation->on_host && !allocation->managed);
 }
 
 struct Work {

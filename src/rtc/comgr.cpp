@@ -71,8 +71,8 @@ bool are_ordinary(const Words& options) {
 Result<ComgrLibrary::Output> run_apart(const ComgrLibrary& comgr, Action action, const std::string& target,
                                        const std::vector<ComgrLibrary::Input>& inputs, const Words& options) {
   const Scratch scratch = TRY(Scratch::create());
-  Command command = {.words = {in_prefix("libexec/hiprtc-run-comgr"), scratch.path("product"), comgr.file().path,
-                               target, std::to_string(static_cast<int>(action)), std::to_string(inputs.size())},
+  Command command = {.words = {in_prefix("libexec/hiprtc-compile"), scratch.path("product"), comgr.file().path, target,
+                               std::to_string(static_cast<int>(action)), std::to_string(inputs.size())},
                      .product = "product"};
   for (const auto& [name, bytes] : inputs) {
     TRY(scratch.write(name, bytes));

@@ -43,7 +43,7 @@ class Layers(unittest.TestCase):
         self.assertEqual({user for user in users if user in RUNTIME}, {"hsa"})
 
     def test_few_files_know_of_the_checker_or_the_trace(self) -> None:
-        knows = re.compile(r"checker|\btrac(e|es|ed|ing)\b|observe::|\"observe/", re.IGNORECASE)
+        knows = re.compile(r"(?<!leak[ _])checker|\btrac(e|es|ed|ing)\b|observe::|\"observe/", re.IGNORECASE)
         outside = set(RUNTIME) - {"base", "observe"}
         knowing = [str(path) for path, text in FILES.items() if layer_of(path) in outside and knows.search(text)]
         self.assertLessEqual(len(knowing), 4, knowing)

@@ -6,6 +6,11 @@
 
 #include "texture/textures.h"
 
+// HIP's headers have no such type, but the compiler has a hook for one.
+template <class T, int shape>
+struct __attribute__((device_builtin_surface_type)) SurfaceVariable : surfaceReference {};
+
+SurfaceVariable<void, 1> canvas;
 texture<int> line;
 texture<uchar, 2, hipReadModeNormalizedFloat> plane;
 
@@ -70,7 +75,9 @@ TEST_CASE("a reference binds to memory at any offset, and a binding that fails l
 
 TEST_CASE("a reference takes the settings in its fields, over arrays, levels and pitched memory") {
   const bool samples_levels = on_each_device_with_images();
-  const auto read = [] { return results_of<int>(2, [] __device__(float x) { return __float2int_rn(2 * 255 * tex2D(plane, x, 0.5F)); }); };
+  const auto read = [] {
+    return results_of<int>(2, [] __device__(float x) { return __float2int_rn(2 * 255 * tex2D(plane, x, 0.5F)); });
+  };
   const CountingArray<uchar> array({2, 2, 0});
   plane.normalized = 0;
   plane.filterMode = hipFilterModeLinear;
@@ -160,4 +167,16 @@ TEST_CASE("a reference's getters give what its setters took") {
   CHECK(hipTexRefGetMipmapLevelBias(&bias, &line) == hipErrorInvalidValue);
   CHECK(hipTexRefGetMipmapLevelClamp(&least, &greatest, &line) == hipErrorInvalidValue);
   CHECK((filter == hipFilterModeLinear && bias == 0.5F && least == 1 && greatest == 2));
+}
+
+TEST_CASE("a surface variable is a symbol, which can be given an object") {
+  on_each_device_with_images();
+  const CountingArray<int> array({2, 0, 0});
+  const hipResourceDesc resource = array.resource();
+  surfaceReference value = {};
+  OK(hipCreateSurfaceObject(&value.surfaceObject, &resource));
+  OK(hipMemcpyToSymbol(canvas, &value, sizeof value));
+  CHECK(results_of<int>(2, [] __device__(int x) { return surf1Dread<int>(canvas.surfaceObject, 4 * x); }) ==
+        array.values);
+  OK(hipDestroySurfaceObject(value.surfaceObject));
 }

@@ -112,7 +112,7 @@ class Whole(Archive):
     def test_a_run_path_to_lib_brings_only_rocms_libraries_and_the_cxx_library(self) -> None:
         names = {path.name for path in self.prefix.glob("lib/*.so*")}
         self.assertLessEqual({"libhsa-runtime64.so", "libhsa-runtime64.so.1", "libamd_comgr.so.2"}, names)
-        others = {name.split(".")[0] for name in names if not re.match("lib(coxa|amd|hip|hsa)", name)}
+        others = {name.split(".")[0] for name in names if not re.match("lib(coxa|amd|hip|hsa|rocm)", name)}
         self.assertEqual(others, {"libstdc++", "libgcc_s"})
 
     def test_the_demo_builds_and_runs(self) -> None:

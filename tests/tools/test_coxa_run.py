@@ -88,8 +88,8 @@ class Run(UserTest):
             "void* calloc(size_t n, size_t size) { pthread_t thread; if (!started++) pthread_create(&thread, 0, idle, 0);"
             "return __libc_calloc(n, size); } int main() { return !calloc(1, 1); }"
         )
-        self.output(CLANG, "own.c", "-fno-builtin", "-o", "own")
-        self.output(COXA, "run", "--", "./own")
+        self.output(CLANG, "own.c", "-fno-builtin", "-o", "allocator")
+        self.output(COXA, "run", "--", "./allocator")
 
     def test_hiprtc_is_found_on_the_runtimes_handle(self) -> None:
         (self.work / "find.c").write_text(

@@ -25,9 +25,6 @@ HIP_PUBLIC_API size_t amd_dbgapi_get_build_id(void);
 // AMD's own tools bring their declarations of these, with the record types that they use.
 #ifdef COXA_BUILDING_RUNTIME
 typedef int (*hipTracerCallback)(uint32_t domain, uint32_t operation, void* data);
-typedef struct hipApiRecordExt hipApiRecordExt;
-typedef void (*hipProfilerChunkCallback)(const hipApiRecordExt* records, uint32_t count, uint32_t firstId,
-                                         void* userData);
 
 // What __hipOnError receives. version is 1.
 typedef struct hipErrorInfo {
@@ -43,11 +40,6 @@ HIP_PUBLIC_API void __hipOnError(const void* info);
 HIP_PUBLIC_API void __hipGetPCH(const char** header, unsigned int* bytes);
 HIP_PUBLIC_API const char* hipGetCmdName(uint32_t id);
 HIP_PUBLIC_API void hipRegisterTracerCallback(hipTracerCallback callback);
-HIP_PUBLIC_API hipError_t hipProfilerEnableExt(uint64_t* firstRecord, uint64_t state);
-HIP_PUBLIC_API hipError_t hipProfilerDisableExt(uint64_t* endRecord);
-HIP_PUBLIC_API hipError_t hipProfilerGetRecordsExt(const hipApiRecordExt* const** chunks, size_t* chunkCount,
-                                                   size_t* chunkSize, size_t* recordCount);
-HIP_PUBLIC_API hipError_t hipProfilerRegisterChunkCallbackExt(hipProfilerChunkCallback callback, void* userData);
 #endif
 
 __COXA_END_DECLS

@@ -1,4 +1,4 @@
-// hiprtc-run-comgr PRODUCT COMGR TARGET ACTION COUNT INPUT... OPTION...: runs one action of the library COMGR on COUNT
+// hiprtc-compile PRODUCT COMGR TARGET ACTION COUNT INPUT... OPTION...: runs one action of the library COMGR on COUNT
 // input files, in a process that LLVM is free to end. It prints the log, and writes PRODUCT if the action succeeds.
 #include <cerrno>
 #include <cstdio>

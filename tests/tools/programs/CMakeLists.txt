@@ -14,8 +14,9 @@ endif()
 find_package(hip 6.0 REQUIRED)
 find_package(hiprtc REQUIRED)
 
-if(NOT HIP_CXX_COMPILER STREQUAL CMAKE_CXX_COMPILER OR NOT GPU_BUILD_TARGETS OR NOT EXISTS "${HIP_CLANG_ROOT}/bin/amdgpu-arch"
-    OR NOT TARGET hsa-runtime64::hsa-runtime64 OR NOT TARGET amd_comgr)
+# A fetched prefix is not yet built.
+if(NOT HIP_CXX_COMPILER STREQUAL CMAKE_CXX_COMPILER OR NOT GPU_BUILD_TARGETS OR (NOT FLAVOUR STREQUAL "fetch" AND NOT
+    (EXISTS "${HIP_CLANG_ROOT}/bin/amdgpu-arch" AND TARGET hsa-runtime64::hsa-runtime64 AND TARGET amd_comgr)))
   message(FATAL_ERROR "The package lacks what AMD's gives")
 endif()
 
