@@ -61,8 +61,12 @@ def shielded_names(sources: str, preprocessed: str) -> list[str]:
 
 def shields(names: list[str]) -> dict[str, str]:
     """Only the outermost pair acts."""
-    raised = "".join(f'#ifdef {n}\n#pragma push_macro("{n}")\n#undef {n}\n#define __COXA_HID_{n}\n#endif\n' for n in names)
-    lowered = "".join(f'#ifdef __COXA_HID_{n}\n#undef __COXA_HID_{n}\n#pragma pop_macro("{n}")\n#endif\n' for n in names)
+    raised = "".join(
+        f'#ifdef {n}\n#pragma push_macro("{n}")\n#undef {n}\n#define __COXA_HID_{n}\n#endif\n' for n in names
+    )
+    lowered = "".join(
+        f'#ifdef __COXA_HID_{n}\n#undef __COXA_HID_{n}\n#pragma pop_macro("{n}")\n#endif\n' for n in names
+    )
     return {
         "hip/shield/raise.h": '#pragma push_macro("__COXA_SHIELDED")\n#ifndef __COXA_SHIELDED\n'
         "#define __COXA_SHIELDED\n#include <hip/shield/set_aside.h>\n#endif\n",

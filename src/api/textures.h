@@ -1,6 +1,8 @@
 // What texture objects, texture references and modules share.
 #pragma once
 
+#include <cstring>
+
 #include "api/call.h"
 #include "memory/texture.h"
 

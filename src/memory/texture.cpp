@@ -1,6 +1,7 @@
 #include "memory/texture.h"
 
 #include <cmath>
+#include <cstring>
 
 #include "base/by_address.h"
 #include "memory/address_map.h"

@@ -35,7 +35,11 @@ def simulate(platform, method, **properties):
     start = context.getState(getEnergy=True, getForces=True)
     integrator.step(20)
     end = context.getState(getPositions=True)
-    return start.getPotentialEnergy()._value, start.getForces(asNumpy=True)._value, end.getPositions(asNumpy=True)._value
+    return (
+        start.getPotentialEnergy()._value,
+        start.getForces(asNumpy=True)._value,
+        end.getPositions(asNumpy=True)._value,
+    )
 
 
 class Dynamics(unittest.TestCase):

@@ -40,11 +40,13 @@ struct Model {
       for (int axis = 0; axis < axes; ++axis) {
         const double before = std::floor(at[axis] - 0.5), past = at[axis] - 0.5 - before;
         const int upper = corner >> axis & 1;
-        texel[axis] = addressed(axis, blends ? static_cast<int>(before) + upper : nearest(at[axis]), level.lengths[axis]);
+        texel[axis] =
+            addressed(axis, blends ? static_cast<int>(before) + upper : nearest(at[axis]), level.lengths[axis]);
         if (blends) weight *= upper ? past : 1 - past;
       }
       const auto [x, y, z] = texel;
-      if (std::ranges::min(texel) >= 0) add(colour, level.texels[(z * level.lengths[1] + y) * level.lengths[0] + x], weight);
+      if (std::ranges::min(texel) >= 0)
+        add(colour, level.texels[(z * level.lengths[1] + y) * level.lengths[0] + x], weight);
     }
     return colour;
   }

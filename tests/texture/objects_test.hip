@@ -27,8 +27,10 @@ TEST_CASE("linear memory is fetched by element, and is zeros outside") {
   on_each_device_with_images();
   const HostArray<short> memory(128);
   std::iota(memory.data(), memory.data() + 128, -3);
-  const OwnedTexture texture({hipResourceTypeLinear, {.linear = {memory.data(), hipCreateChannelDesc<short2>(), 3 * sizeof(short2)}}});
-  const auto fetched = results_of<int>(5, [t = texture.object] __device__(int x) { return tex1Dfetch<short2>(t, x - 1).y; });
+  const OwnedTexture texture(
+      {hipResourceTypeLinear, {.linear = {memory.data(), hipCreateChannelDesc<short2>(), 3 * sizeof(short2)}}});
+  const auto fetched =
+      results_of<int>(5, [t = texture.object] __device__(int x) { return tex1Dfetch<short2>(t, x - 1).y; });
   CHECK(fetched == std::vector{0, -2, 0, 2, 0});
 }
 
@@ -37,8 +39,10 @@ TEST_CASE("pitched memory is sampled with the program's own pitch") {
   constexpr size_t kPitch = 192;
   const HostArray<float> memory(3 * kPitch);
   std::iota(memory.data(), memory.data() + 3 * kPitch, 0);
-  const OwnedTexture texture({hipResourceTypePitch2D, {.pitch2D = {memory.data(), hipCreateChannelDesc<float>(), 5, 3, kPitch * 4}}});
-  const auto fetched = results_of<float>(4, [t = texture.object] __device__(float y) { return tex2D<float>(t, 3 * y, y); });
+  const OwnedTexture texture(
+      {hipResourceTypePitch2D, {.pitch2D = {memory.data(), hipCreateChannelDesc<float>(), 5, 3, kPitch * 4}}});
+  const auto fetched =
+      results_of<float>(4, [t = texture.object] __device__(float y) { return tex2D<float>(t, 3 * y, y); });
   CHECK(fetched == Floats{0, kPitch + 3, 2 * kPitch + 4, 2 * kPitch + 4});
 }
 
@@ -47,8 +51,9 @@ TEST_CASE("the lanes of a wave may read different textures, with different borde
   const CountingArray<float> array({4, 0, 0});
   const OwnedTexture clear(array.resource(), {.addressMode = {hipAddressModeBorder}});
   const OwnedTexture white(array.resource(), {.addressMode = {hipAddressModeBorder}, .borderColor = {1, 1, 1, 1}});
-  const auto fetched = results_of<float>(
-      4, [a = clear.object, b = white.object] __device__(int x) { return tex1D<float>(x % 2 ? a : b, static_cast<float>(x + 2)); });
+  const auto fetched = results_of<float>(4, [a = clear.object, b = white.object] __device__(int x) {
+    return tex1D<float>(x % 2 ? a : b, static_cast<float>(x + 2));
+  });
   CHECK(fetched == Floats{3, 4, 1, 0});
 }
 
@@ -59,7 +64,8 @@ TEST_CASE("a gather gives one channel of the four texels that a linear filter wo
   hipArray_t array = nullptr;
   OK(hipMallocArray(&array, &format, 2, 2, hipArrayTextureGather));
   copy_whole(array, texels.data());
-  const OwnedTexture texture({hipResourceTypeArray, {.array = {array}}}, {.filterMode = hipFilterModeLinear, .readMode = hipReadModeNormalizedFloat});
+  const OwnedTexture texture({hipResourceTypeArray, {.array = {array}}},
+                             {.filterMode = hipFilterModeLinear, .readMode = hipReadModeNormalizedFloat});
   const auto fetched = results_of<int>(8, [t = texture.object] __device__(int index) {
     const float4 four = tex2Dgather<float4>(t, 1, 1, index / 4);
     return __float2int_rn((&four.x)[index % 4] * 255);
@@ -71,7 +77,8 @@ TEST_CASE("a gather gives one channel of the four texels that a linear filter wo
 TEST_CASE("a view chooses the format and the layers") {
   on_each_device_with_images();
   const CountingArray<unsigned> array({3, 2, 5}, hipArrayLayered);
-  const hipResourceViewDesc view = {.format = hipResViewFormatUnsignedShort2, .width = 3, .height = 2, .depth = 5, .firstLayer = 2, .lastLayer = 3};
+  const hipResourceViewDesc view = {
+      .format = hipResViewFormatUnsignedShort2, .width = 3, .height = 2, .depth = 5, .firstLayer = 2, .lastLayer = 3};
   const OwnedTexture texture(array.resource(), {}, &view);
   const auto fetched = results_of<int>(3, [t = texture.object] __device__(int layer) {
     const ushort2 texel = tex2DLayered<ushort2>(t, 1, 1, layer);
@@ -95,12 +102,14 @@ TEST_CASE("kernels make each level from the one before, and a view chooses among
 
   const int layer = layers ? 1 : 0;
   for (int level = 1, side = 4; level < 4; ++level, side /= 2) {
-    const OwnedTexture larger({hipResourceTypeArray, {.array = {levels[level - 1]}}}, {.filterMode = hipFilterModeLinear});
+    const OwnedTexture larger({hipResourceTypeArray, {.array = {levels[level - 1]}}},
+                              {.filterMode = hipFilterModeLinear});
     const OwnedSurface smaller(levels[level]);
     results_of<int>(side * side, [=, from = larger.object, to = smaller.object] __device__(int index) {
       const int x = index % side, y = index / side;
       const float u = static_cast<float>(2 * x + 1), v = static_cast<float>(2 * y + 1);
-      layer ? surf2DLayeredwrite(tex2DLayered<float>(from, u, v, layer), to, 4 * x, y, layer) : surf2Dwrite(tex2D<float>(from, u, v), to, 4 * x, y);
+      layer ? surf2DLayeredwrite(tex2DLayered<float>(from, u, v, layer), to, 4 * x, y, layer)
+            : surf2Dwrite(tex2D<float>(from, u, v), to, 4 * x, y);
       return 0;
     });
   }
@@ -124,10 +133,12 @@ TEST_CASE("surfaces of every shape are read and written where their coordinates 
   on_each_device_with_images();
   const int shape = GENERATE(0, 1, 2, 3, 4, 5, 6);
   constexpr hipExtent kExtents[] = {{7, 0, 0}, {7, 3, 0}, {7, 3, 2}, {7, 0, 4}, {7, 3, 4}, {3, 3, 6}, {3, 3, 12}};
-  constexpr unsigned kFlags[] = {0, 0, 0, hipArrayLayered, hipArrayLayered, hipArrayCubemap, hipArrayCubemap | hipArrayLayered};
+  constexpr unsigned kFlags[] = {
+      0, 0, 0, hipArrayLayered, hipArrayLayered, hipArrayCubemap, hipArrayCubemap | hipArrayLayered};
   CountingArray<short> array(kExtents[shape], kFlags[shape] | hipArraySurfaceLoadStore);
   const OwnedSurface surface(array.array);
-  const int width = static_cast<int>(kExtents[shape].width), height = std::max(static_cast<int>(kExtents[shape].height), 1);
+  const int width = static_cast<int>(kExtents[shape].width),
+            height = std::max(static_cast<int>(kExtents[shape].height), 1);
   const auto before = results_of<short>(array.values.size(), [=, s = surface.object] __device__(int index) {
     const int x = index % width * 2, y = index / width % height, z = index / width / height;
     const auto written = static_cast<short>(-index);

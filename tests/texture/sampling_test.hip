@@ -23,8 +23,8 @@ struct Query {
 // Every channel comes back as its 32 bits.
 __device__ uint4 sample(hipTextureObject_t t, Shape shape, Read read, Query q) {
   const float2 dx = {q.dx.x, q.dx.y}, dy = {q.dy.x, q.dy.y};
-#define READ(name, dx, dy, ...)                                 \
-  read == kPlain     ? name<uint4>(t, __VA_ARGS__)              \
+#define READ(name, dx, dy, ...)                                  \
+  read == kPlain     ? name<uint4>(t, __VA_ARGS__)               \
   : read == kAtLevel ? name##Lod<uint4>(t, __VA_ARGS__, q.level) \
                      : name##Grad<uint4>(t, __VA_ARGS__, dx, dy)
   if (shape == kLine) return READ(tex1D, dx.x, dy.x, q.x);
@@ -62,16 +62,21 @@ class RandomTexture {
   RandomTexture(const RandomTexture&) = delete;
   ~RandomTexture() {
     (void)hipDestroyTextureObject(object);
-    (void)(read == kPlain ? hipFreeArray(resource_.res.array.array) : hipFreeMipmappedArray(resource_.res.mipmap.mipmap));
+    (void)(read == kPlain ? hipFreeArray(resource_.res.array.array)
+                          : hipFreeMipmappedArray(resource_.res.mipmap.mipmap));
   }
 
   Query query() {
     const auto along = [&](int axis) {
-      return is_cube() ? between(-1, 1) : between(-1.5, 2.5) * static_cast<float>(model_.modes.normalizedCoords ? 1 : length(axis));
+      return is_cube() ? between(-1, 1)
+                       : between(-1.5, 2.5) * static_cast<float>(model_.modes.normalizedCoords ? 1 : length(axis));
     };
     const float reach = std::exp2(between(-7, 0));
-    const auto slope = [&] { return float4{between(-reach, reach), between(-reach, reach), between(-reach, reach), 0}; };
-    return {along(0), along(1), along(2), below(is_cube() ? length(2) / 6 : length(2)), between(-1, 5), slope(), slope()};
+    const auto slope = [&] {
+      return float4{between(-reach, reach), between(-reach, reach), between(-reach, reach), 0};
+    };
+    return {along(0),       along(1), along(2), below(is_cube() ? length(2) / 6 : length(2)),
+            between(-1, 5), slope(),  slope()};
   }
 
   // False if the model cannot tell.
@@ -81,13 +86,16 @@ class RandomTexture {
     const double lod = read == kAtLevel ? q.level : std::log2(std::max(speed(q, q.dx), speed(q, q.dy)));
     const Colour expected = read == kPlain ? model_.in_level(0, at) : model_.sample(at, lod);
     if (model_.met_tie) return false;
-    const bool blends = model_.modes.filterMode == hipFilterModeLinear || model_.modes.mipmapFilterMode == hipFilterModeLinear;
+    const bool blends =
+        model_.modes.filterMode == hipFilterModeLinear || model_.modes.mipmapFilterMode == hipFilterModeLinear;
     for (int channel = 0; channel < channels_; ++channel) {
       const unsigned word = (&bits.x)[channel];
-      const double got = gives_floats() ? std::bit_cast<float>(word) : is_signed() ? static_cast<int>(word) : static_cast<double>(word);
+      const double got = gives_floats() ? std::bit_cast<float>(word)
+                         : is_signed()  ? static_cast<int>(word)
+                                        : static_cast<double>(word);
       if (std::abs(got - expected[channel]) <= (blends ? 4.0 / 256 : 1e-6)) continue;
-      FAIL("channel " << channel << " at " << q.x << ", " << q.y << ", " << q.z << ", layer " << q.layer << ", level " << lod
-                      << " is " << got << " and not " << expected[channel]);
+      FAIL("channel " << channel << " at " << q.x << ", " << q.y << ", " << q.z << ", layer " << q.layer << ", level "
+                      << lod << " is " << got << " and not " << expected[channel]);
     }
     return true;
   }
@@ -152,9 +160,11 @@ class RandomTexture {
 
   void allocate() {
     const size_t width = 1 + below(is_cube() ? 20 : 150), side = 1 + below(12), layers = 1 + below(5);
-    const hipExtent extents[] = {{width, 0, 0},         {width, side, 0},  {width, side, layers},     {width, 0, layers},
-                                 {width, side, layers}, {width, width, 6}, {width, width, 6 * layers}};
-    const unsigned flags = (shape >= kLines && shape != kCube ? hipArrayLayered : 0) | (is_cube() ? hipArrayCubemap : 0);
+    const hipExtent extents[] = {
+        {width, 0, 0},         {width, side, 0},  {width, side, layers},     {width, 0, layers},
+        {width, side, layers}, {width, width, 6}, {width, width, 6 * layers}};
+    const unsigned flags =
+        (shape >= kLines && shape != kCube ? hipArrayLayered : 0) | (is_cube() ? hipArrayCubemap : 0);
     if (read == kPlain) {
       OK(hipMalloc3DArray(&resource_.res.array.array, &format_, extents[shape], flags));
       return fill(resource_.res.array.array);
@@ -189,7 +199,8 @@ class RandomTexture {
   std::pair<uint32_t, double> random_channel(bool is_alpha) {
     if (format_.f == hipChannelFormatKindFloat) {
       const float value = static_cast<float>(below(2049) - 1024) / 1024;
-      return {format_.x == 32 ? std::bit_cast<uint32_t>(value) : std::bit_cast<uint16_t>(static_cast<_Float16>(value)), value};
+      return {format_.x == 32 ? std::bit_cast<uint32_t>(value) : std::bit_cast<uint16_t>(static_cast<_Float16>(value)),
+              value};
     }
     const uint32_t bits = static_cast<uint32_t>(random_()) >> (32 - format_.x);
     const double range = std::exp2(format_.x), whole = is_signed() && bits >= range / 2 ? bits - range : bits;
@@ -216,10 +227,9 @@ TEST_CASE("random textures are sampled as the model says") {
   for (unsigned seed = 0; seed < kSeeds; ++seed) {
     RandomTexture texture(seed, is_complete);
     std::generate_n(queries, kQueries, [&] { return texture.query(); });
-    const auto results = results_of<uint4>(
-        kQueries, [=, object = texture.object, shape = texture.shape, read = texture.read] __device__(unsigned thread) {
-          return sample(object, shape, read, queries[thread]);
-        });
+    const auto results =
+        results_of<uint4>(kQueries, [=, object = texture.object, shape = texture.shape, read = texture.read]
+                          __device__(unsigned thread) { return sample(object, shape, read, queries[thread]); });
     CAPTURE(seed, texture.shape, texture.read);
     for (unsigned index = 0; index < kQueries; ++index) checked += texture.check(queries[index], results[index]);
   }

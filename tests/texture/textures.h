@@ -37,7 +37,8 @@ inline void copy_whole(hipArray_t array, void* packed, hipMemcpyKind kind = hipM
   depth = std::max<size_t>(depth, 1);
   const bool uploads = kind == hipMemcpyHostToDevice;
   (uploads ? copy.dstArray : copy.srcArray) = array;
-  (uploads ? copy.srcPtr : copy.dstPtr) = {packed, width * (format.x + format.y + format.z + format.w) / 8, width, height};
+  (uploads ? copy.srcPtr : copy.dstPtr) = {packed, width * (format.x + format.y + format.z + format.w) / 8, width,
+                                           height};
   OK(hipMemcpy3D(&copy));
 }
 

@@ -74,7 +74,9 @@ class Run(UserTest):
 
     def test_libraries_with_variables_at_fixed_places_in_each_thread_load(self) -> None:
         (self.work / "main.c").write_text("int one(void); int main(int count, char**) { return one() + count; }")
-        library = '__thread char big[SIZE] __attribute__((tls_model("initial-exec"))) = {40}; int one() { return *big; }'
+        library = (
+            '__thread char big[SIZE] __attribute__((tls_model("initial-exec"))) = {40}; int one() { return *big; }'
+        )
         (self.work / "tls.c").write_text(library)
         for size in (2700, 300_000):
             self.output(CLANG, "-shared", "-fPIC", f"-DSIZE={size}", "tls.c", "-o", "libtls.so")

@@ -7,7 +7,7 @@ import unittest
 from pathlib import Path
 from typing import Any
 
-from harness import CLANG, COXA, HIPCC, PREFIX, PROGRAMS, UserTest
+from harness import COXA, HIPCC, PREFIX, PROGRAMS, UserTest
 
 HAS_AMD_DRIVER = os.path.exists("/dev/kfd")
 

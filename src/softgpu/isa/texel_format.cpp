@@ -41,7 +41,7 @@ constexpr auto kPartsOfCodes = [] {
   constexpr uint32_t kBufferWidths = 15, kSrgbNumber = 9;
   std::array<std::array<uint8_t, 2>, 72> parts{};
   size_t code = 1;
-  const auto add = [&](uint32_t first, uint32_t end, uint32_t numbers) {
+  const auto add = [&](uint8_t first, uint8_t end, uint32_t numbers) {
     for (uint8_t widths = first; widths < end; ++widths)
       for (uint8_t number = 0; number <= kSrgbNumber; ++number)
         if ((kWidths[widths].numbers & numbers) >> number & 1) parts[code++] = {widths, number};

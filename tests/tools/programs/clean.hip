@@ -42,7 +42,7 @@ static void work(int seed) {
 
 // Nothing orders the host function and the program's own store.
 static void misbehave() {
-  static int* volatile lost;
+  [[maybe_unused]] static int* volatile lost;
   static std::atomic<bool> stored;
   const auto store_second = [](void*) {
     while (!stored.load(std::memory_order_relaxed)) std::this_thread::yield();
