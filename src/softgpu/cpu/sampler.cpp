@@ -105,17 +105,25 @@ class Sampler {
     span.weight = {};
   }
 
-  // The texel that stands for number `texel` of `length`. A repeating one is at most a few lengths away.
-  static uint32_t addressed(uint32_t mode, int32_t texel, int32_t length) {
+  // Puts the texel that stands for each number in its place. A repeating one is at most a few lengths away.
+  void address(uint32_t mode, const Lanes<int32_t>& lengths, Lanes<uint32_t>& texels) const {
+    const auto each = [&](auto function) {
+#pragma clang loop vectorize(assume_safety)
+      for (uint32_t lane = 0; lane < lanes_; ++lane)
+        texels[lane] = function(static_cast<int32_t>(texels[lane]), lengths[lane]);
+    };
     if (mode <= Fields::mirror) {
-      const int32_t period = length << mode;
-      const float rounds = primitive::floor((static_cast<float>(texel) + 0.5F) / static_cast<float>(period));
-      const int32_t rest = texel - period * static_cast<int32_t>(rounds);
-      return rest < length ? rest : period - 1 - rest;
+      return each([=](int32_t texel, int32_t length) {
+        const int32_t period = length << mode;
+        const float rounds = primitive::floor((static_cast<float>(texel) + 0.5F) / static_cast<float>(period));
+        const int32_t rest = texel - period * static_cast<int32_t>(rounds);
+        return rest < length ? rest : period - 1 - rest;
+      });
     }
-    if (mode % 2 != 0 && texel < 0) texel = -1 - texel;
-    if (mode < Fields::to_half_border) return std::clamp(texel, 0, length - 1);
-    return texel >= 0 && texel < length ? texel : kBorder;
+    if (mode % 2 != 0) each([](int32_t texel, int32_t) { return texel < 0 ? -1 - texel : texel; });
+    if (mode < Fields::to_half_border)
+      return each([](int32_t texel, int32_t length) { return std::clamp(texel, 0, length - 1); });
+    each([](int32_t texel, int32_t length) { return texel >= 0 && texel < length ? texel : kBorder; });
   }
 
   // `shift` is a number of texels to add. A face of a cube has its coordinates from 1 to 2.
@@ -127,24 +135,27 @@ class Sampler {
     const bool truncates = Fields::kTruncates.get(words_), has_offsets = request_.has(kOffsets);
     const bool to_half_border = mode / 2 == Fields::to_half_border / 2;
     const uint32_t whole = image_.lengths[axis];
+    const uint32_t *coordinates = wave_.vgpr[kX + axis], *offsets = wave_.vgpr[kOffsets];
+    Lanes<int32_t> lengths;
 #pragma clang loop vectorize(assume_safety)
     for (uint32_t lane = 0; lane < lanes_; ++lane) {
       const bool blends =
           gathers || (may_blend && (own_filter == Fields::none ? blends_[lane] != 0 : own_filter == Fields::linear));
       const auto length = static_cast<int32_t>(std::max(whole >> levels[lane], 1U));
-      const double given = operand(kX + axis, lane) - (is_cube ? 1 : 0);
+      const double given = from_bits<float>(coordinates[lane]) - (is_cube ? 1 : 0);
       const double reduced = mode <= Fields::mirror && normalised_ ? given - 2 * primitive::floor(given / 2) : given;
       const double exact = within(reduced * (normalised_ ? length * kSteps : kSteps), -1e9, 1e9);
-      const int32_t offset =
-          has_offsets ? static_cast<int32_t>(wave_.vgpr[kOffsets][lane] << (26 - 8 * axis)) >> 26 : 0;
+      const int32_t offset = has_offsets ? static_cast<int32_t>(offsets[lane] << (26 - 8 * axis)) >> 26 : 0;
       auto steps = static_cast<int32_t>(truncates && !blends ? primitive::floor(exact) : primitive::floor(exact + 0.5));
       steps += (offset + shift) * kSteps;
       if (to_half_border) steps = std::clamp(steps, mode % 2 != 0 ? -length * kSteps : 0, length * kSteps - !blends);
       steps -= blends ? kSteps / 2 : 0;
-      span.texels[0][lane] = addressed(mode, steps >> 8, length);
-      span.texels[1][lane] = addressed(mode, (steps >> 8) + 1, length);
+      lengths[lane] = length;
+      span.texels[0][lane] = steps >> 8;
+      span.texels[1][lane] = (steps >> 8) + 1;
       span.weight[lane] = blends ? static_cast<float>(steps & (kSteps - 1)) / kSteps : 0;
     }
+    for (Lanes<uint32_t>& texels : span.texels) address(mode, lengths, texels);
   }
 
   void find_spans(const Lanes<uint32_t>& levels) {
@@ -240,7 +251,7 @@ class Sampler {
   const ImageAccess& request_;
   Image& image_;
   const uint32_t* const words_;
-  const uint32_t lanes_;
+  const uint16_t lanes_;  // of a type that no store to a lane can alias, so that loops are vectorised
   const bool normalised_;
 
   Lanes<uint32_t> level_, blends_;
