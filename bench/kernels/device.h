@@ -15,11 +15,12 @@ class Device {
 
   virtual std::string name() const = 0;
 
-  // Takes the workload, which must live until the next load(), in place of the last one.
-  virtual void load(const char* kernel, const Workload& work) = 0;
+  // Takes the workload, which must live until the next load(), in place of the last one. False if it has no such
+  // kernels.
+  virtual bool load(const Workload& work) = 0;
   virtual void clear_output() = 0;
 
-  // Launches the kernel and waits for it. This alone is timed.
+  // Launches the kernels and waits for them. This alone is timed.
   virtual void run() = 0;
   virtual Bytes output() = 0;
 };

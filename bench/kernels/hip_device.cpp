@@ -16,34 +16,44 @@ class HipDevice final : public Device {
     return properties.name;
   }
 
-  void load(const char* kernel, const Workload& work) override {
+  bool load(const Workload& work) override {
     release();
-    kernel_ = hip_kernel(kernel);
     work_ = &work;
-    CHECK(hipMalloc(&buffers_.emplace_back(), work.output_bytes()));
-    for (const Bytes& input : work.inputs) {
-      CHECK(hipMalloc(&buffers_.emplace_back(), input.size()));
-      CHECK(hipMemcpy(buffers_.back(), input.data(), input.size(), hipMemcpyHostToDevice));
+    kernels_.clear();
+    for (const Launch& launch : work.launches) {
+      // A kernel for instructions that the device lacks is empty, and says so by its bound on blocks.
+      hipFuncAttributes attributes;
+      CHECK(hipFuncGetAttributes(&attributes, kernels_.emplace_back(hip_kernel(launch.kernel))));
+      if (attributes.maxThreadsPerBlock == 1) return false;
     }
+    for (const Bytes& buffer : work.buffers) {
+      CHECK(hipMalloc(&buffers_.emplace_back(), buffer.size()));
+      CHECK(hipMemcpy(buffers_.back(), buffer.data(), buffer.size(), hipMemcpyHostToDevice));
+    }
+    return true;
   }
 
   void clear_output() override {
-    CHECK(hipMemset(buffers_[0], 0, work_->output_bytes()));
+    CHECK(hipMemset(buffers_[0], 0, work_->buffers[0].size()));
     CHECK(hipDeviceSynchronize());
   }
 
   void run() override {
-    int n = work_->n;
+    int n = 0;
     std::vector<void*> arguments;
     for (void*& buffer : buffers_) arguments.push_back(&buffer);
     arguments.push_back(&n);
-    CHECK(hipLaunchKernel(kernel_, dim3(work_->grid[0], work_->grid[1]), dim3(work_->block[0], work_->block[1]),
-                          arguments.data(), 0, nullptr));
+    for (size_t index = 0; index < kernels_.size(); ++index) {
+      const Launch& launch = work_->launches[index];
+      n = launch.n;
+      CHECK(hipLaunchKernel(kernels_[index], dim3(launch.grid[0], launch.grid[1]),
+                            dim3(launch.block[0], launch.block[1]), arguments.data(), 0, nullptr));
+    }
     CHECK(hipDeviceSynchronize());
   }
 
   Bytes output() override {
-    Bytes bytes(work_->output_bytes());
+    Bytes bytes(work_->buffers[0].size());
     CHECK(hipMemcpy(bytes.data(), buffers_[0], bytes.size(), hipMemcpyDeviceToHost));
     return bytes;
   }
@@ -54,9 +64,9 @@ class HipDevice final : public Device {
     buffers_.clear();
   }
 
-  const void* kernel_ = nullptr;
+  std::vector<const void*> kernels_;  // by launch
   const Workload* work_ = nullptr;
-  std::vector<void*> buffers_;  // the output, then the inputs
+  std::vector<void*> buffers_;
 };
 
 }  // namespace

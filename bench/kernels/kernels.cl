@@ -1,4 +1,4 @@
-// The kernels of kernels.hip in OpenCL C. The constants of kernels.h arrive as build options.
+// The kernels of kernels.hip that need no waves, in OpenCL C. The constants of kernels.h arrive as build options.
 
 kernel void triad(global float* out, global const float* a, global const float* b, int n) {
   const int i = get_global_id(0);
@@ -128,4 +128,71 @@ kernel void black_scholes(global double* out, global const double* prices, globa
   const double spread = kVolatility * sqrt(years[i]);
   const double d = (log(prices[i] / strikes[i]) + kRate * years[i]) / spread + spread / 2;
   out[i] = (prices[i] * erfc(-d * M_SQRT1_2) - strikes[i] * exp(-kRate * years[i]) * erfc((spread - d) * M_SQRT1_2)) / 2;
+}
+
+kernel void solver(global double* out, global const double* kx, global const double* ky, global const double* p, int n) {
+  const int flat = get_global_id(0);
+  if (flat >= n * n) return;
+  const int pitch = n + 2 * kHalo;
+  const int i = (flat / n + kHalo) * pitch + flat % n + kHalo;
+  out[i] = (1 + kx[i + 1] + kx[i] + ky[i + pitch] + ky[i]) * p[i] - (kx[i + 1] * p[i + 1] + kx[i] * p[i - 1]) -
+           (ky[i + pitch] * p[i + pitch] + ky[i] * p[i - pitch]);
+}
+
+kernel void relax(global double* out, global const double* goal, int n) {
+  const int i = get_global_id(0);
+  if (i < n) out[i] += 0.001 * (goal[i] - out[i]);
+}
+
+kernel void tree(global double* out, global const double* a, global const double* b, int n) {
+  local double sums[kBlock];
+  const int i = get_global_id(0);
+  const uint thread = get_local_id(0);
+  sums[thread] = i < n ? a[i] * b[i] : 0;
+  for (uint width = get_local_size(0) / 2; width > 0; width /= 2) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (thread < width) sums[thread] += sums[thread + width];
+  }
+  if (thread == 0) out[get_group_id(0)] = sums[0];
+}
+
+typedef struct {
+  float position[3], velocity[3], mass;
+} Particle;
+
+kernel void particles(global Particle* out, global const Particle* in, int n) {
+  const int i = get_global_id(0);
+  if (i >= n) return;
+  Particle particle = in[i];
+  for (int axis = 0; axis < 3; ++axis) {
+    particle.velocity[axis] -= (float)kTimeStep * particle.mass * particle.position[axis];
+    particle.position[axis] += (float)kTimeStep * particle.velocity[axis];
+  }
+  out[i] = particle;
+}
+
+typedef struct {
+  double energy, sections[5];
+} GridPoint;
+
+kernel void lookup(global double* out, global const int* counts, global const int* nuclides,
+                   global const GridPoint* grids, int n) {
+  const int i = get_global_id(0);
+  if (i >= n) return;
+  const ulong random = (i * 0x9e3779b97f4a7c15UL ^ i >> 3) * 0xbf58476d1ce4e5b9UL;
+  const double energy = (uint)(random >> 32) * 0x1p-32;
+  const int material = (random >> 16 & 0xffff) % kMaterials;
+  double total = 0;
+  for (int k = 0; k < counts[material]; ++k) {
+    global const GridPoint* grid = grids + nuclides[material * kMostNuclides + k] * kGridPoints;
+    int low = 0;
+    for (int high = kGridPoints - 1; high - low > 1;) {
+      const int middle = (low + high) / 2;
+      if (grid[middle].energy > energy) high = middle; else low = middle;
+    }
+    const double share = (energy - grid[low].energy) / (grid[low + 1].energy - grid[low].energy);
+    for (int kind = 0; kind < 5; ++kind)
+      total += grid[low].sections[kind] + share * (grid[low + 1].sections[kind] - grid[low].sections[kind]);
+  }
+  out[i] = total;
 }

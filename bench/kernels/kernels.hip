@@ -1,9 +1,11 @@
 // The kernels, written as applications write them.
 #include <hip/hip_runtime.h>
 
-#include <cstring>
+#include <map>
+#include <string_view>
 
 #include "kernels.h"
+#include "matrix_kernels.h"
 
 namespace bench {
 
@@ -141,21 +143,157 @@ __global__ void black_scholes(double* out, const double* prices, const double* s
       (prices[i] * erfc(-d * M_SQRT1_2) - strikes[i] * exp(-kRate * years[i]) * erfc((spread - d) * M_SQRT1_2)) / 2;
 }
 
+// A step of conjugate gradients on a grid of n by n with a halo, whose cells come from a flat index.
+__global__ void solver(double* out, const double* kx, const double* ky, const double* p, int n) {
+  const int flat = blockIdx.x * blockDim.x + threadIdx.x;
+  if (flat >= n * n) return;
+  const int pitch = n + 2 * kHalo;
+  const int i = (flat / n + kHalo) * pitch + flat % n + kHalo;
+  out[i] = (1 + kx[i + 1] + kx[i] + ky[i + pitch] + ky[i]) * p[i] - (kx[i + 1] * p[i + 1] + kx[i] * p[i - 1]) -
+           (ky[i + pitch] * p[i + pitch] + ky[i] * p[i - pitch]);
+}
+
+// One of many short steps.
+__global__ void relax(double* out, const double* goal, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n) out[i] += 0.001 * (goal[i] - out[i]);
+}
+
+// Each block's share of a dot product, with one item to a thread.
+__global__ void tree(double* out, const double* a, const double* b, int n) {
+  __shared__ double sums[kBlock];
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  sums[threadIdx.x] = i < n ? a[i] * b[i] : 0;
+  for (unsigned half = blockDim.x / 2; half > 0; half /= 2) {
+    __syncthreads();
+    if (threadIdx.x < half) sums[threadIdx.x] += sums[threadIdx.x + half];
+  }
+  if (threadIdx.x == 0) out[blockIdx.x] = sums[0];
+}
+
+// A wave takes a row of n.
+__global__ void softmax(float* out, const float* in, int n) {
+  const int lane = threadIdx.x % warpSize;
+  for (int row = threadIdx.x / warpSize; row < kRowsPerBlock; row += blockDim.x / warpSize) {
+    const size_t first = (size_t{blockIdx.x} * kRowsPerBlock + row) * n;
+    float most = -INFINITY;
+    for (int i = lane; i < n; i += warpSize) most = fmaxf(most, in[first + i]);
+    for (int step = warpSize / 2; step > 0; step /= 2) most = fmaxf(most, __shfl_xor(most, step));
+    float sum = 0;
+    for (int i = lane; i < n; i += warpSize) sum += out[first + i] = expf(in[first + i] - most);
+    for (int step = warpSize / 2; step > 0; step /= 2) sum += __shfl_xor(sum, step);
+    const float scale = 1 / sum;
+    for (int i = lane; i < n; i += warpSize) out[first + i] *= scale;
+  }
+}
+
+__global__ void particles(Particle* out, const Particle* in, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n) return;
+  Particle particle = in[i];
+  for (int axis = 0; axis < 3; ++axis) {
+    particle.velocity[axis] -= kTimeStep * particle.mass * particle.position[axis];
+    particle.position[axis] += kTimeStep * particle.velocity[axis];
+  }
+  out[i] = particle;
+}
+
+// The cross section of a random material at a random energy, as in Monte Carlo transport.
+__global__ void lookup(double* out, const int* counts, const int* nuclides, const GridPoint* grids, int n) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i >= n) return;
+  const uint64_t random = (i * 0x9e3779b97f4a7c15 ^ i >> 3) * 0xbf58476d1ce4e5b9;
+  const double energy = static_cast<uint32_t>(random >> 32) * 0x1p-32;
+  const int material = (random >> 16 & 0xffff) % kMaterials;
+  double total = 0;
+  for (int k = 0; k < counts[material]; ++k) {
+    const GridPoint* grid = grids + nuclides[material * kMostNuclides + k] * kGridPoints;
+    int low = 0;
+    for (int high = kGridPoints - 1; high - low > 1;) {
+      const int middle = (low + high) / 2;
+      (grid[middle].energy > energy ? high : low) = middle;
+    }
+    const double share = (energy - grid[low].energy) / (grid[low + 1].energy - grid[low].energy);
+    for (int kind = 0; kind < 5; ++kind)
+      total += grid[low].sections[kind] + share * (grid[low + 1].sections[kind] - grid[low].sections[kind]);
+  }
+  out[i] = total;
+}
+
+// A radix sort takes a byte of the keys, n bits up, in each pass. A wave counts a tile's digits, one block turns the
+// counts into places, and then the wave moves the tile's keys. They go back and forth between `spare` and `out`.
+#define SORT_BUFFERS unsigned *out, unsigned *in, unsigned *spare, unsigned *places
+
+__global__ void sort_count(SORT_BUFFERS, int n) {
+  __shared__ unsigned counts[kRowsPerBlock][kBins];
+  const unsigned* from = n == 0 ? in : n == 16 ? out : spare;
+  const int lane = threadIdx.x % warpSize;
+  for (int row = threadIdx.x / warpSize; row < kRowsPerBlock; row += blockDim.x / warpSize) {
+    const int tile = blockIdx.x * kRowsPerBlock + row;
+    for (int bin = lane; bin < kBins; bin += warpSize) counts[row][bin] = 0;
+    __syncwarp();
+    for (int i = lane; i < kSortTile; i += warpSize) atomicAdd(&counts[row][from[tile * kSortTile + i] >> n & 255], 1);
+    __syncwarp();
+    for (int bin = lane; bin < kBins; bin += warpSize) places[tile * kBins + bin] = counts[row][bin];
+  }
+}
+
+__global__ void sort_place(unsigned*, unsigned*, unsigned*, unsigned* places, int) {
+  __shared__ unsigned totals[kBins];
+  const int bin = threadIdx.x;
+  unsigned total = 0;
+  for (int tile = 0; tile < kSortTiles; ++tile) total += places[tile * kBins + bin];
+  totals[bin] = total;
+  __syncthreads();
+  unsigned place = 0;
+  for (int lower = 0; lower < bin; ++lower) place += totals[lower];
+  for (int tile = 0; tile < kSortTiles; ++tile) {
+    const unsigned count = places[tile * kBins + bin];
+    places[tile * kBins + bin] = place;
+    place += count;
+  }
+}
+
+// Lanes find those with the same digit by a ballot for each of its bits.
+__global__ void sort_move(SORT_BUFFERS, int n) {
+  __shared__ unsigned next[kRowsPerBlock][kBins];
+  const unsigned* from = n == 0 ? in : n == 16 ? out : spare;
+  unsigned* to = n % 16 == 0 ? spare : out;
+  const int lane = threadIdx.x % warpSize;
+  for (int row = threadIdx.x / warpSize; row < kRowsPerBlock; row += blockDim.x / warpSize) {
+    const int tile = blockIdx.x * kRowsPerBlock + row;
+    for (int bin = lane; bin < kBins; bin += warpSize) next[row][bin] = places[tile * kBins + bin];
+    for (int first = 0; first < kSortTile; first += warpSize) {
+      const unsigned key = from[tile * kSortTile + first + lane];
+      const unsigned digit = key >> n & 255;
+      uint64_t alike = __ballot(true);
+      for (int bit = 0; bit < 8; ++bit) {
+        const bool is_set = digit >> bit & 1;
+        alike &= __ballot(is_set) ^ (is_set ? 0 : UINT64_MAX);
+      }
+      const int rank = __popcll(alike & ((uint64_t{1} << lane) - 1));
+      __syncwarp();
+      const unsigned place = next[row][digit];
+      __syncwarp();
+      if (rank == 0) next[row][digit] = place + __popcll(alike);
+      to[place + rank] = key;
+    }
+  }
+}
+
 const void* hip_kernel(const char* name) {
-#define KERNEL(kernel) \
-  if (std::strcmp(name, #kernel) == 0) return reinterpret_cast<const void*>(kernel)
-  KERNEL(triad);
-  KERNEL(stencil);
-  KERNEL(product);
-  KERNEL(reduction);
-  KERNEL(scan);
-  KERNEL(histogram);
-  KERNEL(all_pairs);
-  KERNEL(mandelbrot);
-  KERNEL(sparse);
-  KERNEL(black_scholes);
+#define KERNEL(kernel)                             \
+  {                                                \
+    #kernel, reinterpret_cast<const void*>(kernel) \
+  }
+  static const std::map<std::string_view, const void*> kKernels = {
+      KERNEL(triad),     KERNEL(stencil),    KERNEL(product),    KERNEL(reduction), KERNEL(scan),
+      KERNEL(histogram), KERNEL(all_pairs),  KERNEL(mandelbrot), KERNEL(sparse),    KERNEL(black_scholes),
+      KERNEL(solver),    KERNEL(relax),      KERNEL(tree),       KERNEL(softmax),   KERNEL(particles),
+      KERNEL(lookup),    KERNEL(sort_count), KERNEL(sort_place), KERNEL(sort_move), KERNEL(matrix_f32),
+      KERNEL(matrix_f16)};
 #undef KERNEL
-  return nullptr;
+  return kKernels.at(name);
 }
 
 }  // namespace bench

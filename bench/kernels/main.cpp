@@ -1,5 +1,6 @@
-// Times ten kernels beside the same work in native C++, and optionally in OpenCL, and compares the results.
+// Times kernels beside the same work in native C++, and optionally in OpenCL, and compares the results.
 #include <time.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
@@ -12,6 +13,8 @@
 
 namespace bench {
 namespace {
+
+constexpr double kMillisecondsPerRun = 25;
 
 struct Options {
   int runs = 5;  // after the first
@@ -50,10 +53,14 @@ struct Measurement {
   Bytes output;
 };
 
-Measurement measure(Device& device, const char* kernel, const Workload& work, int runs) {
+std::optional<Measurement> measure(Device& device, const Workload& work, int runs) {
+  if (!device.load(work)) return std::nullopt;
+  // The threads of the device before this one have gone to sleep by then.
+  if (runs > 0) usleep(20'000);
   Measurement measured;
-  device.load(kernel, work);
-  for (int run = 0; run <= runs; ++run) {
+  // Runs go on for long enough that a compilation in the background has ended.
+  const double until = milliseconds() + kMillisecondsPerRun * runs;
+  for (int run = 0; run <= runs || milliseconds() < until; ++run) {
     device.clear_output();
     const double start = milliseconds();
     device.run();
@@ -85,6 +92,7 @@ struct Contender {
   const char* label;
   std::unique_ptr<Device> device;
   double log_ratios = 0;
+  int rows = 0;
 };
 
 // False if any result differs from the native one.
@@ -103,20 +111,26 @@ bool report(const Options& options) {
   bool all_agree = true;
   for (const Problem& problem : options.problems) {
     const Workload work = problem.make();
-    const Measurement reference = measure(*native, problem.name, work, options.runs);
+    const Measurement reference = measure(*native, work, options.runs).value_or(Measurement());
     std::printf("\n%-14s %9.2f", problem.name, reference.best);
     for (Contender& contender : contenders) {
-      const Measurement measured = measure(*contender.device, problem.name, work, options.runs);
-      const bool agrees = agree(work.output, reference.output, measured.output);
+      const std::optional<Measurement> measured = measure(*contender.device, work, options.runs);
+      if (!measured) {
+        std::printf(" | %27s", "no such kernel");
+        continue;
+      }
+      const bool agrees = agree(work.output, reference.output, measured->output);
       all_agree &= agrees;
-      contender.log_ratios += std::log(measured.best / reference.best);
-      std::printf(" | %9.2f %9.2f %7.2f%s", measured.best, measured.first, measured.best / reference.best,
+      contender.log_ratios += std::log(measured->best / reference.best);
+      ++contender.rows;
+      std::printf(" | %9.2f %9.2f %7.2f%s", measured->best, measured->first, measured->best / reference.best,
                   agrees ? "" : " WRONG RESULT");
     }
+    std::fflush(stdout);
   }
   std::printf("\n%-24s", "geometric mean");
   for (const Contender& contender : contenders)
-    std::printf(" | %27.2f", std::exp(contender.log_ratios / options.problems.size()));
+    std::printf(" | %27.2f", std::exp(contender.log_ratios / contender.rows));
   std::printf("\n");
   return all_agree;
 }
@@ -125,6 +139,9 @@ bool report(const Options& options) {
 }  // namespace bench
 
 int main(int argc, char** argv) {
+#ifdef WITHOUT_AVX512
+  setenv("COXA_CPU", "avx2", 1);
+#endif
   if (const auto options = bench::parse({argv + 1, argv + argc})) return bench::report(*options) ? 0 : 1;
   std::fputs("usage: bench_kernels [--runs N] [--opencl LIBRARY] [KERNEL...]\nkernels:", stderr);
   for (const bench::Problem& problem : bench::problems()) std::fprintf(stderr, " %s", problem.name);

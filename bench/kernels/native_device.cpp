@@ -1,47 +1,31 @@
 // The native versions, on as many threads as the process has cores.
-#include <sched.h>
-
 #include <algorithm>
-#include <atomic>
-#include <thread>
 
 #include "device.h"
+#include "peers.h"
+#include "threads.h"
 
 namespace bench {
 namespace {
 
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
 class NativeDevice final : public Device {
  public:
-  std::string name() const override { return std::to_string(threads_) + (threads_ == 1 ? " thread" : " threads"); }
-
-  void load(const char*, const Workload& work) override {
-    work_ = &work;
-    output_.resize(work.output_bytes());
+  std::string name() const override {
+    return std::to_string(threads_.count()) + (threads_.count() == 1 ? " thread, " : " threads, ") + peer::describe();
   }
 
-  void clear_output() override { std::ranges::fill(output_, std::byte{}); }
-
-  void run() override {
-    std::atomic<int> next = 0;
-    const auto take_parts = [&] {
-      for (int part = next++; part < work_->parts; part = next++) work_->native(*work_, output_.data(), part);
-    };
-    std::vector<std::jthread> helpers;
-    for (int thread = 1; thread < threads_; ++thread) helpers.emplace_back(take_parts);
-    take_parts();
+  bool load(const Workload& work) override {
+    work_ = work;
+    return true;
   }
 
-  Bytes output() override { return output_; }
+  void clear_output() override { std::ranges::fill(work_.buffers[0], std::byte{}); }
+  void run() override { work_.native(threads_, work_.buffers, work_.launches[0].n); }
+  Bytes output() override { return work_.buffers[0]; }
 
  private:
-  int threads_ = usable_cores();
-  const Workload* work_ = nullptr;
-  Bytes output_;
+  Threads threads_;
+  Workload work_;
 };
 
 }  // namespace

@@ -16,6 +16,7 @@ constexpr uint64_t kAnyDevice = 0xffffffff;
 constexpr uint32_t kPlatformVersion = 0x0901;
 constexpr uint64_t kReadWrite = 1;
 constexpr uint32_t kBlocking = 1;
+constexpr int32_t kInvalidKernelName = -46;
 constexpr size_t kNone = 0;
 
 [[noreturn]] void give_up(const std::string& why) {
@@ -26,7 +27,8 @@ constexpr size_t kNone = 0;
 std::string build_options() {
 #define CONSTANT(name) " -D" #name "=" + std::to_string(name)
   return CONSTANT(kBlock) + CONSTANT(kTile) + CONSTANT(kScanItems) + CONSTANT(kBins) + CONSTANT(kEscapeLimit) +
-         CONSTANT(kSoftening) + CONSTANT(kRate) + CONSTANT(kVolatility);
+         CONSTANT(kSoftening) + CONSTANT(kRate) + CONSTANT(kVolatility) + CONSTANT(kHalo) + CONSTANT(kTimeStep) +
+         CONSTANT(kMaterials) + CONSTANT(kMostNuclides) + CONSTANT(kGridPoints);
 #undef CONSTANT
 }
 
@@ -66,26 +68,39 @@ class OpenClDevice final : public Device {
     return text.data();
   }
 
-  void load(const char* kernel, const Workload& work) override {
+  bool load(const Workload& work) override {
     release();
     work_ = &work;
-    kernel_ = create("clCreateKernel", program_, kernel);
-    add_buffer(work.output_bytes());
-    for (const Bytes& input : work.inputs) write(add_buffer(input.size()), input);
-    call("clSetKernelArg", kernel_, static_cast<uint32_t>(buffers_.size()), sizeof work.n, &work.n);
+    for (const Bytes& buffer : work.buffers)
+      write(buffers_.emplace_back(create("clCreateBuffer", context_, kReadWrite, buffer.size(), nullptr)), buffer);
+    for (const Launch& launch : work.launches) {
+      int32_t status = 0;
+      Handle kernel = invoke<Handle>("clCreateKernel", program_, launch.kernel, &status);
+      if (status == kInvalidKernelName) return false;
+      check("clCreateKernel", status);
+      kernels_.push_back(kernel);
+      uint32_t argument = 0;
+      for (Handle buffer : buffers_) call("clSetKernelArg", kernel, argument++, sizeof(Handle), &buffer);
+      call("clSetKernelArg", kernel, argument, sizeof launch.n, &launch.n);
+    }
+    return true;
   }
 
-  void clear_output() override { write(buffers_[0], Bytes(work_->output_bytes())); }
+  void clear_output() override { write(buffers_[0], work_->buffers[0]); }
 
   void run() override {
-    const std::array<size_t, 2> block = {work_->block[0], work_->block[1]};
-    const std::array<size_t, 2> items = {work_->grid[0] * block[0], work_->grid[1] * block[1]};
-    call("clEnqueueNDRangeKernel", queue_, kernel_, 2u, nullptr, items.data(), block.data(), 0u, nullptr, nullptr);
+    for (size_t index = 0; index < kernels_.size(); ++index) {
+      const Launch& launch = work_->launches[index];
+      const std::array<size_t, 2> block = {launch.block[0], launch.block[1]};
+      const std::array<size_t, 2> items = {launch.grid[0] * block[0], launch.grid[1] * block[1]};
+      call("clEnqueueNDRangeKernel", queue_, kernels_[index], 2u, nullptr, items.data(), block.data(), 0u, nullptr,
+           nullptr);
+    }
     call("clFinish", queue_);
   }
 
   Bytes output() override {
-    Bytes bytes(work_->output_bytes());
+    Bytes bytes(work_->buffers[0].size());
     call("clEnqueueReadBuffer", queue_, buffers_[0], kBlocking, kNone, bytes.size(), bytes.data(), 0u, nullptr,
          nullptr);
     return bytes;
@@ -117,13 +132,6 @@ class OpenClDevice final : public Device {
     return handle;
   }
 
-  // As the kernel's next argument.
-  Handle add_buffer(size_t bytes) {
-    Handle buffer = create("clCreateBuffer", context_, kReadWrite, bytes, nullptr);
-    call("clSetKernelArg", kernel_, static_cast<uint32_t>(buffers_.size()), sizeof(Handle), &buffer);
-    return buffers_.emplace_back(buffer);
-  }
-
   void write(Handle buffer, const Bytes& bytes) const {
     call("clEnqueueWriteBuffer", queue_, buffer, kBlocking, kNone, bytes.size(), bytes.data(), 0u, nullptr, nullptr);
   }
@@ -131,13 +139,15 @@ class OpenClDevice final : public Device {
   void release() {
     for (Handle buffer : buffers_) call("clReleaseMemObject", buffer);
     buffers_.clear();
-    if (kernel_) call("clReleaseKernel", kernel_);
+    for (Handle kernel : kernels_) call("clReleaseKernel", kernel);
+    kernels_.clear();
   }
 
   void* library_;
-  Handle platform_{}, device_{}, context_{}, queue_{}, program_{}, kernel_{};
+  Handle platform_{}, device_{}, context_{}, queue_{}, program_{};
   const Workload* work_ = nullptr;
-  std::vector<Handle> buffers_;  // the output, then the inputs
+  std::vector<Handle> buffers_;
+  std::vector<Handle> kernels_;  // by launch
 };
 
 }  // namespace

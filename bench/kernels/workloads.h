@@ -4,33 +4,45 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <new>
 #include <span>
 #include <vector>
 
 namespace bench {
 
-using Bytes = std::vector<std::byte>;
+// The native versions get memory that is aligned for their vectors, as the devices do.
+template <class T>
+struct AlignedAllocator {
+  using value_type = T;
+  static constexpr std::align_val_t kAlignment{64};
 
-// Every kernel takes its output, which starts as zeros, then its inputs, then `n`.
-struct Workload {
-  enum class Number : uint8_t { u32, f32, f64 };
+  T* allocate(size_t count) { return static_cast<T*>(operator new(count * sizeof(T), kAlignment)); }
+  void deallocate(T* memory, size_t) { operator delete(memory, kAlignment); }
+  bool operator==(const AlignedAllocator&) const = default;
+};
+using Bytes = std::vector<std::byte, AlignedAllocator<std::byte>>;
 
+// Every kernel takes its workload's buffers, and then `n`.
+struct Launch {
+  const char* kernel;
   std::array<uint32_t, 2> grid;  // in blocks
   std::array<uint32_t, 2> block;
   int n;
-  std::vector<Bytes> inputs;
+};
+
+class Threads;
+
+struct Workload {
+  enum class Number : uint8_t { u32, f32, f64 };
+
+  std::vector<Launch> launches;
   Number output;
-  size_t output_count;
-
-  // The native version is `parts` calls, which threads share out.
-  int parts;
-  void (*native)(const Workload& work, void* out, int part);
-
-  size_t output_bytes() const { return output_count * (output == Number::f64 ? 8 : 4); }
+  std::vector<Bytes> buffers;  // the first is the output, which starts as zeros
+  void (*native)(Threads& threads, std::span<Bytes> buffers, int n);
 };
 
 struct Problem {
-  const char* name;  // also of its kernel
+  const char* name;
   Workload (*make)();
 };
 
