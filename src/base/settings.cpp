@@ -100,6 +100,11 @@ bool parse_engine(Settings& settings, const std::string& value) {
   return value == "auto" || settings.engine != Engine::automatic;
 }
 
+bool parse_cpu(Settings& settings, const std::string& value) {
+  settings.avx2_only = value == "avx2";
+  return value == "auto" || settings.avx2_only;
+}
+
 bool parse_strict(Settings& settings, const std::string& value) {
   settings.strict_seed = parse_number(value);
   return settings.strict_seed.has_value();
@@ -202,6 +207,7 @@ constexpr struct {
     {parse_memory,
      {"COXA_GPU_MEMORY", "Each software GPU's memory; 4G by default", "a size from 256M to 1T, such as 4G"}},
     {parse_engine, {"COXA_ENGINE", "How a software GPU runs kernels", "auto, interpreter or jit"}},
+    {parse_cpu, {"COXA_CPU", "The host's vectors that a software GPU uses; the widest by default", "auto or avx2"}},
     {parse_strict,
      {"COXA_STRICT", "Makes a software GPU take every liberty that hardware may", "a whole number, the seed"}},
     {parse_machine,

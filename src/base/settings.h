@@ -40,6 +40,7 @@ struct Settings {
   bool xnack = false;                       // the software GPUs retry page faults, unless HSA_XNACK says otherwise
   uint64_t gpu_memory = uint64_t{4} << 30;  // COXA_GPU_MEMORY
   Engine engine = Engine::automatic;        // COXA_ENGINE
+  bool avx2_only = false;                   // COXA_CPU
   std::optional<uint64_t> strict_seed;      // COXA_STRICT
   MachineChoices machine;                   // COXA_MACHINE
   std::optional<InjectedFailures> inject;   // COXA_INJECT

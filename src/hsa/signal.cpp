@@ -69,13 +69,13 @@ bool Signal::wakes_host() const { return pointer_to<amd_signal_t>(handle_)->even
 
 Status Signal::wait(Waiting waiting) const {
   constexpr int kLoadsPerTurn = 32;
-  // ROCR spins for 200 microseconds more before it sleeps, but notices a change later than this loop does.
-  constexpr auto kBriefSpin = 20us;
+  // About a millisecond of its own time. ROCR spins for 200 microseconds more before it sleeps, and never yields.
+  constexpr int kTurnsBeforeSleep = 1000;
   // After this it lets others have its core between looks, since what it waits for may need one of them to run.
   constexpr auto kUndisturbedSpin = 2us;
   if (load() == 0) return health();
   const Clock::time_point start = Clock::now();
-  while (true) {
+  for (int64_t turns = 0;; ++turns) {
     for (int attempt = 0; attempt < kLoadsPerTurn; ++attempt) {
       if (load() == 0) return health();
       __builtin_ia32_pause();
@@ -83,7 +83,7 @@ Status Signal::wait(Waiting waiting) const {
     TRY(health());
     if (waiting == Waiting::spin) continue;
     const Clock::duration waited = Clock::now() - start;
-    if (waiting == Waiting::sleep || (waiting == Waiting::automatic && waited > kBriefSpin)) {
+    if (waiting == Waiting::sleep || (waiting == Waiting::automatic && turns > kTurnsBeforeSleep)) {
       sleep(waited);
     } else if (waiting == Waiting::yield || waited > kUndisturbedSpin) {
       sched_yield();

@@ -4,7 +4,7 @@
 #include "softgpu/check/kernel_check.h"
 #include "softgpu/check/runs.h"
 #include "softgpu/check/taint_map.h"
-#include "softgpu/cpu/dispatcher.h"
+#include "softgpu/cpu/lds.h"
 
 namespace coxa::check {
 
@@ -100,7 +100,7 @@ class GroupCheck final : public cpu::WorkgroupObserver {
   uint32_t entry_site_ = 0;
   GroupClock clock_;
   std::array<WaveState, kWavesPerGroup> waves_;
-  Shadow lds_{cpu::kMaxLdsBytes, false, Shadow::Users::one};
+  Shadow lds_{cpu::Lds::kMostBytes, false, Shadow::Users::one};
   std::atomic<uint32_t> storing_group_ = kNoGroup;
 
   std::array<KnownSite, 1024> sites_;

@@ -2,6 +2,7 @@
 #include "softgpu/compiler/graph.h"
 
 #include <algorithm>
+#include <stdexcept>
 #include <tuple>
 #include <utility>
 
@@ -21,7 +22,8 @@ bool inherits_variation(Kind kind) {
 
 bool always_varies(Kind kind) {
   return kind == Kind::lane_field || kind == Kind::lane_table || kind == Kind::lane_bit || kind == Kind::items ||
-         kind == Kind::merge || kind == Kind::tuple || kind == Kind::gather || kind == Kind::scatter;
+         kind == Kind::merge || kind == Kind::tuple || kind == Kind::gather || kind == Kind::scatter ||
+         kind == Kind::result || kind == Kind::permute;
 }
 
 }  // namespace
@@ -98,7 +100,11 @@ Id Graph::make(Node node) {
     node.varying = std::ranges::any_of(node.args, [&](Id a) { return nodes_[a].varying; });
   node.varying |= always_varies(node.kind);
   order_operands(*this, node);
-  if (const auto found = made_.find(node); found != made_.end()) return resolve(found->second);
+  // Shared between two branches, dear work would be done before both, even if neither is taken.
+  const bool is_dear =
+      node.varying && (node.kind == Kind::routine || (node.kind == Kind::primitive && is_float(node.on)));
+  for (auto [found, end] = made_.equal_range(node); found != end; ++found)
+    if (!is_dear || dominates(found->first.home, current)) return resolve(found->second);
   Id id = simplify(*this, node);
   if (id == kNone) id = append(node);
   made_.emplace(std::move(node), id);
@@ -144,14 +150,31 @@ Id Graph::extend(Id a, bool with_sign) {
   return make({.kind = Kind::extend, .type = Type::u64, .on = with_sign ? Type::i32 : Type::u32, .args = {a}});
 }
 
+uint64_t Graph::table_number(const isa::LaneTable& table) {
+  const size_t index = std::ranges::find(tables, table) - tables.begin();
+  if (index == tables.size()) tables.push_back(table);
+  return index;
+}
+
+Id Graph::first_lane_of(Id mask) {
+  const Id low = lanes == 64 ? apply(Op::low, mask) : mask;
+  Id lane = apply(Op::trailing_zeros, low);
+  if (lanes == 64) {
+    const Id in_upper_half = apply_constant(Op::add, apply(Op::trailing_zeros, apply(Op::high, mask)), 32);
+    lane = apply(Op::select, apply_constant(Op::equal, low, 0), in_upper_half, lane);
+  }
+  return apply_constant(Op::bit_and, lane, lanes - 1);
+}
+
 Id Graph::items(std::vector<Id> words, Layout layout) {
-  const Type type = words.size() == 1 && !layout.split ? bits_type(nodes_[words[0]].type) : Type::none;
+  const Type type = words.size() == 1 && layout.part == 0 ? bits_type(nodes_[words[0]].type) : Type::none;
   return make({.kind = Kind::items, .type = type, .layout = layout, .args = std::move(words)});
 }
 
-Id Graph::phi(BlockId block, Type type, bool varying) {
+Id Graph::phi(BlockId block, Type type, bool varying, uint32_t low_zeros) {
   const BlockId before = std::exchange(current, block);
   const Id id = make({.kind = Kind::phi, .type = bits_type(type), .varying = varying});
+  nodes_[id].most = nodes_[id].ones &= UINT64_MAX << low_zeros;
   current = before;
   return id;
 }
@@ -161,6 +184,13 @@ void Graph::redefine(Id pinned, Kind kind, uint64_t immediate, std::vector<Id> a
   node.kind = kind;
   node.immediate = immediate;
   node.args = std::move(args);
+}
+
+void Graph::exchange_effect(Id effect, Id by) {
+  std::vector<Id>& effects = blocks[nodes_[effect].home].effects;
+  std::ranges::replace(effects, effect, by);
+  std::erase(effects, kNone);
+  if (by != kNone) replace(effect, by);
 }
 
 std::optional<uint64_t> Graph::known(Id id) const {
@@ -248,11 +278,13 @@ Id Graph::sole_input(Id phi) const {
 }
 
 void Graph::rewrite_until_stable(const std::function<Id(Id)>& rule) {
-  while (rewrite([&](Id id) {
+  const auto improve = [&](Id id) {
     if (nodes_[id].kind == Kind::phi) id = sole_input(id);
     return rule ? rule(id) : id;
-  })) {
-  }
+  };
+  constexpr int kMostRounds = 200;
+  for (int round = 0; rewrite(improve); ++round)
+    if (round == kMostRounds) throw std::logic_error("its graph does not settle");
   for (BasicBlock& block : blocks) {
     for (Id& effect : block.effects) effect = resolve(effect);
     for (Id* value : {&block.condition, &block.exec_in, &block.exec_out})

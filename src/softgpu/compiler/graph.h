@@ -1,5 +1,5 @@
 // A unit in static single assignment form. Every value is defined in all lanes, whatever EXEC holds, so equal nodes
-// are one node, and those without effects belong to no block until they are scheduled.
+// are mostly one node, and those without effects belong to no block until they are scheduled.
 #pragma once
 
 #include <cstdint>
@@ -31,7 +31,10 @@ enum class Kind : uint8_t {
   constant,    // the bits #
   undefined,   // what a register holds before its first write
   parameter,   // Graph::parameters[#]: a constant that differs between processes
-  lds_bytes,   // + of the workgroup
+  argument,    // the word (and the next, if wide) at byte # of the kernel's arguments
+  opaque,      // + the bits #, hidden from LLVM
+  resource,    // + the address of something in the unit's resources: see ResourceAddress
+  setting,     // + the word at byte # of the JIT's context
   primitive,   // `op` of the abstract machine, taking its operands as `on`
   extend,      // a to 64 bits, with its sign if `on` has one
   lane_field,  // some bits of the lane's number: see LaneField
@@ -44,29 +47,34 @@ enum class Kind : uint8_t {
   gather,      // a in the lane that b names
   scatter,     // a from the last lane of the mask c whose b names this lane; zero if there is none
   routine,     // the isa::Routine #
+  result,      // register # of what the matrix product a gives
   active,      // * a, of which only the lanes in the mask b matter
   merge,       // * b in the lanes of the mask a, and c in the rest
+  permute,     // + a in the lane that Graph::tables[#] names
   items,       // + a buffer with `layout` that holds the arguments
   call,        // + a function of the arguments
 
   // These stay in their block. All but phis are among its effects, and happen in order.
   phi,
   read_register,  // register # as the wave holds it: SCC is set if not zero; a uniform read of a vector is of lane 0
-  fetch,          // + a call that only reads the wave's registers
+  workgroup_register,  // KernelShape::workgroup_registers[#] as the wave began with it
+  matrix,              // Graph::products[#], of the registers that are its arguments: see for_each_operand_register()
+  fetch,               // + a call that only reads the wave's registers
 
   // These happen even if nothing uses them.
   write_register,  // a to the wave's register #, in all lanes; for SCC it is a condition, and for the pc a u64
   access,          // Graph::accesses[#], whose numbers of registers mean nothing here: see AccessArgument
-  matrix,          // Graph::products[#], on the wave's registers
-  image,           // Graph::images[#], likewise
+  image,           // Graph::images[#], on the wave's registers
   fence,           // this and the next four are as in the abstract machine
   clock,
   interrupt,
   signal,
   global_sync,
-  effect,  // + a call that may change anything
-  load,    // + an access that is made in line
-  store,   // + likewise
+  effect,        // + a call that may change anything
+  load,          // + an access that is made in line
+  store,         // + likewise
+  spread_load,   // + an access that is made with the host's gathers
+  spread_store,  // + or its scatters
 };
 
 // Data are tuples, and what an access lacks is a zero. A buffer adds its scalar offset, a tuple of its index, and the
@@ -88,17 +96,19 @@ struct Layout {
   uint8_t bytes = 0;  // of an item
   uint8_t stride = 0;
   uint8_t piece = isa::kMaxLanes;  // lanes
-  bool split = false;              // each word of the items has a plane to itself
+  uint8_t part = 0;                // if not zero, each run of this many bytes of the items has a plane to itself
 
   static Layout dense(uint32_t bytes) { return {static_cast<uint8_t>(bytes), static_cast<uint8_t>(bytes)}; }
-  static Layout registers(uint32_t words) { return {static_cast<uint8_t>(4 * words), 4, isa::kMaxLanes, words > 1}; }
+  static Layout registers(uint32_t words) { return {static_cast<uint8_t>(4 * words), 4, isa::kMaxLanes, 4}; }
 
   uint32_t words() const { return (bytes + 3) / 4; }
+  uint32_t planes() const { return part != 0 ? (bytes + part - 1) / part : 1; }
   uint32_t piece_stride() const { return stride != 0 ? piece * stride : bytes; }
-  uint32_t word_stride() const { return split ? isa::kMaxLanes * stride : 4; }
-  uint32_t size() const { return isa::kMaxLanes / piece * piece_stride() * (split ? words() : 1); }
+  uint32_t plane_stride() const { return isa::kMaxLanes / piece * piece_stride(); }
+  uint32_t size() const { return planes() * plane_stride(); }
+  uint32_t plane_of(uint32_t word) const { return part != 0 ? 4 * word / part : 0; }
   uint32_t offset(uint32_t lane, uint32_t word) const {
-    return lane / piece * piece_stride() + lane % piece * stride + word * word_stride();
+    return lane / piece * piece_stride() + lane % piece * stride + plane_of(word) * (plane_stride() - part) + 4 * word;
   }
   bool operator==(const Layout&) const = default;
 };
@@ -133,7 +143,8 @@ struct Node {
   bool is_pinned() const { return kind >= Kind::phi; }
 };
 
-// Blocks are numbered in reverse postorder, and block 0 is the entry.
+// Blocks are numbered in reverse postorder, and block 0 is the entry. In a kernel, block 0 only reads the registers
+// that are the same for that wave of every workgroup, and leads to block 1.
 struct BasicBlock {
   std::vector<BlockId> predecessors;  // in the order of its phis' arguments
   std::vector<BlockId> successors;    // with two, the first is taken if `condition` holds
@@ -141,6 +152,7 @@ struct BasicBlock {
   Id condition = kNone;
   std::optional<Outcome> outcome;  // with which the wave returns at the end; it resumes at the successor, if any
   uint32_t instructions = 0;
+  bool is_rare = false;  // it, or a block that dominates it: see UnitBlock
 
   // EXEC on the way in and out, until masks have been analysed.
   Id exec_in = kNone;
@@ -167,7 +179,8 @@ class Graph {
   std::vector<isa::Access> accesses;
   std::vector<isa::MatrixProduct> products;
   std::vector<isa::ImageAccess> images;
-  BlockId current = 0;  // the home of new nodes
+  bool split_barriers = false;  // a barrier opens when all waves have signalled it, and not when all wait for it
+  BlockId current = 0;          // the home of new nodes
 
   // References stay valid as the graph grows.
   const Node& operator[](Id id) const { return nodes_[id]; }
@@ -193,12 +206,18 @@ class Graph {
   Id apply_signed(Op op, Id a, Id b);
   Id apply_constant(Op op, Id a, uint64_t b);
   Id extend(Id a, bool with_sign);
+  uint64_t table_number(const isa::LaneTable& table);
+  Id lane_table(const isa::LaneTable& table) { return make(Kind::lane_table, Type::u32, {}, table_number(table)); }
+  Id first_lane_of(Id mask);  // or lane 0
   Id items(std::vector<Id> words, Layout layout);
-  Id phi(BlockId block, Type type, bool varying);
+  Id phi(BlockId block, Type type, bool varying, uint32_t low_zeros = 0);  // that every input must have
   void set_inputs(Id phi, std::vector<Id> inputs) { nodes_[phi].args = std::move(inputs); }
 
   // Gives a pinned node another kind, immediate and arguments. Its value must stay the same, so its users stand.
   void redefine(Id pinned, Kind kind, uint64_t immediate, std::vector<Id> args);
+
+  // Puts a pinned node, or kNone, in the place of another among its block's effects.
+  void exchange_effect(Id effect, Id by);
 
   std::optional<uint64_t> known(Id id) const;
   Id resolve(Id id) const;
@@ -229,7 +248,7 @@ class Graph {
 
   std::deque<Node> nodes_;
   mutable std::vector<Id> replacement_;
-  std::unordered_map<Node, Id, Hash, Same> made_;
+  std::unordered_multimap<Node, Id, Hash, Same> made_;
 };
 
 }  // namespace coxa::compiler

@@ -42,6 +42,53 @@ Id join_sum(Graph& g, Id low, Id high) {
   return kNone;
 }
 
+// (a - b, c - d - borrow), where the borrow is 1 if a < b.
+Id join_difference(Graph& g, Id low, Id high) {
+  if (!g[low].is(Op::sub) || !g[high].is(Op::sub) || g[low].on != Type::u32 || g[high].on != Type::u32) return kNone;
+  const Id a = g.arg(low, 0), b = g.arg(low, 1), uppers = g.arg(high, 0);
+  const Id zero = g.constant(Type::u32, 0);
+  if (g.arg(high, 1) != g.apply(Op::select, g.apply(Op::less, a, b), g.constant(Type::u32, 1), zero)) return kNone;
+  const bool has_both = g[uppers].is(Op::sub) && g[uppers].on == Type::u32;
+  return g.apply(Op::sub, g.apply(Op::pack, a, has_both ? g.arg(uppers, 0) : uppers),
+                 g.apply(Op::pack, b, has_both ? g.arg(uppers, 1) : zero));
+}
+
+void list_addends(const Graph& g, Id sum, int depth, std::vector<Id>& addends) {
+  if (depth == 0 || !g[sum].is(Op::add) || g[sum].on != Type::u32) return addends.push_back(sum);
+  for (const int side : {0, 1}) list_addends(g, g.arg(sum, side), depth - 1, addends);
+}
+
+// A product of 64 bits is that of the lower words, with each one's product with the other's upper word added above. The
+// first may have a sum added too.
+Id join_product(Graph& g, Id low, Id high) {
+  std::vector<Id> addends;
+  list_addends(g, high, 2, addends);
+  const auto is_carried = [&](Id id) { return (g[id].is(Op::high) || g[id].is(Op::mul_high)) && is_whole(g, low, id); };
+  const auto carried = addends.size() > 1 ? std::ranges::find_if(addends, is_carried) : addends.end();
+  if (carried == addends.end()) return kNone;
+  const Id whole = g.apply(Op::pack, low, *carried);
+  addends.erase(carried);
+  const auto is_product = [&](Id id) {
+    const auto is_word = [&](int side) { return g[g.arg(id, side)].most <= UINT32_MAX; };
+    return g[id].is(Op::mul) && g[id].on == Type::u64 && is_word(0) && is_word(1);
+  };
+  const bool has_sum = g[whole].is(Op::add) && g[whole].on == Type::u64;
+  const Id product = has_sum ? g.arg(whole, !is_product(g.arg(whole, 0))) : whole;
+  if (!is_product(product)) return kNone;
+
+  const std::array<Id, 2> lowers = {g.apply(Op::low, g.arg(product, 0)), g.apply(Op::low, g.arg(product, 1))};
+  std::array<Id, 2> uppers = {g.constant(Type::u32, 0), g.constant(Type::u32, 0)};
+  for (const Id addend : addends) {
+    if (!g[addend].is(Op::mul) || g[addend].on != Type::u32) return kNone;
+    const auto has = [&](Id factor) { return g.arg(addend, 0) == factor || g.arg(addend, 1) == factor; };
+    const int side = !has(lowers[0]) || g.known(uppers[1]) != 0;
+    if (!has(lowers[side]) || g.known(uppers[!side]) != 0) return kNone;
+    uppers[!side] = g.arg(addend, g.arg(addend, 0) == lowers[side]);
+  }
+  const Id full = g.apply(Op::mul, g.apply(Op::pack, lowers[0], uppers[0]), g.apply(Op::pack, lowers[1], uppers[1]));
+  return has_sum ? g.apply(Op::add, full, g.arg(whole, g.arg(whole, 0) == product)) : full;
+}
+
 // Such as a double's sign being changed in its upper word.
 Id join_upper_logic(Graph& g, Id low, Id high) {
   const Node& upper = g[high];
@@ -88,10 +135,12 @@ Id join_halves(Graph& g, Id low, Id high) {
   if (lower.kind == Kind::word && upper.kind == Kind::word && g.arg(low, 0) == g.arg(high, 0) &&
       upper.immediate == lower.immediate + 1)
     return g.make(Kind::word, Type::u64, {g.arg(low, 0)}, lower.immediate);
+  if (lower.kind == Kind::argument && upper.kind == Kind::argument && upper.immediate == lower.immediate + 4)
+    return g.make(Kind::argument, Type::u64, {}, lower.immediate);
   if (upper.is(Op::mul_high) && g.apply(Op::mul, g.arg(high, 0), g.arg(high, 1)) == low)
     return g.apply(Op::mul, g.extend(g.arg(high, 0), is_signed(upper.on)),
                    g.extend(g.arg(high, 1), is_signed(upper.on)));
-  for (const auto join : {join_sum, join_upper_logic, join_selects})
+  for (const auto join : {join_sum, join_difference, join_product, join_upper_logic, join_selects})
     if (const Id whole = join(g, low, high); whole != kNone) return whole;
   return kNone;
 }

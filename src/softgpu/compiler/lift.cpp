@@ -25,7 +25,7 @@ void add_written(const isa::Block& block, RegisterSet& written) {
     for (uint32_t number = first; number < first + count; ++number) written.set(number);
   };
   for (const isa::Node& node : block.nodes) {
-    const uint32_t words = is_wide(node.type) ? 2 : 1;
+    const uint32_t words = is_wide(node.type) + (index_of(node) == isa::kNoNode ? 1 : kIndexedRegisters);
     if (node.op == Op::write_scc) add(kScc, 1);
     if (node.op == Op::write_scalar) add(node.immediate, words);
     if (node.op == Op::write_vector || node.op == Op::write_lane) add(kVectors + node.immediate, words);
@@ -60,6 +60,7 @@ class Lifter {
   explicit Lifter(const Unit& unit) : unit_(unit), g_(unit.blocks[0].code.start.mode.lanes()) {}
 
   Graph run() && {
+    g_.split_barriers = unit_.split_barriers;
     build_blocks();
     for (const UnitBlock& block : unit_.blocks) add_written(block.code, written_);
     at_end_.resize(g_.blocks.size());
@@ -74,17 +75,23 @@ class Lifter {
   }
 
  private:
-  // A block of the graph holds the entry, a block of the unit, the way out of one to `outside`, or a sleep.
+  // A block of the graph holds an entry, a block of the unit, the way out of one to `outside`, a sleep, or the
+  // check of the index that a block of the unit will use.
   struct Source {
     const UnitBlock* block = nullptr;
     std::optional<isa::Location> outside;
     std::vector<uint32_t> successors;
     bool sleeps = false;
+    uint32_t index_bits = 0;  // of M0
   };
 
   std::vector<Source> find_sources() const {
     std::vector<Source> sources(1 + unit_.blocks.size());
     sources[0].successors = {1};
+    if (unit_.kernel) {
+      sources[0].successors = {static_cast<uint32_t>(sources.size())};
+      sources.push_back({.successors = {1}});
+    }
     for (size_t index = 0; index < unit_.blocks.size(); ++index) {
       const UnitBlock& block = unit_.blocks[index];
       const Exit& exit = block.code.exit;
@@ -101,6 +108,15 @@ class Lifter {
         sources[1 + index].successors = {static_cast<uint32_t>(sources.size() - 1)};
       }
       lead_to(block.next, exit.next);
+    }
+    for (size_t index = 0; index < unit_.blocks.size(); ++index) {
+      const isa::Block& code = unit_.blocks[index].code;
+      if (std::ranges::count(code.nodes, isa::kNoNode, index_of) == std::ssize(code.nodes)) continue;
+      const auto moved = static_cast<uint32_t>(sources.size());
+      const bool by_mode = code.start.mode.bits >> isa::Mode::kIndexedShift != 0;
+      sources.push_back(
+          std::exchange(sources[1 + index], {.successors = {moved, moved + 1}, .index_bits = by_mode ? 0xff : ~0u}));
+      sources.push_back({.outside = code.start});
     }
     return sources;
   }
@@ -140,9 +156,14 @@ class Lifter {
     BasicBlock& block = g_.blocks[g_.current];
     const Source& source = sources_[g_.current];
     g_.current == 0 ? enter() : join(block.predecessors);
+    if (g_.current == 1 && unit_.kernel) enter_workgroup(*unit_.kernel);
+    block.is_rare = (source.block && source.block->is_rare) || g_.blocks[block.dominator].is_rare;
     block.exec_in = exec();
     if (source.block) lift_code(*source.block, block);
     if (source.outside) leave(g_.parameter(source.outside->pc), written_);
+    if (source.index_bits != 0)
+      block.condition = g_.apply_constant(
+          Op::less, g_.apply_constant(Op::bit_and, registers_[isa::kM0], source.index_bits), kIndexedRegisters);
     if (source.sleeps) block.outcome = Outcome::asleep;
     block.exec_out = exec();
     at_end_[g_.current] = registers_;
@@ -192,6 +213,19 @@ class Lifter {
       for (uint32_t number = kVectors; number < kSpares; ++number) registers_[number] = read_vector(number - kVectors);
     }
     in_wave_ = registers_;
+    for (const UnitBlock& block : unit_.blocks) {
+      for (const isa::ImageAccess& image : block.code.images)
+        image.for_each_descriptor([&](uint32_t first, uint32_t count) { std::fill_n(&in_wave_[first], count, kNone); });
+    }
+  }
+
+  // A wave's own copy of these may be an earlier workgroup's.
+  void enter_workgroup(const KernelShape& kernel) {
+    for (size_t index = 0; index < kernel.workgroup_registers.size(); ++index) {
+      const uint32_t number = kernel.workgroup_registers[index];
+      registers_[number] = effect({.kind = Kind::workgroup_register, .type = Type::u32, .immediate = index});
+      stale_.set(number);
+    }
   }
 
   void join(const std::vector<BlockId>& predecessors) {
@@ -208,7 +242,7 @@ class Lifter {
 
   // A backend may use the wave's EXEC for itself, so that is always written.
   void leave(Id pc, RegisterSet wanted) {
-    wanted.set(kExec).set(kExec + 1);
+    wanted.set(kExec).set(kExec + 1) |= stale_;
     for (uint32_t number = 0; number < kSpares; ++number) {
       const Id value = registers_[number];
       if (wanted[number] && (value != in_wave_[number] || number / 2 == kExec / 2)) write(number, value);
@@ -249,7 +283,7 @@ class Lifter {
     values_.clear();
     whole_rows_.clear();
     for (const isa::Node& node : code_->nodes) {
-      whole_rows_.push_back(node.op == Op::read_vector ? registers_[kVectors + node.immediate] : kNone);
+      whole_rows_.push_back(node.op == Op::read_vector ? get_indexed(node, kVectors, Type::u32) : kNone);
       values_.push_back(source.relocated[values_.size()] ? g_.parameter(node.immediate, node.type) : lift_node(node));
     }
     block.instructions = code_->instructions;
@@ -267,6 +301,31 @@ class Lifter {
 
   Id argument(const isa::Node& node, size_t index, Type type) { return fit(values_[node.args[index]], type); }
 
+  Id index_is(const isa::Node& node, uint32_t index) {
+    return g_.apply_constant(Op::equal, fit(values_[index_of(node)], Type::u32), index);
+  }
+
+  // `first` is the graph's number for register 0 of the kind that it reads.
+  Id get_indexed(const isa::Node& node, uint32_t first, Type type) {
+    Id value = get(first + node.immediate, type);
+    for (uint32_t index = 1; index_of(node) != isa::kNoNode && index < kIndexedRegisters; ++index)
+      value = g_.apply(Op::select, index_is(node, index), get(first + node.immediate + index, type), value);
+    return value;
+  }
+
+  void set_indexed(const isa::Node& node) {
+    const bool is_vector = node.op == Op::write_vector;
+    const Id value = argument(node, 0, node.type);
+    for (uint32_t index = 0; index < kIndexedRegisters; ++index) {
+      for (uint32_t half = 0; half <= is_wide(node.type); ++half) {
+        Id& target = registers_[(is_vector ? kVectors : 0) + node.immediate + index + half];
+        Id word = half == 0 ? fit(value, Type::u32) : g_.apply(Op::high, value);
+        if (is_vector) word = g_.make(Kind::merge, Type::u32, {exec(), word, target});
+        target = g_.apply(Op::select, index_is(node, index), word, target);
+      }
+    }
+  }
+
   // The first argument, in its inactive lanes too.
   Id all_lanes(const isa::Node& node) {
     return whole_rows_[node.args[0]] != kNone ? whole_rows_[node.args[0]] : argument(node, 0, Type::u32);
@@ -283,21 +342,6 @@ class Lifter {
     return g_.make(std::move(made));
   }
 
-  Id lane_table(const isa::LaneTable& table) {
-    const size_t index = std::ranges::find(g_.tables, table) - g_.tables.begin();
-    if (index == g_.tables.size()) g_.tables.push_back(table);
-    return g_.make(Kind::lane_table, Type::u32, {}, index);
-  }
-
-  Id first_active_lane() {
-    const auto zeros = [&](uint32_t number) { return g_.apply(Op::trailing_zeros, registers_[number]); };
-    Id lane = zeros(kExec);
-    if (g_.lanes == 64)
-      lane = g_.apply(Op::select, g_.apply_constant(Op::equal, registers_[kExec], 0),
-                      g_.apply_constant(Op::add, zeros(kExec + 1), 32), lane);
-    return g_.apply_constant(Op::bit_and, lane, g_.lanes - 1);
-  }
-
   void write_lane(const isa::Node& node) {
     const Id mask = g_.apply(Op::shift_left, g_.constant(g_.mask_type(), 1), argument(node, 1, Type::u32));
     Id& target = registers_[kVectors + node.immediate];
@@ -311,10 +355,11 @@ class Lifter {
       case Op::lane_id:
         return g_.make(Kind::lane_field, Type::u32, {}, LaneField{0, g_.lanes == 64 ? 6u : 5u}.immediate());
       case Op::lane_table:
-        return lane_table(code_->tables[node.immediate]);
+        return g_.lane_table(code_->tables[node.immediate]);
       case Op::read_scalar:
-        return get(node.immediate, node.type);
+        return get_indexed(node, 0, node.type);
       case Op::read_vector:
+        if (index_of(node) != isa::kNoNode) return active(get_indexed(node, kVectors, node.type));
         return get_active(node.immediate, node.type);
       case Op::read_scc:
         return registers_[kScc];
@@ -323,11 +368,13 @@ class Lifter {
       case Op::lane_bit:
         return active(g_.make(Kind::lane_bit, Type::b1, {argument(node, 0, g_.mask_type())}));
       case Op::first_lane:
-        return g_.make(Kind::read_lane, Type::u32, {all_lanes(node), first_active_lane()});
+        return g_.make(Kind::read_lane, Type::u32, {all_lanes(node), g_.first_lane_of(exec())});
       case Op::read_lane:
         return g_.make(Kind::read_lane, Type::u32, {all_lanes(node), argument(node, 1, Type::u32)});
       case Op::gather:
-        return g_.make(Kind::gather, Type::u32, {all_lanes(node), argument(node, 1, Type::u32)});
+        return g_.make(
+            Kind::gather, Type::u32,
+            {node.immediate != 0 ? argument(node, 0, Type::u32) : all_lanes(node), argument(node, 1, Type::u32)});
       case Op::scatter:
         return g_.make(Kind::scatter, Type::u32, {argument(node, 0, Type::u32), argument(node, 1, Type::u32), exec()});
       case Op::clock:
@@ -347,6 +394,7 @@ class Lifter {
   }
 
   void lift_effect(const isa::Node& node) {
+    if (index_of(node) != isa::kNoNode) return set_indexed(node);
     if (node.op == Op::write_scalar) set(node.immediate, argument(node, 0, node.type));
     if (node.op == Op::write_scc) registers_[kScc] = values_[node.args[0]];
     if (node.op == Op::write_lane) write_lane(node);
@@ -402,19 +450,9 @@ class Lifter {
     }
   }
 
-  // The matrix and image units work on the wave's own registers.
+  // The image unit works on the wave's own registers.
   void stage(uint32_t first, uint32_t count) {
-    for (uint32_t number = first; number < first + count; ++number) {
-      write(number, registers_[number]);
-      in_wave_[number] = kNone;
-    }
-  }
-
-  void take_vectors(uint32_t first, uint32_t count) {
-    for (uint32_t number = first; number < first + count; ++number) {
-      registers_[kVectors + number] = read_vector(number);
-      in_wave_[kVectors + number] = kNone;
-    }
+    for (uint32_t number = first; number < first + count; ++number) write(number, registers_[number]);
   }
 
   void lift_image(const isa::ImageAccess& image) {
@@ -424,23 +462,23 @@ class Lifter {
       if (image.has(operand)) stage(kVectors + operand, 1);
     effect({.kind = Kind::image, .immediate = g_.images.size()});
     g_.images.push_back(image);
-    take_vectors(isa::ImageAccess::kData, 4);
+    for (uint32_t number = isa::ImageAccess::kData; number < isa::ImageAccess::kTexel; ++number)
+      registers_[kVectors + number] = read_vector(number);
   }
 
   void lift_product(const isa::MatrixProduct& product) {
-    for (const isa::MatrixProduct::Operand& operand : {product.a, product.b, product.c, product.extra})
-      stage(kVectors + operand.first, operand.count);
-    // Results of 16 bits leave the other half of their register as it was.
-    if (item_bits(product.c.number) < 32) stage(kVectors + product.d, product.c.count);
-    effect({.kind = Kind::matrix, .immediate = g_.products.size()});
+    Node node = {.kind = Kind::matrix, .immediate = g_.products.size()};
+    for_each_operand_register(product, [&](uint32_t number) { node.args.push_back(registers_[kVectors + number]); });
+    const Id id = effect(std::move(node));
     g_.products.push_back(product);
-    take_vectors(product.d, product.c.count);
+    for (uint32_t number = 0; number < product.c.count; ++number)
+      registers_[kVectors + product.d + number] = g_.make(Kind::result, Type::u32, {id}, number);
   }
 
   const Unit& unit_;
   Graph g_;
   std::vector<Source> sources_;
-  RegisterSet written_;
+  RegisterSet written_, stale_;
   Registers registers_{};
   Registers in_wave_{};  // the values that need not be written back
   std::vector<Registers> at_end_;

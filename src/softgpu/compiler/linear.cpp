@@ -131,9 +131,8 @@ std::optional<LinearForm> LinearForms::derive_primitive(Id id) {
     case Op::low:
       return truncated(of(a));
     case Op::pack:
-      return g_[b].varying
-                 ? std::nullopt
-                 : std::optional(sum(of(g_.extend(a, false)), {g_.apply(Op::pack, g_.constant(Type::u32, 0), b)}));
+      if (g_[b].varying) return std::nullopt;
+      return sum(of(g_.extend(a, false)), {g_.apply(Op::pack, g_.constant(Type::u32, 0), b)});
     default:
       return std::nullopt;
   }

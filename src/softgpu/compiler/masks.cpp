@@ -188,7 +188,45 @@ class MaskResolver {
     const Id value = g_.arg(id, 0);
     const Id exec = g_.arg(id, 1);
     if (g_[value].kind == Kind::lane_bit) return as_condition(g_.arg(value, 0), exec, kDepth);
+    if (g_[value].kind == Kind::phi && is_counter(value) && subsets_.holds(exec, g_.blocks[g_[value].home].exec_in))
+      return twin_of(value);
     return g_[value].kind == Kind::merge && subsets_.holds(exec, g_.arg(value, 0)) ? g_.arg(value, 1) : id;
+  }
+
+  // Whether it comes from the block's phis and from uniform values by additions alone.
+  bool is_stepped(Id id, BlockId block, int depth) const {
+    const Node& node = g_[id];
+    if (!node.varying || node.kind == Kind::phi) return !node.varying || node.home == block;
+    if (node.kind == Kind::active || node.kind == Kind::merge)
+      return is_stepped(g_.arg(id, node.kind == Kind::merge), block, depth);
+    const bool adds = node.is(Op::add) || node.is(Op::low) || node.is(Op::high) || node.is(Op::pack) ||
+                      node.is(Op::select) || node.is(Op::less);
+    return depth > 0 && adds && !is_float(node.on) &&
+           std::ranges::all_of(node.args, [&](Id arg) { return is_stepped(g_.resolve(arg), block, depth - 1); });
+  }
+
+  bool is_counter(Id phi) const {
+    const Node& node = g_[phi];
+    const std::vector<BlockId>& before = g_.blocks[node.home].predecessors;
+    const size_t last = std::ranges::max_element(before) - before.begin();
+    return before[last] >= node.home && is_stepped(g_.arg(phi, last), node.home, 2 * kDepth);
+  }
+
+  // A loop's counter keeps its last value in the lanes that have left, in case that is read. Within the loop, a twin
+  // that steps in all lanes serves as well, and may prove uniform.
+  Id twin_of(Id phi) {
+    if (const auto found = twins_.find(phi); found != twins_.end()) return found->second;
+    const BlockId block = g_[phi].home, home = g_.current;
+    const Id twin = g_.phi(block, g_[phi].type, true);
+    twins_[phi] = twins_[twin] = twin;
+    std::vector<Id> inputs;
+    for (const BlockId from : g_.blocks[block].predecessors) {
+      g_.current = from;
+      inputs.push_back(g_.make(Kind::active, g_[phi].type, {g_.arg(phi, inputs.size()), g_.blocks[from].exec_out}));
+    }
+    g_.set_inputs(twin, std::move(inputs));
+    g_.current = home;
+    return twin;
   }
 
   bool has_recent_ballot(Id mask, int depth) const {
@@ -209,6 +247,7 @@ class MaskResolver {
 
   Graph& g_;
   Subsets subsets_;
+  std::unordered_map<Id, Id> twins_;
 };
 
 }  // namespace

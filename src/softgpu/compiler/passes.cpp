@@ -8,7 +8,10 @@ Graph make_graph(const Unit& unit) {
   pair_phis(graph, false);
   resolve_masks(graph);
   pair_phis(graph, true);
+  if (unit.kernel) bind_arguments(graph, *unit.kernel);
+  join_barriers(graph);
   recognise_idioms(graph);
+  fold_lane_tables(graph);
   separate_uniform_parts(graph);
   return graph;
 }

@@ -18,11 +18,20 @@ void resolve_masks(Graph& graph);
 // Makes one phi of two that carry the halves of a 64-bit value.
 void pair_phis(Graph& graph, bool varying);
 
+// Makes values of the kernel's arguments, in place of the loads that fetch them.
+void bind_arguments(Graph& graph, const KernelShape& kernel);
+
+// Works out, for each lane, the values that follow from its number alone.
+void fold_lane_tables(Graph& graph);
+
+// Drops the signals of a split barrier, if each is followed at once by its wait.
+void join_barriers(Graph& graph);
+
 // Finds the values that are the same in all lanes, and splits each phi that changes by the same amount in all lanes
 // into a uniform phi and a varying part that does not change.
 void separate_uniform_parts(Graph& graph);
 
-// Replaces sequences of instructions that together do what one primitive does.
+// Replaces routines, and sequences of them, with the few primitives that do the same.
 void recognise_idioms(Graph& graph);
 
 }  // namespace coxa::compiler

@@ -19,12 +19,7 @@ Id fold(Graph& g, const Node& node) {
     if (!g.known(node.args[i])) return kNone;
     bits[i] = *g.known(node.args[i]);
   }
-  const auto widened = [&](Type type) { return is_bitwise(node.op) && type == Type::b1 ? Type::u64 : type; };
-  uint64_t (*evaluate)(uint64_t, uint64_t, uint64_t) = nullptr;
-  isa::for_each_integer_primitive([&](Op op, auto function) {
-    if (op == node.op && function.kOn == widened(node.on) && function.kType == widened(node.type))
-      evaluate = function.on_bits;
-  });
+  const Evaluate evaluate = evaluator_of(node);
   return evaluate ? g.constant(node.type, evaluate(bits[0], bits[1], bits[2])) : kNone;
 }
 
@@ -73,6 +68,7 @@ Id half_of(Graph& g, Id whole, bool upper) {
   const Node& node = g[whole];
   if (node.kind == Kind::undefined) return g.make(Kind::undefined, Type::u32, {});
   if (node.is(Op::pack)) return g.arg(whole, upper);
+  if (node.kind == Kind::argument) return g.make(Kind::argument, Type::u32, {}, node.immediate + 4 * upper);
   if (node.kind != Kind::extend) return kNone;
   if (!upper) return g.arg(whole, 0);
   return is_signed(node.on) ? g.apply_signed(Op::shift_right, g.arg(whole, 0), g.constant(Type::u32, 31))
@@ -164,6 +160,8 @@ Bounds primitive_bounds(const Graph& g, const Node& node) {
     case Op::add:
       if ((a.ones & b.ones) == 0) return {a.ones | b.ones, a.most + b.most};
       return arithmetic_bounds(__uint128_t{a.most} + b.most, std::countr_zero(a.ones | b.ones), node.type);
+    case Op::sub:
+      return {~low_bits(std::countr_zero(a.ones | b.ones))};
     case Op::mul:
       return arithmetic_bounds(__uint128_t{a.most} * b.most, std::countr_zero(a.ones) + std::countr_zero(b.ones),
                                node.type);
@@ -189,7 +187,8 @@ Bounds bounds_of(const Graph& g, const Node& node) {
     case Kind::lane_field:
       return {LaneField::of(node.immediate).most()};
     case Kind::extend:
-      return is_signed(node.on) ? Bounds{} : Bounds{g[node.args[0]].ones, g[node.args[0]].most};
+      if (is_signed(node.on)) return {g[node.args[0]].ones | ~uint64_t{UINT32_MAX}};
+      return {g[node.args[0]].ones, g[node.args[0]].most};
     case Kind::primitive:
       return primitive_bounds(g, node);
     default:
@@ -198,6 +197,16 @@ Bounds bounds_of(const Graph& g, const Node& node) {
 }
 
 }  // namespace
+
+Evaluate evaluator_of(const Node& node) {
+  const auto widened = [&](Type type) { return is_bitwise(node.op) && type == Type::b1 ? Type::u64 : type; };
+  Evaluate evaluate = nullptr;
+  isa::for_each_integer_primitive([&](Op op, auto function) {
+    if (op == node.op && function.kOn == widened(node.on) && function.kType == widened(node.type))
+      evaluate = function.on_bits;
+  });
+  return evaluate;
+}
 
 void order_operands(const Graph& g, Node& node) {
   const bool commutes = is_bitwise(node.op) || node.op == Op::add || node.op == Op::mul;
@@ -223,6 +232,8 @@ Id simplify(Graph& g, const Node& node) {
                                      : g.apply(Op::select, node.args[0], g.constant(mask, -1), g.constant(mask, 0));
     case Kind::read_lane:
       return simplify_read_lane(g, node);
+    case Kind::gather:
+      return g[node.args[0]].varying && g[node.args[1]].varying ? kNone : g.make(Kind::read_lane, node.type, node.args);
     case Kind::word:
       return simplify_word(g, node);
     case Kind::active:

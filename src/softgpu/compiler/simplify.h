@@ -5,6 +5,10 @@
 
 namespace coxa::compiler {
 
+// What a primitive on integers gives for the bits of its arguments. Null for one on floats.
+using Evaluate = uint64_t (*)(uint64_t a, uint64_t b, uint64_t c);
+Evaluate evaluator_of(const Node& node);
+
 // Puts the operands of a commutative integer operation in one order: varying first, constants last.
 void order_operands(const Graph& graph, Node& node);
 

@@ -1,5 +1,7 @@
-// Each varying phi is first assumed to have the same varying part on every edge. The graph is rebuilt on that
-// assumption, and again without the phis that break it, until none does.
+// Each varying phi is first assumed to have the same varying part on every edge, and a uniform part that stays as well
+// aligned as it starts. The graph is rebuilt on those assumptions, and again without the ones that fail, until none
+// does.
+#include <bit>
 #include <utility>
 
 #include "softgpu/compiler/linear.h"
@@ -11,11 +13,18 @@ namespace {
 class Separation {
  public:
   explicit Separation(Graph& graph)
-      : g_(graph), forms_(graph), order_(graph.live_nodes()), rebuilt_(graph.size()), refuted_(graph.size()) {}
+      : g_(graph),
+        forms_(graph),
+        order_(graph.live_nodes()),
+        rebuilt_(graph.size()),
+        refuted_(graph.size()),
+        zeros_(graph.size(), kMostZeros) {}
 
   void run() {
-    for (int round = 0; !try_assumptions(); ++round)
+    for (int round = 0; !try_assumptions(); ++round) {
+      if (round == kMostRounds / 2) zeros_.assign(zeros_.size(), 0);
       if (round == kMostRounds) refuted_.assign(refuted_.size(), true);
+    }
 
     for (const Split& split : splits_) {
       std::vector<Id> inputs;
@@ -23,12 +32,14 @@ class Separation {
         inputs.push_back(is_undefined(input) ? input : forms_.of(rebuilt_[input]).base);
       g_.set_inputs(split.form.base, std::move(inputs));
     }
+    for (const auto& [load, uniform] : uniform_loads_) g_.exchange_effect(load, uniform);
     for (const Id id : order_) g_.replace(id, rebuilt_[id]);
     g_.rewrite_until_stable();
   }
 
  private:
-  static constexpr int kMostRounds = 12;
+  static constexpr int kMostRounds = 16;
+  static constexpr int kMostZeros = 10;
 
   struct Split {
     Id phi;
@@ -37,11 +48,27 @@ class Separation {
 
   bool is_undefined(Id id) const { return g_[id].kind == Kind::undefined; }
 
+  int zeros_of(Id input) {
+    return is_undefined(input) ? kMostZeros : std::countr_zero(g_[forms_.of(rebuilt_[input]).base].ones);
+  }
+
+  // A load from one address is uniform. Not in LDS, whose values mostly go straight into arithmetic, which can read
+  // them where they lie.
+  Id rebuild_effect(Id id) {
+    Node load = g_[id];
+    if (load.kind != Kind::access || !load.varying || g_[rebuilt_[load.args[kAddress]]].varying) return id;
+    const isa::Access& access = g_.accesses[load.immediate];
+    if (access.writes() || access.coherent || access.space != isa::Space::global) return id;
+    load.varying = false;
+    return uniform_loads_.emplace_back(id, g_.make(std::move(load))).second;
+  }
+
   bool try_assumptions() {
     splits_.clear();
+    uniform_loads_.clear();
     for (const Id id : order_) {
       g_.current = g_[id].home;
-      rebuilt_[id] = g_[id].kind == Kind::phi ? rebuild_phi(id) : g_[id].is_pinned() ? id : rebuild(id);
+      rebuilt_[id] = g_[id].kind == Kind::phi ? rebuild_phi(id) : g_[id].is_pinned() ? rebuild_effect(id) : rebuild(id);
     }
     bool all_hold = true;
     for (const Split& split : splits_) {
@@ -49,7 +76,9 @@ class Separation {
         return is_undefined(input) || forms_.of(rebuilt_[input]).terms == split.form.terms;
       };
       refuted_[split.phi] = !std::ranges::all_of(g_[split.phi].args, agrees);
-      all_hold &= !refuted_[split.phi];
+      const int assumed = std::countr_zero(g_[split.form.base].ones);
+      for (const Id input : g_[split.phi].args) zeros_[split.phi] = std::min(zeros_[split.phi], zeros_of(input));
+      all_hold &= !refuted_[split.phi] && zeros_[split.phi] >= assumed;
     }
     return all_hold;
   }
@@ -63,11 +92,12 @@ class Separation {
       const std::vector<Term>& offered = forms_.of(rebuilt_[phi.args[edge]]).terms;
       if (terms && *terms != offered) return id;
       terms = &offered;
+      zeros_[id] = std::min(zeros_[id], zeros_of(phi.args[edge]));
     }
     LinearForm form = {.terms = terms ? *terms : std::vector<Term>()};
     for (const Term term : form.terms)
       if (!g_.is_known_before(term.atom, phi.home) || !g_.is_known_before(term.scale, phi.home)) return id;
-    form.base = g_.phi(phi.home, phi.type, false);
+    form.base = g_.phi(phi.home, phi.type, false, zeros_[id]);
     splits_.push_back({id, form});
     return forms_.value(form);
   }
@@ -91,7 +121,9 @@ class Separation {
   const std::vector<Id> order_;
   std::vector<Id> rebuilt_;
   std::vector<bool> refuted_;
+  std::vector<int> zeros_;  // how many low bits of a phi's uniform part may still be zero
   std::vector<Split> splits_;
+  std::vector<std::pair<Id, Id>> uniform_loads_;  // each with what takes its place
 };
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <set>
 #include <utility>
 
+#include "softgpu/isa/family.h"
+#include "softgpu/isa/instruction.h"
 #include "softgpu/isa/translate.h"
 
 namespace coxa::compiler {
@@ -35,11 +37,14 @@ const char* obstacle_in(const isa::Block& block, bool is_entry) {
   if (block.exit.kind == Exit::Kind::unreadable) return "its code cannot be read";
   // Compiled code leaves it to the interpreter to raise faults.
   if (is_entry && block.exit.kind > Exit::Kind::end && block.exit.pc == block.start.pc) return "it only raises a fault";
+  bool index_is_checked = !is_entry;
   for (const isa::Node& node : block.nodes) {
     if (node.op == Op::set_rounding) return "it changes the direction of rounding";
-    const bool reads = node.op == Op::read_scalar || node.op == Op::read_vector;
-    const bool writes = node.op == Op::write_scalar || node.op == Op::write_vector;
-    if ((reads || writes) && node.args[writes] != isa::kNoNode) return "it indexes registers";
+    const bool is_vector = node.op == Op::read_vector || node.op == Op::write_vector;
+    const bool has_room = node.immediate + kIndexedRegisters < (is_vector ? isa::kFirstAccumulator : isa::kM0);
+    if (index_of(node) != isa::kNoNode && !(index_is_checked && has_room)) return "it indexes registers";
+    if (node.op == Op::write_scalar && node.immediate <= isa::kM0 && isa::kM0 <= node.immediate + is_wide(node.type))
+      index_is_checked = false;
   }
   return nullptr;
 }
@@ -62,7 +67,12 @@ class Discovery {
       known = labels_.size();
       walk(entry);
     } while (labels_.size() != known);
-    for (UnitBlock& block : unit_.blocks) find_relocated(block);
+    unit_.split_barriers = isa::family_of(target_).split_barriers;
+    note(target_);
+    for (UnitBlock& block : unit_.blocks) {
+      find_relocated(block);
+      take_fingerprint(block, entry.pc);
+    }
     return std::move(unit_);
   }
 
@@ -110,14 +120,44 @@ class Discovery {
       block.relocated[id] = nodes[id].op == Op::constant && nodes[id].immediate != moved.nodes[id].immediate;
   }
 
+  template <class T>
+  void note(T value) {
+    unit_.fingerprint.append(reinterpret_cast<const char*>(&value), sizeof value);
+  }
+
+  // Which addresses are equal may differ between processes, so that is noted too.
+  void add_address(uint64_t address) {
+    const auto [entry, is_new] = address_numbers_.try_emplace(address, unit_.addresses.size());
+    if (is_new) unit_.addresses.push_back(address);
+    note(entry->second);
+  }
+
+  void take_fingerprint(const UnitBlock& block, uint64_t entry) {
+    const isa::Block& code = block.code;
+    std::string bytes(code.exit.pc - code.start.pc + 4 * isa::kLongestInstruction, '\0');
+    memory_.read_some(code.start.pc, std::as_writable_bytes(std::span(bytes)));
+    note(std::array<uint64_t, 6>{code.start.pc - entry, code.start.mode.bits, bytes.size(), block.next, block.taken,
+                                 static_cast<uint64_t>(code.exit.kind)});
+    unit_.fingerprint += bytes;
+    for (size_t id = 0; id < code.nodes.size(); ++id)
+      if (block.relocated[id]) add_address(code.nodes[id].immediate);
+    for (const uint64_t address : {code.exit.pc, code.exit.next.pc, code.exit.taken.pc}) add_address(address);
+  }
+
   Target target_;
   const isa::Memory& memory_;
   Unit unit_;
+  std::map<uint64_t, uint32_t> address_numbers_;
   std::set<uint64_t> labels_;
   std::map<std::pair<uint64_t, uint32_t>, uint32_t> numbers_;
 };
 
 }  // namespace
+
+isa::NodeId index_of(const isa::Node& node) {
+  if (node.op == Op::read_scalar || node.op == Op::read_vector) return node.args[0];
+  return node.op == Op::write_scalar || node.op == Op::write_vector ? node.args[1] : isa::kNoNode;
+}
 
 Unit discover_unit(Target target, const isa::Memory& memory, Location entry) {
   return Discovery(target, memory).run(entry);

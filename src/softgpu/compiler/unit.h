@@ -3,7 +3,9 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "base/targets.h"
@@ -16,6 +18,12 @@ namespace coxa::compiler {
 struct KernelShape {
   std::vector<uint32_t> item_ids;  // each work-item's first vector register
   uint32_t lds_bytes = 0;
+  std::vector<uint32_t> workgroup_registers;  // the scalar registers that differ from one workgroup to the next
+
+  // The pair of registers that points to the arguments, of which the engine can supply this many bytes.
+  uint32_t argument_register = 0;
+  uint32_t argument_bytes = 0;
+  std::map<uint32_t, uint32_t> known_arguments;  // words, by their offsets
 };
 
 struct UnitBlock {
@@ -27,6 +35,8 @@ struct UnitBlock {
   // The blocks that the exit's `next` and `taken` lead to, if they are in the unit.
   uint32_t next = kOutside;
   uint32_t taken = kOutside;
+
+  bool is_rare = false;  // a hint: no wave has come here yet, though many have come to the branch before it
 };
 
 struct Unit {
@@ -34,9 +44,23 @@ struct Unit {
   std::optional<KernelShape> kernel;  // without it, nothing is assumed about the registers at the entry
   uint32_t instructions = 0;
   const char* problem = nullptr;  // why the code cannot be compiled
+  bool split_barriers = false;    // waves signal a barrier, and wait for it, in two steps
+
+  // Each value that depends on where the code lies, once.
+  std::vector<uint64_t> addresses;
+
+  // Two units with the same fingerprint and shape differ in nothing but where they lie.
+  std::string fingerprint;
 };
 
 // Blocks that only the interpreter can run stay outside the unit, and so does what lies beyond a limit on its size.
 Unit discover_unit(Target target, const isa::Memory& memory, isa::Location entry);
+
+// Code indexes its registers with M0, to reach an array in them. A block that does is entered only with an index below
+// this, the size of the largest array that LLVM keeps there.
+constexpr uint32_t kIndexedRegisters = 32;
+
+// What a read or a write of a register adds to its number, if anything.
+isa::NodeId index_of(const isa::Node& node);
 
 }  // namespace coxa::compiler

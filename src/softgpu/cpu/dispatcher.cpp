@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 #include "base/bits.h"
 #include "softgpu/cpu/access.h"
@@ -19,13 +20,6 @@ void require(bool holds, Group& group, uint64_t pc, const char* problem) {
   if (holds) return;
   group.fault.detail = problem;
   raise_fault(group, Fault::Kind::illegal_instruction, pc, 0);
-}
-
-void give_architected_ids(Wave& wave) {
-  const auto& [x, y, z] = wave.group->id;
-  wave.sgpr[kTrapTemporaries + 7] = (y & 0xffff) | z << 16;
-  wave.sgpr[kTrapTemporaries + 8] = wave.index << 25;
-  wave.sgpr[kTrapTemporaries + 9] = x;
 }
 
 }  // namespace
@@ -55,7 +49,30 @@ void Dispatcher::load(Group& group, const Dispatch& dispatch) {
   group.lds_bytes = align_up(packet.group_segment_size, unit.lds_granule);
   group.private_bytes = align_up(packet.private_segment_size, 16);
   load_user_registers(group, dispatch, descriptor);
+  number_workgroup_registers(group.target);
   group.global_sync = dispatch.global_sync.get();
+  argument_bytes_ = descriptor.argument_bytes;
+  next_index_ = 0;
+}
+
+void Dispatcher::number_workgroup_registers(Target target) {
+  architected_ids_ = family_of(target).architected_ids;
+  workgroup_registers_ = {kComputeUnit, kTrapTemporaries + 9, kTrapTemporaries + 7};
+  workgroup_register_count_ = architected_ids_ ? 3 : 1;
+  for (uint32_t axis = 0, next = resources_ >> 1 & 31; axis < 3 && !architected_ids_; ++axis)
+    if (bit(resources_, 7 + axis)) workgroup_registers_[workgroup_register_count_++] = next++;
+}
+
+void Dispatcher::get_workgroup_values(const Group& group, uint32_t* values) const {
+  const auto& [x, y, z] = group.id;
+  *values++ = compute_unit_;
+  if (architected_ids_) {
+    values[0] = x;
+    values[1] = (y & 0xffff) | z << 16;
+    return;
+  }
+  for (int axis = 0; axis < 3; ++axis)
+    if (bit(resources_, 7 + axis)) *values++ = group.id[axis];
 }
 
 void Dispatcher::load_user_registers(Group& group, const Dispatch& dispatch, const KernelDescriptor& kernel) {
@@ -72,6 +89,7 @@ void Dispatcher::load_user_registers(Group& group, const Dispatch& dispatch, con
   give(0, uint64_t{1} << (32 + 23) | UINT32_MAX);
   give(1, dispatch.packet_address);
   give(2, dispatch.queue_address);
+  argument_register_ = bit(kernel.properties, 3) ? std::optional(count) : std::nullopt;
   give(3, arguments);
   give(4, dispatch.id);
   give(5, 0);  // FLAT_SCRATCH's initial value
@@ -82,27 +100,28 @@ void Dispatcher::load_user_registers(Group& group, const Dispatch& dispatch, con
 
 uint32_t Dispatcher::begin_workgroup(Group& group, uint64_t index) {
   compute_unit_ = unit_ids_[index % unit_ids_.size()];
-  for (int axis = 0; axis < 3; ++axis) {
-    group.id[axis] = index < counts_[axis] ? index : index % counts_[axis];
-    index = index < counts_[axis] ? 0 : index / counts_[axis];
-    group.size[axis] = std::min(workgroup_[axis], grid_[axis] - group.id[axis] * workgroup_[axis]);
+  const bool follows = std::exchange(next_index_, index + 1) == index && index != 0;
+  // The last of a row may be smaller than the rest.
+  if (follows && group.id[0] + 2 < counts_[0]) {
+    ++group.id[0];
+  } else {
+    for (int axis = 0; axis < 3; ++axis) {
+      group.id[axis] = index < counts_[axis] ? index : index % counts_[axis];
+      index = index < counts_[axis] ? 0 : index / counts_[axis];
+      group.size[axis] = std::min(workgroup_[axis], grid_[axis] - group.id[axis] * workgroup_[axis]);
+    }
+    if (group.size != numbered_size_) number_items(group.size);
   }
-  if (group.size != numbered_size_) {
-    numbered_size_ = group.size;
-    items_ = 0;
-    for (uint32_t z = 0; z < group.size[2]; ++z)
-      for (uint32_t y = 0; y < group.size[1]; ++y)
-        for (uint32_t x = 0; x < group.size[0]; ++x) item_ids_[items_++] = x | y << 10 | z << 20;
-  }
-  return divide_up(items_, entry_.mode.lanes());
+  return entry_.mode.lanes() == 32 ? divide_up(items_, 32) : divide_up(items_, 64);
 }
 
-void Dispatcher::give_system_registers(Wave& wave) const {
-  uint32_t* next = wave.sgpr + (resources_ >> 1 & 31);
-  for (int axis = 0; axis < 3; ++axis)
-    if (bit(resources_, 7 + axis)) *next++ = wave.group->id[axis];
-  if (bit(resources_, 10)) *next++ = uint32_t{wave.index == 0} << 31 | wave.index << 20 | divide_up(items_, wave.lanes);
-  *next = 0;  // the wave's offset into private memory, on targets that pass it
+void Dispatcher::number_items(const std::array<uint32_t, 3>& size) {
+  numbered_size_ = size;
+  uint32_t* id = item_ids_.data();
+  for (uint32_t z = 0; z < size[2]; ++z)
+    for (uint32_t y = 0; y < size[1]; ++y)
+      for (uint32_t x = 0, width = size[0]; x < width; ++x) *id++ = x | y << 10 | z << 20;
+  items_ = id - item_ids_.data();
 }
 
 void Dispatcher::begin_wave(Wave& wave) const {
@@ -111,9 +130,18 @@ void Dispatcher::begin_wave(Wave& wave) const {
   wave.pc = entry_.pc;
   wave.scc = 0;
   std::memcpy(wave.sgpr, user_registers_.data(), sizeof user_registers_);
-  family_of(group.target).architected_ids ? give_architected_ids(wave) : give_system_registers(wave);
+  std::array<uint32_t, 4> values{};
+  get_workgroup_values(group, values.data());
+  for (uint32_t i = 0; i < workgroup_register_count_; ++i) wave.sgpr[workgroup_registers_[i]] = values[i];
+  if (architected_ids_) {
+    wave.sgpr[kTrapTemporaries + 8] = wave.index << 25;
+  } else {
+    uint32_t* next = wave.sgpr + (resources_ >> 1 & 31) + workgroup_register_count_ - 1;
+    if (bit(resources_, 10))
+      *next++ = uint32_t{wave.index == 0} << 31 | wave.index << 20 | divide_up(items_, wave.lanes);
+    *next = 0;  // the wave's offset into private memory, on targets that pass it
+  }
   wave.sgpr[kMode] = entry_.mode.bits;
-  wave.sgpr[kComputeUnit] = compute_unit_;
   wave.sgpr[kSyncTicket] = wave.sgpr[kSyncTicket + 1] = 0;
 
   const uint32_t first = wave.index * wave.lanes;

@@ -20,6 +20,11 @@ class Launch {
   virtual const char* engine() const = 0;
 };
 
+// Consecutive workgroups of a launch.
+struct Batch {
+  uint64_t next = 0, end = 0;
+};
+
 // The registers, LDS and scratch of one resident workgroup. Making one is dear and starting one is cheap, so keep and
 // reuse them, across dispatches too. One thread at a time may use it; it may change threads between calls.
 class Workgroup {
@@ -37,8 +42,9 @@ class Workgroup {
   // must live until the last run().
   virtual void start(const Launch& launch, uint64_t index) = 0;
 
-  // Runs for about `slice` wave instructions, each of which takes some 10 ns. Every wave gets a turn.
-  virtual State run(uint32_t slice) = 0;
+  // Runs for about as long as `slice` wave instructions of 10 ns. Every wave gets a turn. Each time that it finishes,
+  // it may take the next workgroup from `rest` and run that likewise. The state is that of the last.
+  virtual State run(uint32_t slice, Batch& rest) = 0;
 
   // Why run() returned `faulted`.
   virtual const Fault& fault() const = 0;

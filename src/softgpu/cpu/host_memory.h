@@ -16,6 +16,7 @@ struct Region {
   uint64_t host_offset = 0;
   bool writable = false;
   bool system_atomics = true;  // false for fine-grained host memory across a link that has no PCIe atomics
+  bool on_host = true;         // the program may have unmapped some of its pages
 };
 
 // Any thread may call.

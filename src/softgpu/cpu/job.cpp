@@ -12,11 +12,13 @@ using State = Workgroup::State;
 
 constexpr uint32_t kSliceInstructions = 20'000;
 
-// Batches grow until one takes this long.
+// Batches grow until one takes this long. Towards the end they shrink, so that all threads finish together.
 constexpr uint64_t kBatchNanoseconds = 25'000;
+constexpr uint64_t kLastBatchNanoseconds = 3'000;
+constexpr uint64_t kBatchesLeftPerThread = 4;
 
-// A dispatch that ends within this runs wholly on the thread that starts it.
-constexpr uint64_t kFirstTurnNanoseconds = 30'000;
+// A dispatch stays on the thread that starts it for as long as it seems likely to end within this.
+constexpr uint64_t kSoloNanoseconds = 12'000;
 
 // After this many, its workgroups may be waiting for some that have no place yet.
 constexpr uint64_t kPassesBeforeInsisting = 8;
@@ -39,8 +41,11 @@ Job::~Job() {
 // In strict mode the first turn waits for the rest of the round, so that later packets can overtake.
 void Job::start() {
   offer_places();
-  if (!means_.strict_random) run(system_nanoseconds() + kFirstTurnNanoseconds);
-  if (!ended()) means_.workers.add(shared_from_this());
+  if (!means_.strict_random) run(system_nanoseconds() + 2 * kSoloNanoseconds);
+  solo_ = false;
+  if (ended()) return;
+  share_out();
+  means_.workers.add(shared_from_this());
 }
 
 bool Job::poll() {
@@ -68,21 +73,42 @@ uint64_t Job::demand() const {
   return parked_.size() + startable();
 }
 
-// The lowest come first, so that a workgroup that waits for an earlier one never keeps it from a slot. Batches shrink
-// towards the end, so that all threads finish together.
-Job::Batch Job::claim() {
-  constexpr uint64_t kLeastBatchesLeft = 64;
-  const uint64_t size = std::min(batch_size_, divide_up(unclaimed_, kLeastBatchesLeft));
-  Batch batch = {next_, next_ + size};
-  if (handed_back_.empty()) {
-    next_ = batch.end;
+void Job::time_batch(uint64_t workgroups, uint64_t nanoseconds) {
+  constexpr uint64_t kFastestGrowth = 16;
+  pace_ = 1 + nanoseconds / workgroups;
+  batch_size_ = std::clamp<uint64_t>(kBatchNanoseconds / pace_, 1, kFastestGrowth * workgroups);
+}
+
+// Each thread takes the same part of every dispatch, and so finds the data of the last one in its own caches. That
+// needs spare places, for the lowest workgroups to start in if later ones turn out to wait for them.
+void Job::share_out() {
+  const size_t threads = means_.workers.threads();
+  if (pace_ == 0 || !parked_.empty() || unshared_.size() != 1 || share_.places() < 2 * threads) return;
+  const uint64_t first = unshared_[0].next;
+  for (size_t thread = 0; thread < threads; ++thread)
+    shares_.push_back({std::max(first, count_ / threads * thread),
+                       thread + 1 == threads ? count_ : std::max(first, count_ / threads * (thread + 1))});
+  unshared_.clear();
+}
+
+// The lowest come first, so that a workgroup that waits for an earlier one never keeps it from a slot. A thread that
+// has done its share helps with the end of the largest.
+Batch Job::claim(size_t thread) {
+  const uint64_t share = solo_ ? unclaimed_ : divide_up(unclaimed_, kBatchesLeftPerThread * means_.workers.threads());
+  const uint64_t size = std::min(batch_size_, std::max(share, pace_ != 0 ? kLastBatchNanoseconds / pace_ : 0));
+  const auto left = [](const Batch& batch) { return batch.end - batch.next; };
+  Batch batch;
+  if (unshared_.empty() && left(shares_[thread]) == 0) {
+    Batch& largest = *std::ranges::max_element(shares_, {}, left);
+    batch = {largest.end - std::min(size, left(largest)), largest.end};
+    largest.end = batch.next;
   } else {
-    const auto lowest = std::ranges::min_element(handed_back_, {}, &Batch::next);
-    batch = {lowest->next, std::min(lowest->next + size, lowest->end)};
-    lowest->next = batch.end;
-    if (lowest->next == lowest->end) handed_back_.erase(lowest);
+    Batch& source = unshared_.empty() ? shares_[thread] : *std::ranges::min_element(unshared_, {}, &Batch::next);
+    batch = {source.next, source.next + std::min(size, left(source))};
+    source.next = batch.end;
+    std::erase_if(unshared_, [&](const Batch& rest) { return left(rest) == 0; });
   }
-  unclaimed_ -= batch.end - batch.next;
+  unclaimed_ -= left(batch);
   return batch;
 }
 
@@ -96,7 +122,7 @@ bool Job::prefers_new() {
   return means_.strict_random ? means_.strict_random->one_in(2) : starts_due_ != 0;
 }
 
-Job::Taken Job::take_turn() {
+Job::Taken Job::take_turn(size_t thread) {
   std::unique_lock lock(mutex_);
   if (!parked_.empty() && !(prefers_new() && startable() != 0)) {
     auto oldest = parked_.extract(parked_.upper_bound(resumed_last_));
@@ -106,7 +132,7 @@ Job::Taken Job::take_turn() {
   if (startable() == 0) return {};
   starts_due_ -= starts_due_ != 0;
   ++resident_;
-  Taken taken = {.batch = claim()};
+  Taken taken = {.batch = claim(thread)};
   lock.unlock();
   taken.workgroup = means_.workgroups.take();
   taken.workgroup->start(*launch_, taken.batch.next++);
@@ -114,24 +140,28 @@ Job::Taken Job::take_turn() {
 }
 
 // Short workgroups follow one another in the same place. Within a batch, no lock is taken and no clock is read.
-State Job::run_in_place(Taken& taken, uint64_t deadline) {
+State Job::run_in_place(Taken& taken, uint64_t deadline, size_t thread) {
   Workgroup& workgroup = *taken.workgroup;
   Batch& batch = taken.batch;
-  for (uint64_t batch_start = 0;;) {
+  for (uint64_t batch_start = 0, finished_before = 0;;) {
     // In strict mode workgroups overtake one another, and are interrupted anywhere.
     SeededRandom* const random = means_.strict_random;
     if (random && random->one_in(3)) return State::preempted;
-    const State state = workgroup.run(random ? kSliceInstructions >> random->below(10) : kSliceInstructions);
+    Batch none;
+    const uint64_t before = batch.next;
+    const State state = random ? workgroup.run(kSliceInstructions >> random->below(10), none)
+                               : workgroup.run(kSliceInstructions, batch);
+    taken.finished += batch.next - before;
     if (state != State::done) return state;
     if (++taken.finished == count_ || taken.age != 0 || ended()) return state;
     if (batch.next == batch.end) {
       const uint64_t now = system_nanoseconds();
       const std::scoped_lock lock(mutex_);
-      if (now >= deadline || unclaimed_ == 0) return state;
-      if (batch_start != 0 && !random)
-        batch_size_ =
-            now - batch_start < kBatchNanoseconds ? std::min(2 * batch_size_, count_) : divide_up(3 * batch_size_, 4);
-      batch = claim();
+      if (batch_start != 0 && !random) time_batch(taken.finished - finished_before, now - batch_start);
+      if (now >= deadline || unclaimed_ == 0 || (solo_ && pace_ != 0 && unclaimed_ > kSoloNanoseconds / pace_))
+        return state;
+      finished_before = taken.finished;
+      batch = claim(thread);
       batch_start = now;
     }
     workgroup.start(*launch_, batch.next++);
@@ -141,14 +171,18 @@ State Job::run_in_place(Taken& taken, uint64_t deadline) {
 void Job::end_turn(Taken& taken, State state) {
   const std::scoped_lock lock(mutex_);
   if (taken.batch.next != taken.batch.end) {
-    handed_back_.push_back(taken.batch);
+    unshared_.push_back(taken.batch);
     unclaimed_ += taken.batch.end - taken.batch.next;
     batch_size_ = 1;
+    pace_ = 0;
   }
   finished_ += taken.finished;
   if (state == State::faulted && !ended()) fault_ = taken.workgroup->fault();
   if (state == State::preempted || state == State::waiting) {
     parked_.emplace(taken.age != 0 ? taken.age : ++last_age_, std::move(taken.workgroup));
+    std::ranges::copy_if(shares_, std::back_inserter(unshared_),
+                         [](const Batch& rest) { return rest.next != rest.end; });
+    shares_.clear();
   } else {
     --resident_;
     means_.workgroups.give_back(std::move(taken.workgroup));
@@ -162,18 +196,18 @@ void Job::end_turn(Taken& taken, State state) {
   }
 }
 
-Turn Job::run(uint64_t deadline) {
+Turn Job::run(uint64_t deadline, size_t thread) {
   Turn turn = Turn::idle;
   // Sleepers come back at once, so give up when each may have had its go.
   for (uint64_t sleepers = 0; !ended() && (sleepers == 0 || sleepers < demand());) {
-    Taken taken = take_turn();
+    Taken taken = take_turn(thread);
     if (!taken.workgroup) break;
-    const State state = run_in_place(taken, deadline);
+    const State state = run_in_place(taken, deadline, thread);
     end_turn(taken, state);
     const bool slept = state == State::waiting && taken.finished == 0;
     sleepers += slept;
     turn = std::max(turn, slept ? Turn::waited : Turn::worked);
-    if (ended() || system_nanoseconds() >= deadline) break;
+    if (ended() || (solo_ && state == State::done) || system_nanoseconds() >= deadline) break;
   }
   return turn;
 }

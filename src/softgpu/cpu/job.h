@@ -7,6 +7,8 @@
 #include <mutex>
 #include <optional>
 #include <vector>
+
+#include "base/spin_lock.h"
 #include "softgpu/cpu/executor.h"
 #include "softgpu/cpu/occupancy.h"
 #include "softgpu/cpu/seeded_random.h"
@@ -42,7 +44,7 @@ class Job final : public Execution, public std::enable_shared_from_this<Job> {
   const std::optional<Fault>& fault() const override { return fault_; }
 
   // Runs workgroups until about `deadline`, in system nanoseconds. Call it inside a grace period's section.
-  Turn run(uint64_t deadline);
+  Turn run(uint64_t deadline, size_t thread = 0);
 
   // Roughly how many more threads could be running its workgroups now.
   uint64_t demand() const;
@@ -51,29 +53,25 @@ class Job final : public Execution, public std::enable_shared_from_this<Job> {
   bool ended() const { return ended_.load(std::memory_order_acquire); }
 
  private:
-  // Consecutive workgroups for one thread to run, which keeps its memory accesses together. If one of them is parked,
-  // the rest are handed back.
-  struct Batch {
-    uint64_t next = 0, end = 0;
-  };
-
   // A place on the GPU, in the hands of one thread.
   struct Taken {
     std::unique_ptr<Workgroup> workgroup;
-    Batch batch;
+    Batch batch;       // to follow it, which keeps memory accesses together; handed back if it is parked
     uint64_t age = 0;  // its key among the parked; zero if it has never been one of them
     uint64_t finished = 0;
   };
 
   // These need the lock.
   uint64_t startable() const { return std::min(unclaimed_, share_.places() - std::min(resident_, share_.places())); }
-  Batch claim();
+  void share_out();
+  Batch claim(size_t thread);
+  void time_batch(uint64_t workgroups, uint64_t nanoseconds);
   bool prefers_new();
   void offer_places();
   void end();
 
-  Taken take_turn();
-  Workgroup::State run_in_place(Taken& taken, uint64_t deadline);
+  Taken take_turn(size_t thread);
+  Workgroup::State run_in_place(Taken& taken, uint64_t deadline, size_t thread);
   void end_turn(Taken& taken, Workgroup::State state);
 
   const Means means_;
@@ -83,12 +81,14 @@ class Job final : public Execution, public std::enable_shared_from_this<Job> {
   const uint64_t resident_limit_;
   std::atomic<bool> ended_;
   Occupancy::Share share_;
+  bool solo_ = true;  // until it joins the pool
 
-  mutable std::mutex mutex_;
-  uint64_t next_ = 0;  // the first that has never been claimed
-  std::vector<Batch> handed_back_;
+  mutable SpinLock mutex_;
+  std::vector<Batch> shares_;  // of the threads, until a workgroup is parked
+  std::vector<Batch> unshared_ = {{0, count_}};
   uint64_t unclaimed_ = count_;
   uint64_t batch_size_ = 1;
+  uint64_t pace_ = 0;  // the nanoseconds that a workgroup of the last batch took; zero if that is not known
   std::map<uint64_t, std::unique_ptr<Workgroup>> parked_;  // in the order in which they were first parked
   uint64_t last_age_ = 0;
   uint64_t resumed_last_ = 0;  // in this pass; zero at its start

@@ -18,8 +18,8 @@ class RegionCache {
  public:
   static constexpr uint32_t kSlots = 64;
 
-  // Site s has slot s % kSlots.
-  const Region* slots() const { return by_site_.data(); }
+  // Of the map that its regions come from.
+  uint64_t generation() const { return generation_; }
 
   // The region that holds `address`, or an empty one. `site` is any number that tells accesses apart.
   const Region& find(const HostMemory& memory, uint64_t address, uint64_t site) {

@@ -5,6 +5,7 @@
 #include <mutex>
 #include <vector>
 
+#include "base/spin_lock.h"
 #include "softgpu/cpu/executor.h"
 
 namespace coxa::cpu {
@@ -33,7 +34,7 @@ class WorkgroupPool {
  private:
   Executor& executor_;
   const size_t most_spares_;
-  std::mutex mutex_;
+  SpinLock mutex_;
   std::vector<std::unique_ptr<Workgroup>> spares_;
 };
 

@@ -34,7 +34,7 @@ struct Translation {
 
   // Empty if there is a backing.
   cpu::Region host_region() const {
-    return backing ? cpu::Region() : cpu::Region{begin, end, offset, writable, system_atomics};
+    return backing ? cpu::Region() : cpu::Region{begin, end, offset, writable, system_atomics, on_host};
   }
 };
 

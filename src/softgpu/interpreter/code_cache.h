@@ -43,6 +43,12 @@ class CodeCache {
     return code ? *code : follow_slowly(link, location);
   }
 
+  // Whether any wave has begun a block there.
+  bool has(Location location) {
+    const std::scoped_lock lock(mutex_);
+    return blocks_.contains(location);
+  }
+
  private:
   struct Hash {
     size_t operator()(Location location) const { return location.pc / 4 ^ location.mode.bits; }

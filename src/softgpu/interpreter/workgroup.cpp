@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "base/bits.h"
 #include "base/text.h"
@@ -38,13 +39,17 @@ void InterpretedWorkgroup::start(const Launch& launch, uint64_t index) {
   begun_ = false;
 }
 
-Workgroup::State InterpretedWorkgroup::run(uint32_t slice) {
+Workgroup::State InterpretedWorkgroup::run(uint32_t slice, Batch& rest) {
   const PlainFloats floats;
   const FaultScope scope(group_);
   if (sigsetjmp(group_.on_fault, 0) != 0) return State::faulted;
   group_.regions.refresh(*group_.memory);
-  if (!begun_) begin();
-  return run_waves(slice);
+  if (!std::exchange(begun_, true)) begin();
+  for (;; begin()) {
+    const State state = run_waves(slice);
+    if (state != State::done || rest.next == rest.end) return state;
+    index_ = rest.next++;
+  }
 }
 
 // This may fault, which is why it waits for the first run().
@@ -58,12 +63,11 @@ uint32_t InterpretedWorkgroup::begin() {
   }
   const uint32_t waves = dispatcher_.begin_workgroup(group_, index_);
   const size_t private_words = size_t{group_.private_bytes} / 4 * kMaxLanes;
-  if (!frames_.reserve(waves * sizeof(Frame)) || !lds_.reserve(kMaxLdsBytes) ||
-      !scratch_.reserve(4 * waves * private_words)) {
+  group_.lds = lds_.resize(group_.lds_bytes);
+  if (!frames_.reserve(waves * sizeof(Frame)) || !group_.lds || !scratch_.reserve(4 * waves * private_words)) {
     group_.fault.detail = "the host has no memory for the workgroup";
     raise_fault(group_, Fault::Kind::memory, dispatcher_.entry().pc, 0);
   }
-  group_.lds = lds_.as<uint8_t>();
   DispatchObserver* observer = launch_->observer;
   group_.observer = observer ? &observer->watch(group_, index_, waves) : nullptr;
 
@@ -76,9 +80,7 @@ uint32_t InterpretedWorkgroup::begin() {
     dispatcher_.begin_wave(wave);
     next_block_[index] = &entry;
   }
-  group_.living = ~0u >> (kMaxWaves - waves);
-  at_barrier_ = may_pass_ = group_.signalled = 0;
-  begun_ = true;
+  enliven(waves);
   return waves;
 }
 

@@ -8,6 +8,7 @@
 #include "softgpu/cpu/dispatcher.h"
 #include "softgpu/cpu/executor.h"
 #include "softgpu/cpu/lazy_memory.h"
+#include "softgpu/cpu/lds.h"
 #include "softgpu/interpreter/code_cache.h"
 
 namespace coxa::interpreter {
@@ -27,7 +28,7 @@ class InterpretedWorkgroup : public Workgroup {
   InterpretedWorkgroup(Target target, const HostMemory& memory, Services& services);
 
   void start(const Launch& launch, uint64_t index) override;
-  State run(uint32_t slice) override;
+  State run(uint32_t slice, Batch& rest) override;
   const Fault& fault() const override { return group_.fault; }
 
  protected:
@@ -39,33 +40,42 @@ class InterpretedWorkgroup : public Workgroup {
   // Sets up the waves, and returns how many there are.
   virtual uint32_t begin();
 
+  // Gives each wave that is not at a barrier at least one turn.
+  virtual State run_waves(int64_t budget);
+
   // Runs at least one block, and takes the instructions from `budget`.
   virtual Pause run_wave(uint32_t index, int64_t& budget);
 
   Wave& wave_at(uint32_t index) const { return frames_.as<Frame>()[index].wave; }
+  CodeCache& code_cache() const { return *launch_->code; }
   const Block& next_block(uint32_t index) const { return next_block_[index]->block; }
 
   // Makes a wave go on from the place that its pc and its mode register name.
   void follow_pc(uint32_t index);
 
+  // Makes the first `count` waves living, and puts none at a barrier.
+  void enliven(uint32_t count) {
+    group_.living = ~0u >> (kMaxWaves - count);
+    at_barrier_ = may_pass_ = group_.signalled = 0;
+  }
+
   Group group_;
+  Dispatcher dispatcher_;
+  uint64_t index_ = 0;
+  uint32_t at_barrier_ = 0;  // a set of waves, as bits
 
  private:
-  State run_waves(int64_t budget);
   bool release_waves(bool others_asleep);
   [[noreturn]] void raise(const Wave& wave, const Exit& exit);
 
-  Dispatcher dispatcher_;
-  LazyMemory frames_, lds_, scratch_;
+  LazyMemory frames_, scratch_;
+  Lds lds_;
 
   const PreparedLaunch* launch_ = nullptr;
   uint64_t loaded_serial_ = 0;  // of the launch that the dispatcher holds
-  uint64_t index_ = 0;
   bool begun_ = false;
 
-  // Sets of waves, as bits.
-  uint32_t at_barrier_ = 0;
-  uint32_t may_pass_ = 0;  // the split barrier has opened since they signalled it
+  uint32_t may_pass_ = 0;  // the waves for which the split barrier has opened since they signalled it
   std::array<const CodeBlock*, kMaxWaves> next_block_{};
 };
 

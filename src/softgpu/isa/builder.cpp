@@ -193,8 +193,9 @@ Value Builder::read_lane(Value value, Value lane) {
   return varies(value) ? emit({.op = Op::read_lane, .type = Type::u32}, {value, lane & (mode_.lanes() - 1)}) : value;
 }
 
-Value Builder::gather(Value value, Value lane) {
-  return varies(value) ? emit({.op = Op::gather, .type = Type::u32, .varying = true}, {value, lane}) : value;
+Value Builder::gather(Value value, Value lane, bool only_active) {
+  if (!varies(value)) return value;
+  return emit({.op = Op::gather, .type = Type::u32, .varying = true, .immediate = only_active}, {value, lane});
 }
 
 Value Builder::scatter(Value value, Value lane) {

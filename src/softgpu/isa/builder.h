@@ -76,7 +76,7 @@ class Builder {
   Value lane_bit(Value mask);
   Value first_lane(Value value);
   Value read_lane(Value value, Value lane);
-  Value gather(Value value, Value lane);
+  Value gather(Value value, Value lane, bool only_active = false);
   Value scatter(Value value, Value lane);
 
   void access(Access access, Value offset, Value base, Value index = {});

@@ -149,7 +149,9 @@ Value Context::fetch(int index, uint16_t code, Element element) {
   if (code < kFirstVector) return operand(code, element);
   const uint16_t number = code - kFirstVector;
   if (index != 0 || !dpp_lane_.present()) return m.vector(number, bits_type(element), register_index(index));
-  const auto moved = [&](int word) { return select(dpp_found_, m.gather(m.vector(number + word), dpp_lane_), 0); };
+  const auto moved = [&](int word) {
+    return select(dpp_found_, m.gather(m.vector(number + word), dpp_lane_, !in.dpp->fetch_inactive), 0);
+  };
   return width_of(element) == 64 ? pack(moved(0), moved(1)) : moved(0);
 }
 

@@ -70,7 +70,7 @@ enum class Op : uint8_t {
   lane_bit,    // this lane's bit of the uniform a
   first_lane,  // a in the first active lane, or in lane 0; a is a read_vector or uniform
   read_lane,   // a in the uniform lane b, active or not; a is a read_vector or uniform
-  gather,      // a in lane b, active or not; a is a read_vector or uniform
+  gather,      // likewise for a varying b; if # is 1, what it gives from an inactive lane is not used
   scatter,     // a from the last active lane whose b names this lane; zero if there is none
 
   // Effects, which happen in order.
@@ -247,6 +247,18 @@ struct MatrixProduct {
 constexpr uint32_t item_bits(MatrixProduct::Number number) {
   constexpr uint32_t kBits[] = {64, 32, 32, 16, 16, 8, 8, 8, 8, 6, 6, 4, 32, 8, 8, 4, 4};
   return kBits[static_cast<int>(number)];
+}
+
+// Calls visit(register) for each that the product reads: those of A, B, C and the extra operand, and then those of D if
+// its results have 16 bits, since they leave the other half of their register as it was.
+template <class Visit>
+void for_each_operand_register(const MatrixProduct& product, Visit visit) {
+  const auto run = [&](uint32_t first, uint32_t count) {
+    for (uint32_t number = first; number < first + count; ++number) visit(number);
+  };
+  for (const MatrixProduct::Operand& operand : {product.a, product.b, product.c, product.extra})
+    run(operand.first, operand.count);
+  if (item_bits(product.c.number) < 32) run(product.d, product.c.count);
 }
 
 struct Location {

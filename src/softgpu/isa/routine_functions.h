@@ -144,9 +144,9 @@ uint32_t class_bit(Bits bits) {
 // on every host.
 template <int kTerms, class Coefficient>
 [[gnu::always_inline]] inline double series(double x, Coefficient coefficient) {
-  double sum = 0;
+  double sum = coefficient(kTerms - 1);
 #pragma unroll
-  for (int term = kTerms - 1; term >= 0; --term) sum = fma(sum, x, coefficient(term));
+  for (int term = kTerms - 2; term >= 0; --term) sum = fma(sum, x, coefficient(term));
   return sum;
 }
 

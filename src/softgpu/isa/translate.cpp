@@ -137,6 +137,10 @@ std::optional<Exit> translate_one(Target target, Builder& m, Block& block, uint6
                 .pc = pc,
                 .problem = format("{:#010x} is no {} instruction", words[0], info(target).name)};
 
+  // A compiler checks an index of registers on the way into a block, so none both sets one and uses it.
+  if (!is_first && decoded->first.name().substr(1).starts_with("_movrel"))
+    return Exit{.kind = Exit::Kind::jump, .pc = pc};
+
   const size_t nodes_before = block.nodes.size();
   m.begin_instruction(pc);
   std::optional<Exit> exit =
@@ -146,6 +150,8 @@ std::optional<Exit> translate_one(Target target, Builder& m, Block& block, uint6
     exit->value = kNoNode;
   }
   ++block.instructions;
+  if (!exit && decoded->first.name().starts_with("s_set_gpr_idx") && m.mode().bits >> Mode::kIndexedShift != 0)
+    exit = {.kind = Exit::Kind::jump, .pc = pc};
   pc += decoded->first.size;
   return exit;
 }

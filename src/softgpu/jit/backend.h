@@ -17,14 +17,26 @@ struct NativeCode {
 };
 
 struct Generated {
-  std::shared_ptr<const NativeCode> code;  // null if there is a problem
-  bool was_cached = false;
-  std::string problem;
+  std::shared_ptr<const NativeCode> code;
+  std::string attachment;
 };
 
-// One thread at a time may call the library's one export.
-using GenerateFunction = void(const Plan& plan, Generated& result);
+// Any thread may call. Failures are thrown.
+class Backend {
+ public:
+  // What was generated for this description, here or in an earlier process. Its code is null if there is none.
+  virtual Generated find(const std::string& description) = 0;
+
+  // The attachment is kept with the code.
+  virtual Generated generate(const std::string& description, const Plan& plan, const std::string& attachment) = 0;
+
+ protected:
+  ~Backend() = default;
+};
+
+// The library's one export. Every call must ask for the same vectors.
+using OpenBackend = Backend*(uint32_t vector_lanes);
 constexpr char kBackendLibrary[] = "libcoxa-jit.so";
-constexpr char kGenerateSymbol[] = "coxa_jit_generate";
+constexpr char kBackendSymbol[] = "coxa_jit_backend";
 
 }  // namespace coxa::jit

@@ -4,26 +4,26 @@
 #include <memory>
 #include <string>
 
-#include "softgpu/compiler/graph.h"
 #include "softgpu/compiler/unit.h"
 #include "softgpu/jit/backend.h"
 
 namespace coxa::jit {
 
 struct CompiledUnit {
-  Generated native;
+  std::shared_ptr<const NativeCode> code;  // null if there is a problem, or if it was only looked for
   Resources resources;
-  uint32_t frame_bytes = 0;
+  bool was_cached = false;
+  std::string problem;
 };
 
-// Any thread may call; units are compiled one at a time. Check `native.code` for success.
-CompiledUnit compile(const Unit& unit);
+// What to do if the cache lacks it. Compilations in turn leave half of the cores to the kernels.
+enum class Effort : uint8_t { look_up, compile_in_turn, compile_now };
+
+// Any thread may call, even while the process exits.
+CompiledUnit compile(const Unit& unit, Effort effort);
 
 // Loading a library waits for the loader's lock, which a thread that waits for a kernel may hold. So whoever will
 // compile while kernels wait must call this first.
 void load_backend();
-
-// Makes the calling thread, if it is the process's first, wait in exit() for a compilation in progress.
-void finish_compiling_before_exit();
 
 }  // namespace coxa::jit

@@ -23,7 +23,7 @@ class TieredExecutor final : public cpu::Executor {
     const std::scoped_lock lock(mutex_);
     launch->interpreted = interpreter_->prepare(dispatch, observer);
     launch->serial = ++launches_;
-    if (!tiers_) tiers_ = std::make_shared<Tiers>(target_, memory_, eager_);
+    if (!tiers_) tiers_ = std::make_shared<Tiers>(target_, memory_, eager_, launch->serial);
     // An observer sees every instruction, which only the interpreter can show it.
     if (!observer) launch->tiers = tiers_;
     return launch;
@@ -55,7 +55,7 @@ class TieredExecutor final : public cpu::Executor {
 std::unique_ptr<cpu::Executor> make_executor(Target target, const cpu::HostMemory& memory, isa::Services& services,
                                              Engine choice) {
   if (choice == Engine::interpreter) return interpreter::make_executor(target, memory, services);
-  choice == Engine::jit ? load_backend() : finish_compiling_before_exit();
+  if (choice == Engine::jit) load_backend();
   return std::make_unique<TieredExecutor>(target, memory, services, choice == Engine::jit);
 }
 

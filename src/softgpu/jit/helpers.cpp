@@ -5,7 +5,7 @@
 
 #include "softgpu/cpu/image.h"
 #include "softgpu/cpu/lanes.h"
-#include "softgpu/cpu/matrix_unit.h"
+#include "softgpu/cpu/routines.h"
 
 namespace coxa::jit {
 
@@ -19,7 +19,7 @@ void write_register(Wave& wave, void*, uint64_t number, const uint32_t* row) {
 }
 
 void gather_lanes(Wave& wave, uint32_t* out, const uint32_t* values, const uint32_t* sources) {
-  for (uint32_t lane = 0, lanes = wave.lanes; lane < lanes; ++lane) out[lane] = values[sources[lane] % kMaxLanes];
+  for (uint32_t lane = 0, lanes = wave.lanes; lane < lanes; ++lane) out[lane] = values[sources[lane] & (lanes - 1)];
 }
 
 void scatter_lanes(Wave&, uint32_t* out, const uint32_t* values, const uint32_t* targets, uint64_t exec) {
@@ -27,18 +27,17 @@ void scatter_lanes(Wave&, uint32_t* out, const uint32_t* values, const uint32_t*
   cpu::for_each_lane(exec, [&](uint32_t lane) { out[targets[lane] % kMaxLanes] = values[lane]; });
 }
 
-void run_routine(Wave& wave, uint32_t* out, const cpu::HostRoutine& routine, const uint32_t* a, const uint32_t* b,
-                 const uint32_t* c) {
+void run_routine(Wave& wave, uint32_t* out, uint64_t number, const uint32_t* a, const uint32_t* b, const uint32_t* c) {
+  const cpu::HostRoutine& routine = cpu::host_routine(static_cast<isa::Routine>(number));
   routine.half_wave(out, a, b, c);
   const auto upper = [](const uint32_t* row) { return row ? row + cpu::kHalfWave : nullptr; };
   if (wave.lanes == kMaxLanes) routine.half_wave(out + cpu::kHalfWave, upper(a), upper(b), upper(c));
 }
 
-uint64_t run_routine_once(Wave&, void*, const cpu::HostRoutine& routine, uint64_t a, uint64_t b, uint64_t c) {
-  return routine.one(a, b, c);
+uint64_t run_routine_once(Wave&, void*, uint64_t number, uint64_t a, uint64_t b, uint64_t c) {
+  return cpu::host_routine(static_cast<isa::Routine>(number)).one(a, b, c);
 }
 
-void multiply_matrices(Wave& wave, void*, const isa::MatrixProduct& product) { multiply(wave, product); }
 void use_image_unit(Wave& wave, void*, const isa::ImageAccess& image) { access_image(wave, image); }
 void fence() { __atomic_thread_fence(__ATOMIC_SEQ_CST); }
 uint64_t read_clock(Wave& wave) { return wave.group->services->clock(); }

@@ -9,7 +9,9 @@ namespace {
 constexpr uint32_t kNever = UINT32_MAX;
 
 bool runs_in_loop(const Node& node) {
-  return node.kind == Kind::ballot || (node.varying && !node.is_pinned() && node.kind != Kind::call);
+  const bool is_whole =
+      node.is_pinned() || node.kind == Kind::call || node.kind == Kind::permute || node.kind == Kind::result;
+  return node.kind == Kind::ballot || (node.varying && !is_whole);
 }
 
 class Scheduler {
@@ -20,9 +22,10 @@ class Scheduler {
     choose_buffers();
     order_ = g_.live_nodes();
     find_inlined();
+    defer_true_addresses();
+    plan_.blocks.resize(g_.blocks.size());
     assign_blocks();
     timings_.resize(g_.size());
-    plan_.steps.resize(g_.blocks.size());
     for (BlockId block = 0; block < g_.blocks.size(); ++block) arrange(block);
   }
 
@@ -40,7 +43,7 @@ class Scheduler {
   // The operations that it takes to compute a node from uniform values and buffers, if that is cheaper than keeping it.
   uint32_t inline_cost(const Node& node, const std::vector<uint32_t>& costs) const {
     constexpr uint32_t kMostCost = 4;
-    if (node.kind <= Kind::lds_bytes) return 0;
+    if (node.kind <= Kind::setting) return 0;
     if (node.kind == Kind::word) return reads_in_place(node) ? kNever : kMostCost;
     if (!node.varying || node.kind > Kind::lane_bit) return kNever;
     uint64_t cost = node.kind == Kind::lane_bit ? 2 : 1;
@@ -54,6 +57,24 @@ class Scheduler {
     for (const Id id : order_) {
       costs[id] = inline_cost(g_[id], costs);
       plan_.inlined[id] = costs[id] != kNever;
+    }
+  }
+
+  // Arithmetic that only a true address needs is done where that is, which is seldom.
+  void defer_true_addresses() {
+    std::vector<bool> needed(g_.size());
+    const auto is_arithmetic = [&](Id id) { return g_[id].kind == Kind::primitive || g_[id].kind == Kind::extend; };
+    for (const BasicBlock& block : g_.blocks)
+      if (block.condition != kNone) needed[block.condition] = true;
+    for (const Id id : order_) {
+      const bool is_regular = g_[id].kind == Kind::load || g_[id].kind == Kind::store;
+      for (size_t index = 0; !is_arithmetic(id) && index < g_[id].args.size(); ++index)
+        if (!is_regular || index != kTrueAddress) needed[g_[id].args[index]] = true;
+    }
+    for (auto id = order_.rbegin(); id != order_.rend(); ++id) {
+      if (!is_arithmetic(*id)) continue;
+      if (!needed[*id]) plan_.inlined[*id] = true;
+      for (const Id arg : g_[*id].args) needed[arg] = needed[arg] || needed[*id];
     }
   }
 
@@ -91,18 +112,23 @@ class Scheduler {
     g_.rewrite_until_stable();
   }
 
+  // A kernel's first block lies outside the loop over its workgroups.
+  uint32_t depth(BlockId block) const { return g_.blocks[block].loop_depth + (plan_.is_kernel && block != 0); }
+
   // A value goes as far out of loops as it can. Within that, a uniform one goes down to its uses, but a varying one no
-  // further than its home, since that would keep its operands in buffers.
+  // further than its home, since that would keep its operands in buffers, unless that may save a call or all its work.
   BlockId choose_block(const Node& node, BlockId uses) const {
     if (node.is_pinned() || (node.kind == Kind::items && node.immediate != 0)) return node.home;
-    if (reads_in_place(node)) return node.earliest;
+    if (reads_in_place(node) || node.kind == Kind::result) return node.earliest;
     BlockId latest = uses;
-    if (runs_in_loop(node) || node.varying) latest = g_.common_dominator(uses, node.home);
+    const bool sinks = node.kind == Kind::call || g_.blocks[uses].is_rare;
+    if ((runs_in_loop(node) || node.varying) && !sinks) latest = g_.common_dominator(uses, node.home);
     if (!g_.dominates(node.earliest, latest)) latest = node.earliest;
+    if (node.varying && g_.blocks[latest].is_rare) return latest;
     BlockId best = latest;
-    for (BlockId block = latest; block != node.earliest && g_.blocks[best].loop_depth > 0;) {
+    for (BlockId block = latest; block != node.earliest && depth(best) > 0;) {
       block = g_.blocks[block].dominator;
-      if (g_.blocks[block].loop_depth < g_.blocks[best].loop_depth) best = block;
+      if (depth(block) < depth(best)) best = block;
     }
     return best;
   }
@@ -115,11 +141,10 @@ class Scheduler {
     };
     for (BlockId block = 0; block < g_.blocks.size(); ++block)
       if (g_.blocks[block].condition != kNone) use(g_.blocks[block].condition, block);
-    plan_.phis.resize(g_.blocks.size());
     for (const Id id : order_) {
       const Node& node = g_[id];
       if (node.kind != Kind::phi) continue;
-      plan_.phis[node.home].push_back(id);
+      plan_.blocks[node.home].phis.push_back(id);
       for (size_t edge = 0; edge < node.args.size(); ++edge)
         use(node.args[edge], g_.blocks[node.home].predecessors[edge]);
     }
@@ -154,10 +179,9 @@ class Scheduler {
   }
 
   uint32_t spaces_of(const Node& node) const {
-    if (node.kind != Kind::load && node.kind != Kind::store) return node.kind == Kind::effect ? node.immediate : 0;
-    const isa::Space space = plan_.resources.sites[node.immediate].access.space;
-    if (space == isa::Space::flat && node.kind == Kind::store) return kGlobal | kShared;
-    return space == isa::Space::shared ? kShared : kGlobal;
+    if (node.kind == Kind::load || node.kind == Kind::store || node.kind == Kind::spread_store)
+      return jit::spaces_of(plan_.resources.sites[node.immediate].access);
+    return node.kind == Kind::effect ? node.immediate : 0;
   }
 
   // Whatever may change memory waits for the loop that reads the loads before it.
@@ -212,8 +236,14 @@ class Scheduler {
     delay_lane_operations(listed);
     const auto position = [&](Id id) { return 2 * timings_[id].stage + runs_in_loop(g_[id]); };
     std::ranges::stable_sort(listed, {}, position);
-    std::vector<Step>& steps = plan_.steps[block];
+    std::vector<Step>& steps = plan_.blocks[block].steps;
+    std::unordered_map<Id, size_t> product_steps;
     for (const Id id : listed) {
+      if (g_[id].kind == Kind::result) {
+        steps[product_steps.at(g_[id].args[0])].nodes.push_back(id);
+        continue;
+      }
+      if (g_[id].kind == Kind::matrix) product_steps.emplace(id, steps.size());
       const bool in_loop = runs_in_loop(g_[id]);
       if (!in_loop || steps.empty() || position(steps.back().nodes[0]) != position(id)) steps.push_back({in_loop});
       steps.back().nodes.push_back(id);

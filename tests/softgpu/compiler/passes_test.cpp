@@ -78,7 +78,7 @@ TEST_CASE("the front's graph holds nothing of any engine's") {
   CHECK(count_live(graph, [](const Node& node) {
           return node.kind == Kind::routine && static_cast<isa::Routine>(node.immediate) == isa::Routine::sin;
         }) == 1);
-  for (const Kind kind : {Kind::lds_bytes, Kind::items, Kind::call, Kind::fetch, Kind::effect, Kind::load, Kind::store,
+  for (const Kind kind : {Kind::setting, Kind::items, Kind::call, Kind::fetch, Kind::effect, Kind::load, Kind::store,
                           Kind::active, Kind::merge})
     CHECK(count_live(graph, kind) == 0);
 }

@@ -29,7 +29,7 @@ class ScriptedWorkgroup final : public Workgroup {
     index_ = index;
     slices_ = 0;
   }
-  State run(uint32_t /*slice*/) override { return (*script_)(index_, slices_++, own_); }
+  State run(uint32_t /*slice*/, Batch& /*rest*/) override { return (*script_)(index_, slices_++, own_); }
   const Fault& fault() const override { return fault_; }
 
  private:

@@ -85,10 +85,10 @@ std::string run_on_bare_engine(const Variant& variant, const std::string& code_o
   const auto executor = jit::make_executor(*find_target(variant.target), gpu, gpu, engine);
   const auto launch = executor->prepare(dispatch, nullptr);
   const auto workgroup = executor->make_workgroup();
-  for (uint64_t index = 0; index < launch->workgroup_count(); ++index) {
-    workgroup->start(*launch, index);
+  for (cpu::Batch rest = {0, launch->workgroup_count()}; rest.next != rest.end;) {
+    workgroup->start(*launch, rest.next++);
     State state = State::preempted;
-    while (state != State::done && state != State::faulted) state = workgroup->run(20'000);
+    while (state != State::done && state != State::faulted) state = workgroup->run(20'000, rest);
     if (state == State::faulted) return workgroup->fault().detail;
   }
   return {};

@@ -10,13 +10,15 @@ namespace {
 
 using tests::count_live;
 
-Plan plan_of(const std::string& assembly) { return make_plan(tests::kernel_of(assembly)); }
+Plan plan_of(const std::string& assembly, uint32_t vector_lanes = 8) {
+  return make_plan(tests::kernel_of(assembly), vector_lanes);
+}
 
 // The steps of all blocks as letters: L is a load, S a store, C any other call with effects and * a loop over lanes.
 std::string outline(const Plan& plan) {
   std::string letters;
-  for (const std::vector<Step>& steps : plan.steps) {
-    for (const Step& step : steps) {
+  for (const BlockPlan& block : plan.blocks) {
+    for (const Step& step : block.steps) {
       const Kind kind = plan.graph[step.nodes[0]].kind;
       letters += step.is_loop           ? "*"
                  : kind == Kind::load   ? "L"
@@ -30,10 +32,10 @@ std::string outline(const Plan& plan) {
 
 TEST_CASE("no operation that the backend lacks is left in a plan") {
   const Plan plan = plan_of(tests::kEveryKindOfWork);
-  for (const Kind kind : {Kind::tuple, Kind::gather, Kind::scatter, Kind::routine, Kind::access, Kind::matrix,
-                          Kind::fence, Kind::clock, Kind::interrupt})
+  for (const Kind kind :
+       {Kind::tuple, Kind::gather, Kind::scatter, Kind::access, Kind::fence, Kind::clock, Kind::interrupt})
     CHECK(count_live(plan.graph, kind) == 0);
-  CHECK(count_live(plan.graph, Kind::call) == 3);
+  CHECK(count_live(plan.graph, Kind::call) == 1);
   CHECK(plan.resources.products.size() == 1);
   CHECK(plan.resources.sites.size() == 2);
 }
@@ -53,7 +55,7 @@ TEST_CASE("other accesses go to helpers") {
   const std::string index = "v_lshlrev_b32 v1, 2, v0\n";
   const auto calls = [&](const std::string& access) { return count_live(plan_of(index + access).graph, Kind::effect); };
   CHECK(calls("global_store_dword v1, v0, s[0:1]") == 0);
-  CHECK(calls("v_mul_lo_u32 v1, v1, v1\nglobal_store_dword v1, v0, s[0:1]") == 1);
+  CHECK(calls("global_load_dword v1, v1, s[2:3]\nglobal_store_dword v1, v0, s[0:1]") == 1);
   CHECK(calls("global_atomic_add v1, v0, s[0:1]") == 1);
   // A volatile load must be made once, when the code says.
   CHECK(calls("global_load_dword v2, v1, s[0:1] sc0 sc1") == 1);
@@ -70,7 +72,7 @@ TEST_CASE("lanes do not share what they load from one flat address, since it may
   CHECK(layout.offset(1, 0) == layout.offset(0, 0) + 4);
 }
 
-TEST_CASE("arithmetic between loads and a store is one loop, with one buffer of its own") {
+TEST_CASE("arithmetic between loads and a store is one loop, whose result stays in registers") {
   const Plan plan = plan_of(R"(
     v_lshlrev_b32 v1, 2, v0
     global_load_dword v2, v1, s[0:1]
@@ -80,7 +82,7 @@ TEST_CASE("arithmetic between loads and a store is one loop, with one buffer of 
     v_add_f32 v2, v2, v3
     global_store_dword v1, v2, s[4:5])");
   CHECK(outline(plan) == "LL*S");
-  CHECK(plan.stack_bytes == 3 * kRowBytes);
+  CHECK(plan.stack_bytes == 2 * kRowBytes);  // for loads that cannot be read in place
 }
 
 TEST_CASE("what is read in place is read before a store that may change it") {
@@ -108,24 +110,57 @@ TEST_CASE("values that live across a barrier lie apart in the wave's frame") {
   REQUIRE(rows.size() == 2);
   std::ranges::sort(rows);
   CHECK(rows[1] - rows[0] >= kRowBytes);
-  CHECK(rows[1] + kRowBytes <= plan.frame_bytes);
+  CHECK(rows[1] + kRowBytes <= plan.resources.needs.frame_bytes);
 }
 
-TEST_CASE("a loop updates its sum in place") {
+TEST_CASE("addresses that come from a division are tested at run time, and not gathered") {
   const Plan plan = plan_of(R"(
+    v_add_u32 v1, s4, v0
+    v_mul_hi_u32 v2, v1, s5
+    v_mul_lo_u32 v2, v2, s6
+    v_add_lshl_u32 v1, v1, v2, 2
+    global_store_dword v1, v0, s[0:1])");
+  CHECK(count_live(plan.graph, Kind::store) == 1);
+  CHECK(plan.resources.sites[0].layout.stride == 4);
+}
+
+TEST_CASE("addresses that come from memory use the host's gathers only with AVX-512") {
+  const std::string look_up = R"(
     v_lshlrev_b32 v1, 2, v0
-    v_cvt_f32_u32 v2, v0
+    global_load_dword v2, v1, s[0:1]
+    global_load_dword v2, v2, s[2:3]
+    global_store_dword v1, v2, s[4:5])";
+  CHECK(count_live(plan_of(look_up, 16).graph, Kind::spread_load) == 1);
+  CHECK(count_live(plan_of(look_up, 8).graph, Kind::spread_load) == 0);
+}
+
+TEST_CASE("a comparison with the lane's number needs no vectors") {
+  const Plan plan = plan_of(R"(
+    v_cmpx_gt_u32 vcc, s4, v0
+    v_lshlrev_b32 v1, 2, v0
+    global_store_dword v1, v0, s[0:1])");
+  CHECK(count_live(plan.graph, Kind::ballot) == 0);
+}
+
+TEST_CASE("a loop's products are joined, and update their sums in place, even if all start alike") {
+  const Plan plan = plan_of(R"(
+    v_lshlrev_b32 v1, 4, v0
+    global_load_dword v2, v1, s[0:1]
+    v_mov_b32 v4, v2
+    v_mov_b32 v5, v2
+    v_mov_b32 v6, v2
+    v_mov_b32 v7, v2
   again:
-    v_fma_f32 v2, v2, v2, s5
+    v_mfma_f32_16x16x4_f32 v[4:7], v2, v2, v[4:7]
+    v_mfma_f32_16x16x4_f32 v[4:7], v0, v2, v[4:7]
     s_sub_u32 s4, s4, 1
     s_cbranch_scc0 again
-    global_store_dword v1, v2, s[0:1])");
-  size_t inputs = 0;
-  for (const Id id : plan.graph.live_nodes()) {
-    if (plan.graph[id].kind != Kind::phi || !plan.graph[id].varying) continue;
-    for (const Id input : plan.graph[id].args) inputs += plan.storage[input] == plan.storage[id];
-  }
-  CHECK(inputs == 2);
+    global_store_dwordx4 v1, v[4:7], s[0:1])");
+  REQUIRE(count_live(plan.graph, Kind::matrix) == 1);
+  const cpu::PlacedProduct& joined = plan.resources.products.back();
+  CHECK(joined.product.depth == 8);
+  CHECK(joined.tiles.usable);
+  CHECK(joined.tiles.c_rows == joined.tiles.d_rows);
 }
 
 }  // namespace

@@ -90,12 +90,12 @@ Value is_active(Builder& m, Value lane) { return ((m.exec() >> lane).to(Type::u3
 
 // Zero from a lane that is not active.
 Value gather_active(Context& c, uint16_t code, Value lane) {
-  return select(is_active(c.m, lane), c.m.gather(c.operand(code), lane), 0);
+  return select(is_active(c.m, lane), c.m.gather(c.operand(code), lane, true), 0);
 }
 
 // OP_SEL carries FETCH_INACTIVE and BOUND_CTRL. `old` stays where the source lane may not be read.
 Value fetch_from(Context& c, uint16_t number, Value lane, Value old) {
-  const V fetched = c.m.gather(c.m.vector(number), lane);
+  const V fetched = c.m.gather(c.m.vector(number), lane, !c.in.sources[0].upper);
   return c.in.sources[0].upper ? fetched : select(is_active(c.m, lane), fetched, c.in.sources[1].upper ? V(0) : old);
 }
 

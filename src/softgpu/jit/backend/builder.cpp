@@ -1,5 +1,7 @@
 #include "softgpu/jit/backend/builder.h"
 
+#include <llvm/IR/IRBuilder.h>
+
 #include <numeric>
 
 namespace coxa::jit {
@@ -11,11 +13,12 @@ LLVMTypeRef vector_of(LLVMTypeRef element, uint32_t lanes) {
 
 }  // namespace
 
-Builder::Builder(LLVMModuleRef module, const char* name, LLVMTypeRef function_type)
+Builder::Builder(LLVMModuleRef module, const char* name, LLVMTypeRef function_type, bool has_avx512)
     : module_(module),
       context_(LLVMGetModuleContext(module)),
       builder_(LLVMCreateBuilderInContext(context_)),
-      function_(LLVMAddFunction(module, name, function_type)) {
+      function_(LLVMAddFunction(module, name, function_type)),
+      has_avx512_(has_avx512) {
   move_to(make_label());
 }
 
@@ -62,6 +65,13 @@ Value Builder::table(const isa::LaneTable& words) const {
   return global;
 }
 
+Value Builder::opaque(Value constant) {
+  const Value global = LLVMAddGlobal(module_, LLVMTypeOf(constant), "opaque");
+  LLVMSetInitializer(global, constant);
+  LLVMSetLinkage(global, LLVMPrivateLinkage);
+  return load(LLVMTypeOf(constant), global);
+}
+
 Value Builder::resize(Value a, uint32_t bits, bool with_sign) {
   return LLVMBuildIntCast2(builder_, a, integer(bits, lanes_of(a)), with_sign, "");
 }
@@ -76,7 +86,8 @@ Value Builder::pack(Value low, Value high) {
 
 Value Builder::intrinsic(std::string_view name, std::vector<Value> args) {
   LLVMTypeRef type = LLVMTypeOf(args[0]);
-  const Value callee = LLVMGetIntrinsicDeclaration(module_, LLVMLookupIntrinsicID(name.data(), name.size()), &type, 1);
+  const unsigned id = LLVMLookupIntrinsicID(name.data(), name.size());
+  const Value callee = LLVMGetIntrinsicDeclaration(module_, id, &type, LLVMIntrinsicIsOverloaded(id) ? 1 : 0);
   return LLVMBuildCall2(builder_, LLVMGlobalGetValueType(callee), callee, args.data(), args.size(), "");
 }
 
@@ -87,6 +98,13 @@ Value Builder::splat(Value scalar, uint32_t lanes) {
 
 Value Builder::shuffle(Value a, Value b, const std::vector<uint32_t>& picks) {
   return LLVMBuildShuffleVector(builder_, a, b, constants(picks), "");
+}
+
+Value Builder::extract(Value vector, uint32_t first, uint32_t lanes) {
+  if (lanes == 0) return LLVMBuildExtractElement(builder_, vector, u64(first), "");
+  std::vector<uint32_t> picks(lanes);
+  std::iota(picks.begin(), picks.end(), first);
+  return lanes == lanes_of(vector) ? vector : shuffle(vector, vector, picks);
 }
 
 Value Builder::concatenate(std::vector<Value> parts) {
@@ -110,6 +128,21 @@ Value Builder::load(LLVMTypeRef type, Value address, uint32_t alignment) {
 
 void Builder::store(Value value, Value address, uint32_t alignment) {
   LLVMSetAlignment(LLVMBuildStore(builder_, value, address), alignment);
+}
+
+void Builder::store_masked(Value vector, Value address, Value mask) {
+  llvm::unwrap(builder_)->CreateMaskedStore(llvm::unwrap(vector), llvm::unwrap(address), llvm::Align(1),
+                                            llvm::unwrap(mask));
+}
+
+Value Builder::gather(LLVMTypeRef type, Value addresses, Value mask) {
+  return wrap(llvm::unwrap(builder_)->CreateMaskedGather(llvm::unwrap(type), llvm::unwrap(addresses), llvm::Align(1),
+                                                         llvm::unwrap(mask), llvm::unwrap(LLVMConstNull(type))));
+}
+
+void Builder::scatter(Value vector, Value addresses, Value mask) {
+  llvm::unwrap(builder_)->CreateMaskedScatter(llvm::unwrap(vector), llvm::unwrap(addresses), llvm::Align(1),
+                                              llvm::unwrap(mask));
 }
 
 Value Builder::call(Value address, std::vector<Value> args) {

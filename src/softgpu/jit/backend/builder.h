@@ -18,13 +18,14 @@ using Label = LLVMBasicBlockRef;
 class Builder {
  public:
   // Starts the function in an empty module.
-  Builder(LLVMModuleRef module, const char* name, LLVMTypeRef function_type);
+  Builder(LLVMModuleRef module, const char* name, LLVMTypeRef function_type, bool has_avx512);
   ~Builder() { LLVMDisposeBuilder(builder_); }
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
   operator LLVMBuilderRef() const { return builder_; }
   Value function() const { return function_; }
+  bool has_avx512() const { return has_avx512_; }
 
   // A vector of `lanes`, or a scalar for 0.
   LLVMTypeRef integer(uint32_t bits, uint32_t lanes = 0) const;
@@ -37,6 +38,7 @@ class Builder {
   Value constant(LLVMTypeRef type, uint64_t bits) const;  // in every lane
   Value constants(const std::vector<uint32_t>& words) const;
   Value table(const isa::LaneTable& words) const;  // its address
+  Value opaque(Value constant);                    // which LLVM cannot see through
 
   Value binary(LLVMOpcode op, Value a, Value b) { return LLVMBuildBinOp(builder_, op, a, b, ""); }
   Value binary(LLVMOpcode op, Value a, uint64_t b) { return binary(op, a, constant(LLVMTypeOf(a), b)); }
@@ -51,13 +53,17 @@ class Builder {
 
   Value splat(Value scalar, uint32_t lanes);
   Value shuffle(Value a, Value b, const std::vector<uint32_t>& picks);
-  Value concatenate(std::vector<Value> parts);  // a power of two of them
+  Value extract(Value vector, uint32_t first, uint32_t lanes);  // a scalar for 0
+  Value concatenate(std::vector<Value> parts);                  // a power of two of them
 
   Value at(Value address, Value bytes);
   Value at(Value address, uint64_t bytes) { return at(address, u64(bytes)); }
   Value load(LLVMTypeRef type, Value address, uint32_t alignment = 1);
   void store(Value value, Value address, uint32_t alignment = 1);
-  Value call(Value address, std::vector<Value> args);  // of a function that returns 64 bits
+  void store_masked(Value vector, Value address, Value mask);
+  Value gather(LLVMTypeRef type, Value addresses, Value mask);
+  void scatter(Value vector, Value addresses, Value mask);  // in the order of the lanes
+  Value call(Value address, std::vector<Value> args);       // of a function that returns 64 bits
 
   Label make_label() { return LLVMAppendBasicBlockInContext(context_, function_, ""); }
   Label here() const { return LLVMGetInsertBlock(builder_); }
@@ -73,6 +79,7 @@ class Builder {
   LLVMContextRef context_;
   LLVMBuilderRef builder_;
   Value function_;
+  bool has_avx512_;
 };
 
 }  // namespace coxa::jit

@@ -1,11 +1,11 @@
 // Has LLVM generate code for this CPU, and links it with ORC. The graph's passes have done the optimising, so LLVM runs
 // none of its own before code generation.
 #include <llvm-c/Analysis.h>
-#include <llvm-c/BitWriter.h>
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm/Config/llvm-config.h>
 
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <stdexcept>
@@ -39,21 +39,24 @@ class Linker {
  public:
   Linker() { check(LLVMOrcCreateLLJIT(&jit_, nullptr)); }
 
-  std::shared_ptr<const NativeCode> find(const std::string& symbol) {
+  Generated find(const std::string& symbol) {
     const std::scoped_lock lock(mutex_);
     const auto found = objects_.find(symbol);
-    return found == objects_.end() ? nullptr : std::make_shared<Use>(*this, found);
+    return found == objects_.end() ? Generated() : use(found);
   }
 
-  std::shared_ptr<const NativeCode> link(const std::string& symbol, std::string_view object) {
+  // Another thread may have linked it first.
+  Generated link(const std::string& symbol, std::string_view object, std::string_view attachment) {
     const std::scoped_lock lock(mutex_);
+    if (const auto found = objects_.find(symbol); found != objects_.end()) return use(found);
     Tracker tracker(LLVMOrcJITDylibCreateResourceTracker(LLVMOrcLLJITGetMainJITDylib(jit_)));
     check(LLVMOrcLLJITAddObjectFileWithRT(jit_, tracker.get(),
                                           LLVMCreateMemoryBufferWithMemoryRangeCopy(object.data(), object.size(), "")));
     LLVMOrcExecutorAddress address = 0;
     check(LLVMOrcLLJITLookup(jit_, &address, symbol.c_str()));
-    return std::make_shared<Use>(
-        *this, objects_.emplace(symbol, Object{std::move(tracker), reinterpret_cast<Entry>(address)}).first);
+    return use(
+        objects_.emplace(symbol, Object{std::move(tracker), reinterpret_cast<Entry>(address), std::string(attachment)})
+            .first);
   }
 
  private:
@@ -66,6 +69,7 @@ class Linker {
   struct Object {
     Tracker tracker;
     Entry entry;
+    std::string attachment;
     size_t uses = 0;
   };
   using Objects = std::map<std::string, Object>;
@@ -87,53 +91,64 @@ class Linker {
     Objects::iterator object_;
   };
 
+  // Needs the lock.
+  Generated use(Objects::iterator object) { return {std::make_shared<Use>(*this, object), object->second.attachment}; }
+
   LLVMOrcLLJITRef jit_ = nullptr;
   std::mutex mutex_;
   Objects objects_;
 };
 
-class Generator {
+// A cache entry is an object, its attachment, and the size of the first.
+class Generator final : public Backend {
  public:
-  Generator() : machine_(make_machine()) {}
+  explicit Generator(uint32_t vector_lanes)
+      : features_(take(LLVMGetHostCPUFeatures()) +
+                  (vector_lanes == 16 ? ",-prefer-no-gather,-prefer-no-scatter" : ",-avx512f")) {}
 
-  // The key is a digest of all that LLVM is given, so it follows from the kernel's code and needs no rule for when an
-  // entry is stale.
-  void generate(const Plan& plan, Generated& result) {
+  Generated find(const std::string& description) override {
+    const std::string key = key_of(description);
+    if (Generated linked = linker_.find(key); linked.code) return linked;
+    const std::optional<std::string> entry = cache_.find(key);
+    if (!entry) return {};
+    const std::string_view both(entry->data(), entry->size() - sizeof(size_t));
+    size_t object_bytes = 0;
+    std::memcpy(&object_bytes, both.end(), sizeof object_bytes);
+    return linker_.link(key, both.substr(0, object_bytes), both.substr(object_bytes));
+  }
+
+  Generated generate(const std::string& description, const Plan& plan, const std::string& attachment) override {
+    const std::string key = key_of(description);
+    const Machine machine = make_machine();
     const Owned<LLVMContextRef, LLVMContextDispose> context(LLVMContextCreate());
     LLVMModuleRef module = LLVMModuleCreateWithNameInContext("", context.get());
-    LLVMSetTarget(module, triple_.c_str());
+    LLVMSetTarget(module, LLVM_HOST_TRIPLE);
     LLVMSetModuleDataLayout(
-        module, Owned<LLVMTargetDataRef, LLVMDisposeTargetData>(LLVMCreateTargetDataLayout(machine_)).get());
-    LLVMValueRef function = emit(plan, module, vector_lanes_);
-    add_attributes(function);
-    const OwnedBuffer bitcode(LLVMWriteBitcodeToMemoryBuffer(module));
-    const std::string key = digest({COXA_VERSION, LLVM_VERSION_STRING, cpu_, features_, bytes_of(bitcode)});
-
-    result.was_cached = true;
-    result.code = linker_.find(key);
-    if (result.code) return;
-    std::optional<std::string> object = cache_.find(key);
-    if (!object) {
-      result.was_cached = false;
-      LLVMSetValueName2(function, key.data(), key.size());
-      object = make_object(module);
-      cache_.insert(key, *object);
-    }
-    result.code = linker_.link(key, *object);
+        module, Owned<LLVMTargetDataRef, LLVMDisposeTargetData>(LLVMCreateTargetDataLayout(machine.get())).get());
+    LLVMValueRef function = emit(plan, module);
+    LLVMSetValueName2(function, key.data(), key.size());
+    add_attributes(function, plan.vector_lanes);
+    const std::string object = make_object(machine, module);
+    const size_t object_bytes = object.size();
+    cache_.insert(key,
+                  object + attachment + std::string(reinterpret_cast<const char*>(&object_bytes), sizeof object_bytes));
+    return linker_.link(key, object, attachment);
   }
 
  private:
-  LLVMTargetMachineRef make_machine() const {
-    LLVMInitializeNativeTarget();
-    LLVMInitializeNativeAsmPrinter();
+  using Machine = Owned<LLVMTargetMachineRef, LLVMDisposeTargetMachine>;
+
+  std::string key_of(const std::string& description) const { return digest({cpu_, features_, description}); }
+
+  Machine make_machine() const {
     LLVMTargetRef target = nullptr;
-    if (char* message = nullptr; LLVMGetTargetFromTriple(triple_.c_str(), &target, &message))
+    if (char* message = nullptr; LLVMGetTargetFromTriple(LLVM_HOST_TRIPLE, &target, &message))
       throw std::runtime_error(take(message));
-    return LLVMCreateTargetMachine(target, triple_.c_str(), cpu_.c_str(), features_.c_str(), LLVMCodeGenLevelDefault,
-                                   LLVMRelocPIC, LLVMCodeModelSmall);
+    return Machine(LLVMCreateTargetMachine(target, LLVM_HOST_TRIPLE, cpu_.c_str(), features_.c_str(),
+                                           LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall));
   }
 
-  void add_attributes(LLVMValueRef function) const {
+  static void add_attributes(LLVMValueRef function, uint32_t vector_lanes) {
     LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
     const auto add = [&](LLVMAttributeIndex place, std::string_view name) {
       LLVMAddAttributeAtIndex(
@@ -141,25 +156,21 @@ class Generator {
           LLVMCreateEnumAttribute(context, LLVMGetEnumAttributeKindForName(name.data(), name.size()), 0));
     };
     add(LLVMAttributeFunctionIndex, "nounwind");
-    for (const LLVMAttributeIndex frame_or_context : {2, 3}) add(frame_or_context, "noalias");
-    LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", std::to_string(32 * vector_lanes_).c_str());
+    LLVMAddTargetDependentFunctionAttr(function, "prefer-vector-width", std::to_string(32 * vector_lanes).c_str());
   }
 
-  std::string make_object(LLVMModuleRef module) const {
+  static std::string make_object(const Machine& machine, LLVMModuleRef module) {
     char* message = nullptr;
     const bool broken = LLVMVerifyModule(module, LLVMReturnStatusAction, &message);
     if (const std::string problem = take(message); broken) throw std::logic_error(problem);
     LLVMMemoryBufferRef object = nullptr;
-    if (LLVMTargetMachineEmitToMemoryBuffer(machine_, module, LLVMObjectFile, &message, &object))
+    if (LLVMTargetMachineEmitToMemoryBuffer(machine.get(), module, LLVMObjectFile, &message, &object))
       throw std::runtime_error(take(message));
     return std::string(bytes_of(OwnedBuffer(object)));
   }
 
-  const std::string triple_ = LLVM_HOST_TRIPLE;
   const std::string cpu_ = take(LLVMGetHostCPUName());
-  const std::string features_ = take(LLVMGetHostCPUFeatures());
-  const uint32_t vector_lanes_ = features_.find("+avx512vl") != std::string::npos ? 16 : 8;
-  LLVMTargetMachineRef machine_;
+  const std::string features_;
   const DiskCache cache_ = DiskCache::of_user();
   Linker linker_;
 };
@@ -167,9 +178,15 @@ class Generator {
 }  // namespace
 }  // namespace coxa::jit
 
-// The generator is never destroyed, since kernels may run until the process is gone.
-extern "C" [[gnu::visibility("default")]] void coxa_jit_generate(const coxa::jit::Plan& plan,
-                                                                 coxa::jit::Generated& result) {
-  static auto* const generator = new coxa::jit::Generator;
-  generator->generate(plan, result);
+// Kernels may run, and be compiled, until the process is gone. So the generator is never destroyed, and the linker
+// sends LLVM's requests to destroy its own objects at exit to the second function.
+extern "C" [[gnu::visibility("default")]] coxa::jit::Backend* coxa_jit_backend(uint32_t vector_lanes) {
+  static auto* const generator = [=] {
+    LLVMInitializeNativeTarget();
+    LLVMInitializeNativeAsmPrinter();
+    return new coxa::jit::Generator(vector_lanes);
+  }();
+  return generator;
 }
+
+extern "C" int __wrap___cxa_atexit(void (*)(void*), void*, void*) { return 0; }  // NOLINT(bugprone-reserved-identifier)

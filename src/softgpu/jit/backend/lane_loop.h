@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -9,46 +10,58 @@
 
 namespace coxa::jit {
 
-// Each object emits one loop, and leaves the builder after it.
+// Each call emits one loop, or its passes one after another, and leaves the builder after it.
 class LaneLoop {
  public:
-  // `vector_lanes` is how many words a vector of the host holds.
-  LaneLoop(Builder& builder, Values& values, const Plan& plan, uint32_t vector_lanes)
-      : b_(builder), values_(values), plan_(plan), g_(plan.graph), vector_lanes_(vector_lanes) {}
+  LaneLoop(Builder& builder, Values& values, const Plan& plan)
+      : b_(builder), values_(values), plan_(plan), g_(plan.graph) {}
 
   // The nodes of a step.
   void compute(const std::vector<Id>& nodes);
 
-  // Writes a value that follows from uniform ones to `buffer`, with as little code as possible.
+  // Writes a value to `buffer`, with as little code as possible.
   void fill(Id id, Value buffer);
 
   // Copies each input's buffer to its phi's, all at once.
   void copy(const std::vector<std::pair<Id, Id>>& phis_and_inputs);
 
+  // Writes the items of a regular store, in its active lanes if `masked`.
+  void store(const Node& store, const View& view, bool masked, bool unshared);
+
+  // A whole value, as it is held between steps.
+  Slices slices(Id id);
+  Slices load_slices(Id id);
+  void store_slices(Id id, const Slices& slices);
+  LLVMTypeRef slice_type(Id id) const;
+
  private:
   // Emits `body` for each slice. It may update `carried`, which then passes to the next slice and out of the loop.
   void for_each_slice(uint32_t width, bool unrolled, std::vector<Value>& carried, const std::function<void()>& body);
+  void for_each_slice(uint32_t width, bool unrolled, const std::function<void()>& body);
+  void begin_slice(Value first);
 
   Value value(Id id);
   Value spread(Id id);
   Value evaluate(const Node& node);
   Value lane_table(const Node& node);
-  Value read_words(const View& view, Layout layout, uint32_t word, bool wide);
-  Value read_run(Value address, Layout layout, uint32_t word, uint32_t element, uint32_t lanes);
-  Value slice_of(Value buffer, uint32_t item_bytes) { return b_.at(buffer, b_.binary(LLVMMul, first_, item_bytes)); }
+  Value lane_bits(Value mask);
+  Value ballot(const Slices& conditions);
+  Value to_held(Id id, Value slice);
+  Value from_held(Id id, Value slice);
+  Value slice_of(Value buffer, Id id) { return b_.at(buffer, b_.binary(LLVMMul, first_, bit_width(g_[id].type) / 8)); }
   Value read_buffer(Id id);
   void write_buffer(Id id, Value slice);
-  void write_items(Id id);
 
   Builder& b_;
   Values& values_;
   const Plan& plan_;
   const Graph& g_;
-  const uint32_t vector_lanes_;
 
   uint32_t width_ = 0;
-  Value first_ = nullptr;   // the slice's first lane
-  Label before_ = nullptr;  // where what is the same for all slices goes
+  std::optional<uint32_t> number_;  // of the slice, if the loop is unrolled
+  Value first_ = nullptr;           // the slice's first lane
+  Label before_ = nullptr;          // where what is the same for all slices goes
+  std::optional<Items> items_;
   std::unordered_map<Id, Value> spread_, in_slice_;
 };
 

@@ -7,6 +7,21 @@
 namespace coxa::jit {
 namespace {
 
+// An instruction on two vectors of floats, which are each one or more of AVX-512's.
+Value apply_avx512(Builder& b, const std::string& name, Value x, Value y, const std::vector<Value>& options) {
+  constexpr uint32_t kCurrentRounding = 4;
+  const bool doubles = LLVMGetElementType(LLVMTypeOf(x)) == b.real(64);
+  const uint32_t lanes = doubles ? 8 : 16;
+  std::vector<Value> parts;
+  for (uint32_t first = 0; first < Builder::lanes_of(x); first += lanes) {
+    std::vector<Value> args = {b.extract(x, first, lanes), b.extract(y, first, lanes)};
+    args.insert(args.end(), options.begin(), options.end());
+    args.insert(args.end(), {args[0], b.constant(b.integer(lanes), -1), b.constant(b.integer(32), kCurrentRounding)});
+    parts.push_back(b.intrinsic("llvm.x86.avx512.mask." + name + (doubles ? ".pd.512" : ".ps.512"), std::move(args)));
+  }
+  return b.concatenate(std::move(parts));
+}
+
 class Primitive {
  public:
   Primitive(Builder& builder, const Node& node, const std::vector<Value>& operands)
@@ -117,8 +132,16 @@ class Primitive {
     return b_.select(is_tiny, b_.binary(LLVMAnd, x_[0], sign_bit()), x_[0]);
   }
 
+  // VRANGE is minNum and maxNum, if it takes the sign from its comparison.
+  Value range(bool greatest) {
+    constexpr uint32_t kSignOfResult = 4;
+    return to_bits(
+        apply_avx512(b_, "range", real(0), real(1), {b_.constant(b_.integer(32), kSignOfResult | greatest)}));
+  }
+
   // `join_zeros` picks between +0 and -0.
   Value extreme(LLVMRealPredicate wins, LLVMOpcode join_zeros) {
+    if (b_.has_avx512() && lanes_ * bits_ >= 512) return range(wins == LLVMRealOGT);
     const auto is_nan = [&](size_t index) { return b_.compare(LLVMRealUNO, real(index), real(index)); };
     const auto quiet = [&](size_t index) { return b_.binary(LLVMOr, x_[index], quiet_bit()); };
     if (x_[0] == x_[1]) return b_.select(is_nan(0), quiet(0), x_[0]);
@@ -157,6 +180,13 @@ class Primitive {
 };
 
 }  // namespace
+
+Value emit_ldexp(Builder& b, Value x, Value exponent) {
+  LLVMTypeRef type = b.real(LLVMGetIntTypeWidth(LLVMGetElementType(LLVMTypeOf(x))), Builder::lanes_of(x));
+  return b.cast(LLVMBitCast,
+                apply_avx512(b, "scalef", b.cast(LLVMBitCast, x, type), b.cast(LLVMSIToFP, exponent, type), {}),
+                LLVMTypeOf(x));
+}
 
 Value emit_primitive(Builder& builder, const Node& node, const std::vector<Value>& operands) {
   return Primitive(builder, node, operands).emit();
