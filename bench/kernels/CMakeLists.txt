@@ -21,3 +21,7 @@ add_test(NAME "bench: kernels" COMMAND bench_kernels --runs 0)
 
 coxa_add_program(bench_large_kernel SOURCES large.hip)
 target_include_directories(bench_large_kernel PRIVATE "${PROJECT_SOURCE_DIR}/examples")
+
+coxa_add_program(bench_matrix_rate SOURCES matrix_rate.hip TARGETS gfx942 gfx1100)
+target_include_directories(bench_matrix_rate PRIVATE "${PROJECT_SOURCE_DIR}/examples")
+target_compile_options(bench_matrix_rate PRIVATE "SHELL:-Xarch_host -march=native")

@@ -14,10 +14,13 @@
 namespace bench {
 namespace {
 
-constexpr double kMillisecondsPerRun = 25;
+// Devices take turns, so that all get the same chance of a moment with no other load. Before each, the threads of the
+// one before have time to go to sleep.
+constexpr double kTurnMilliseconds = 25;
+constexpr int kPauseMicroseconds = 5000;
 
 struct Options {
-  int runs = 5;  // after the first
+  int runs = 5;  // turns, after the first run
   const char* opencl = nullptr;
   std::vector<Problem> problems;
 };
@@ -53,23 +56,35 @@ struct Measurement {
   Bytes output;
 };
 
-std::optional<Measurement> measure(Device& device, const Workload& work, int runs) {
-  if (!device.load(work)) return std::nullopt;
-  // The threads of the device before this one have gone to sleep by then.
-  if (runs > 0) usleep(20'000);
-  Measurement measured;
-  // Runs go on for long enough that a compilation in the background has ended.
-  const double until = milliseconds() + kMillisecondsPerRun * runs;
-  for (int run = 0; run <= runs || milliseconds() < until; ++run) {
-    device.clear_output();
-    const double start = milliseconds();
-    device.run();
-    const double time = milliseconds() - start;
-    if (run == 0) measured.first = time;
-    measured.best = std::min(measured.best, time);
+double time_one_run(Device& device) {
+  device.clear_output();
+  const double start = milliseconds();
+  device.run();
+  return milliseconds() - start;
+}
+
+// Nothing for a device that lacks the kernels.
+std::vector<std::optional<Measurement>> measure(const std::vector<Device*>& devices, const Workload& work, int turns) {
+  std::vector<std::optional<Measurement>> all;
+  for (Device* device : devices) {
+    if (!device->load(work)) {
+      all.emplace_back();
+      continue;
+    }
+    const double first = time_one_run(*device);
+    all.push_back(Measurement{first, first, device->output()});
   }
-  measured.output = device.output();
-  return measured;
+  for (int turn = 0; turn < turns; ++turn) {
+    for (size_t index = 0; index < devices.size(); ++index) {
+      std::optional<Measurement>& measured = all[index];
+      if (!measured) continue;
+      usleep(kPauseMicroseconds);
+      for (const double until = milliseconds() + kTurnMilliseconds; milliseconds() < until;)
+        measured->best = std::min(measured->best, time_one_run(*devices[index]));
+      if (turn + 1 == turns) measured->output = devices[index]->output();
+    }
+  }
+  return all;
 }
 
 // `tolerance` is a fraction of the largest expected magnitude.
@@ -108,13 +123,17 @@ bool report(const Options& options) {
   std::printf("\n%-14s %9s", "ms", "native");
   for (const Contender& contender : contenders) std::printf(" | %9s %9s %7s", contender.label, "first run", "ratio");
 
+  std::vector<Device*> devices = {native.get()};
+  for (const Contender& contender : contenders) devices.push_back(contender.device.get());
   bool all_agree = true;
   for (const Problem& problem : options.problems) {
     const Workload work = problem.make();
-    const Measurement reference = measure(*native, work, options.runs).value_or(Measurement());
+    const std::vector<std::optional<Measurement>> all = measure(devices, work, options.runs);
+    const Measurement reference = all[0].value_or(Measurement());
     std::printf("\n%-14s %9.2f", problem.name, reference.best);
+    auto next = all.begin() + 1;
     for (Contender& contender : contenders) {
-      const std::optional<Measurement> measured = measure(*contender.device, work, options.runs);
+      const std::optional<Measurement>& measured = *next++;
       if (!measured) {
         std::printf(" | %27s", "no such kernel");
         continue;
