@@ -60,6 +60,7 @@ class Run(UserTest):
                 "COXA_GPU",
                 "COXA_GPU_MEMORY",
                 "COXA_ENGINE",
+                "COXA_CPU",
                 "COXA_STRICT",
                 "COXA_LOG",
                 "HIP_VISIBLE_DEVICES",

@@ -148,6 +148,31 @@ TEST_CASE("an index stays varying round a loop only if its lanes take different 
   CHECK(varying_phis("v0") == 1);
 }
 
+TEST_CASE("loads of the arguments become values, as far as the engine supplies them") {
+  Unit unit = kernel_of(R"(
+    s_load_dwordx2 s[4:5], s[0:1], 8
+    s_load_dword s6, s[0:1], 16
+    v_mov_b32 v1, s6
+    global_store_dword v0, v1, s[4:5])");
+  const auto accesses_with = [&](uint32_t bytes) {
+    if (unit.kernel) unit.kernel->argument_bytes = bytes;
+    return count_live(make_graph(unit), Kind::access);
+  };
+  CHECK(accesses_with(0) == 3);
+  CHECK(accesses_with(16) == 2);
+  CHECK(accesses_with(20) == 1);
+}
+
+TEST_CASE("a block that indexes registers is compiled, behind a check of its index") {
+  const Unit unit = kernel_of(R"(
+    s_set_gpr_idx_on s4, gpr_idx(SRC0)
+    v_mov_b32 v1, v8
+    s_set_gpr_idx_off
+    global_store_dword v0, v1, s[0:1])");
+  CHECK(unit.instructions == 5);
+  CHECK(std::ranges::count(lift(unit).blocks, Outcome::left, &BasicBlock::outcome) == 1);
+}
+
 TEST_CASE("a division that is spelled out in full becomes one operation") {
   const auto divide = [](const std::string& last_correction) {
     Graph graph = lift(kernel_of(R"(

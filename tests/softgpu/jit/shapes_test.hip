@@ -25,7 +25,7 @@ struct Copy : DeviceArray<T> {
 template <class T>
 void check_same(const std::vector<T>& found, const std::vector<T>& expected) {
   size_t wrong = 0;
-  while (wrong < found.size() && std::memcmp(&found[wrong], &expected[wrong], sizeof(T)) == 0) ++wrong;
+  while (wrong < found.size() && found[wrong] == expected[wrong]) ++wrong;
   CHECK(wrong == expected.size());
 }
 

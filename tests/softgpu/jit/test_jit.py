@@ -37,6 +37,13 @@ class Jit(UserTest):
         self.assertIn("engine=interpreter", log)
         self.assertIn("compiled in", log)
 
+    def test_exit_does_not_wait_for_a_compilation(self) -> None:
+        settings = {"COXA_GPU": "gfx942", "COXA_ENGINE": "auto", "COXA_LOG": "gpu", "XDG_CACHE_HOME": str(self.cache)}
+        result = self.attempt(os.environ["TEST_LEAVER"], LD_DEBUG="files", **settings)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        self.assertIn("libcoxa-jit", result.stderr)
+        self.assertNotIn("compiled in", result.stderr)
+
     def test_a_second_run_finds_the_code(self) -> None:
         self.assertNotIn("found in the cache", self.log())
         self.assertNotIn("compiled in", self.log())
