@@ -8,6 +8,7 @@ namespace coxa::jit {
 Plan make_plan(const Unit& unit, uint32_t vector_lanes) {
   Plan plan = {make_graph(unit), vector_lanes, unit.kernel.has_value()};
   const Graph& g = plan.graph;
+  plan.has_rows = unit.kernel && unit.kernel->item_ids.back() != unit.kernel->item_ids.size() - 1;
   join_products(plan.graph);
   bind_helpers(plan);
   count_lanes(plan.graph);

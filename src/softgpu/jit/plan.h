@@ -93,6 +93,7 @@ struct Plan {
   Graph graph;
   uint32_t vector_lanes;  // how many words a vector of the host holds
   bool is_kernel;
+  bool has_rows = false;  // its workgroup has more than one dimension
   Resources resources;
   std::vector<BlockPlan> blocks;
 

@@ -15,6 +15,8 @@ constexpr int64_t kHeatPerInstruction = 2'000;
 
 // Only after a branch is the interpreter sure to begin a block. One that many ways lead to is not judged.
 void find_rare_blocks(Unit& unit, interpreter::CodeCache& interpreted) {
+  constexpr uint32_t kFewInstructions = 1000;  // which compile quickly, so that a wrong guess is not worth the risk
+  if (unit.instructions < kFewInstructions) return;
   std::vector<uint32_t> ways(unit.blocks.size());
   for (const UnitBlock& block : unit.blocks)
     for (const uint32_t to : {block.next, block.taken})

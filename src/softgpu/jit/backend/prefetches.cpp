@@ -22,14 +22,15 @@ void collect_terms(const Graph& graph, Id sum, std::multiset<Id>& terms) {
 // is taken to lie as far on as this one did; otherwise the next workgroups are taken to follow in memory.
 void Steps::prefetch(const Node& access, const View& view) {
   constexpr uint32_t kStepsAhead = 8, kMostBytes = 8 * kRowBytes;
-  constexpr uint32_t kBytesAhead = 4096, kPieceBytesAhead = 1024;
+  constexpr uint32_t kBytesAhead = 4096, kRowBytesAhead = 1024;
   const Layout layout = access.layout;
   const uint32_t piece = std::min<uint32_t>(layout.piece, g_.lanes);
   if (layout.stride == 0 || g_.lanes * layout.stride > kMostBytes || values_.is_rare()) return;
   std::multiset<Id> terms;
   collect_terms(g_, access.args[kBase], terms);
   if (!prefetched_.insert(std::move(terms)).second) return;
-  Value distance = b_.u64(piece < g_.lanes ? kPieceBytesAhead : kBytesAhead);
+  const bool in_rows = piece < g_.lanes || plan_.has_rows;
+  Value distance = b_.u64(in_rows ? kRowBytesAhead : kBytesAhead);
   const bool in_loop = g_.blocks[access.home].loop_depth > 0;
   if (in_loop) {
     if (piece < g_.lanes || access.kind == Kind::store) return;
@@ -47,8 +48,8 @@ void Steps::prefetch(const Node& access, const View& view) {
     b_.move_to(large);
   }
   const auto word = [&](uint32_t value) { return b_.constant(b_.integer(32), value); };
-  // Pieces tend to lie a power of two apart, and would crowd each other out of the first cache.
-  const Value for_reading = word(0), level = word(piece < g_.lanes ? 2 : 3), as_data = word(1);
+  // Rows tend to lie a power of two apart, and would crowd each other out of the first cache.
+  const Value for_reading = word(0), level = word(in_rows ? 2 : 3), as_data = word(1);
   Value ahead = b_.at(view.address, distance);
   for (uint32_t lane = 0; lane < g_.lanes; lane += piece, ahead = b_.at(ahead, view.piece_stride)) {
     for (uint32_t line = 0; line < piece * layout.stride; line += kRowAlignment)
