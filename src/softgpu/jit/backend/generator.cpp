@@ -4,6 +4,8 @@
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/TargetMachine.h>
 #include <llvm/Config/llvm-config.h>
+#include <llvm/IR/LLVMContext.h>
+#include <llvm/IR/OptBisect.h>
 
 #include <cstring>
 #include <map>
@@ -33,6 +35,18 @@ std::string_view bytes_of(const OwnedBuffer& buffer) {
 void check(LLVMErrorRef error) {
   if (error) throw std::runtime_error(Owned<char*, LLVMDisposeErrorMessage>(LLVMGetErrorMessage(error)).get());
 }
+
+// Two of LLVM's passes keep constants in registers from end to end of a function, for which its register allocator
+// takes time that grows with the square of the length.
+class LongFunctionGate final : public llvm::OptPassGate {
+ public:
+  static constexpr unsigned kLeastBlocks = 2000;
+
+  bool isEnabled() const override { return true; }
+  bool shouldRunPass(llvm::StringRef name, llvm::StringRef) const override {
+    return !name.ends_with("machinelicm") && name != "machine-cse";
+  }
+};
 
 // Objects in the process's memory. Two units with the same code share one, since they differ only in parameters.
 class Linker {
@@ -120,6 +134,7 @@ class Generator final : public Backend {
   Generated generate(const std::string& description, const Plan& plan, const std::string& attachment) override {
     const std::string key = key_of(description);
     const Machine machine = make_machine();
+    LongFunctionGate gate;
     const Owned<LLVMContextRef, LLVMContextDispose> context(LLVMContextCreate());
     LLVMModuleRef module = LLVMModuleCreateWithNameInContext("", context.get());
     LLVMSetTarget(module, LLVM_HOST_TRIPLE);
@@ -128,6 +143,8 @@ class Generator final : public Backend {
     LLVMValueRef function = emit(plan, module);
     LLVMSetValueName2(function, key.data(), key.size());
     add_attributes(function, plan.vector_lanes);
+    if (LLVMCountBasicBlocks(function) >= LongFunctionGate::kLeastBlocks)
+      llvm::unwrap(context.get())->setOptPassGate(gate);
     const std::string object = make_object(machine, module);
     const size_t object_bytes = object.size();
     cache_.insert(key,
