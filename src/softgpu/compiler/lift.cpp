@@ -113,9 +113,9 @@ class Lifter {
       const isa::Block& code = unit_.blocks[index].code;
       if (std::ranges::count(code.nodes, isa::kNoNode, index_of) == std::ssize(code.nodes)) continue;
       const auto moved = static_cast<uint32_t>(sources.size());
-      const bool by_mode = code.start.mode.bits >> isa::Mode::kIndexedShift != 0;
+      const uint32_t index_bits = code.start.mode.indexes_any() ? 0xff : ~0u;
       sources.push_back(
-          std::exchange(sources[1 + index], {.successors = {moved, moved + 1}, .index_bits = by_mode ? 0xff : ~0u}));
+          std::exchange(sources[1 + index], {.successors = {moved, moved + 1}, .index_bits = index_bits}));
       sources.push_back({.outside = code.start});
     }
     return sources;

@@ -23,6 +23,8 @@ class Launch {
 // Consecutive workgroups of a launch.
 struct Batch {
   uint64_t next = 0, end = 0;
+
+  uint64_t size() const { return end - next; }
 };
 
 // The registers, LDS and scratch of one resident workgroup. Making one is dear and starting one is cheap, so keep and

@@ -96,19 +96,18 @@ void Job::share_out() {
 Batch Job::claim(size_t thread) {
   const uint64_t share = solo_ ? unclaimed_ : divide_up(unclaimed_, kBatchesLeftPerThread * means_.workers.threads());
   const uint64_t size = std::min(batch_size_, std::max(share, pace_ != 0 ? kLastBatchNanoseconds / pace_ : 0));
-  const auto left = [](const Batch& batch) { return batch.end - batch.next; };
   Batch batch;
-  if (unshared_.empty() && left(shares_[thread]) == 0) {
-    Batch& largest = *std::ranges::max_element(shares_, {}, left);
-    batch = {largest.end - std::min(size, left(largest)), largest.end};
+  if (unshared_.empty() && shares_[thread].size() == 0) {
+    Batch& largest = *std::ranges::max_element(shares_, {}, &Batch::size);
+    batch = {largest.end - std::min(size, largest.size()), largest.end};
     largest.end = batch.next;
   } else {
     Batch& source = unshared_.empty() ? shares_[thread] : *std::ranges::min_element(unshared_, {}, &Batch::next);
-    batch = {source.next, source.next + std::min(size, left(source))};
+    batch = {source.next, source.next + std::min(size, source.size())};
     source.next = batch.end;
-    std::erase_if(unshared_, [&](const Batch& rest) { return left(rest) == 0; });
+    std::erase_if(unshared_, [](const Batch& rest) { return rest.size() == 0; });
   }
-  unclaimed_ -= left(batch);
+  unclaimed_ -= batch.size();
   return batch;
 }
 
@@ -154,7 +153,7 @@ State Job::run_in_place(Taken& taken, uint64_t deadline, size_t thread) {
     taken.finished += batch.next - before;
     if (state != State::done) return state;
     if (++taken.finished == count_ || taken.age != 0 || ended()) return state;
-    if (batch.next == batch.end) {
+    if (batch.size() == 0) {
       const uint64_t now = system_nanoseconds();
       const std::scoped_lock lock(mutex_);
       if (batch_start != 0 && !random) time_batch(taken.finished - finished_before, now - batch_start);
@@ -170,9 +169,9 @@ State Job::run_in_place(Taken& taken, uint64_t deadline, size_t thread) {
 
 void Job::end_turn(Taken& taken, State state) {
   const std::scoped_lock lock(mutex_);
-  if (taken.batch.next != taken.batch.end) {
+  if (taken.batch.size() != 0) {
     unshared_.push_back(taken.batch);
-    unclaimed_ += taken.batch.end - taken.batch.next;
+    unclaimed_ += taken.batch.size();
     batch_size_ = 1;
     pace_ = 0;
   }
@@ -180,8 +179,7 @@ void Job::end_turn(Taken& taken, State state) {
   if (state == State::faulted && !ended()) fault_ = taken.workgroup->fault();
   if (state == State::preempted || state == State::waiting) {
     parked_.emplace(taken.age != 0 ? taken.age : ++last_age_, std::move(taken.workgroup));
-    std::ranges::copy_if(shares_, std::back_inserter(unshared_),
-                         [](const Batch& rest) { return rest.next != rest.end; });
+    std::ranges::copy_if(shares_, std::back_inserter(unshared_), [](const Batch& rest) { return rest.size() != 0; });
     shares_.clear();
   } else {
     --resident_;

@@ -17,10 +17,11 @@
 
 namespace coxa::cpu {
 
-// Workgroups start roughly in order. One that outlasts its slice is parked. Parked ones are resumed in passes, oldest
-// first, and new ones start only after a pass in which none has finished: then as many as are parked, while the GPU has
-// room. So every workgroup that hardware would keep resident makes progress, and those that wait their turn at a lock
-// or a flag leave in order, with no newcomer to join their line. Any thread may call run(), demand() and ended().
+// Workgroups start roughly in order, within each thread's share of the grid. One that outlasts its slice is parked.
+// Parked ones are resumed in passes, oldest first, and new ones start only after a pass in which none has finished:
+// then as many as are parked, while the GPU has room. So every workgroup that hardware would keep resident makes
+// progress, and those that wait their turn at a lock or a flag leave in order, with no newcomer to join their line. Any
+// thread may call run(), demand() and ended().
 class Job final : public Execution, public std::enable_shared_from_this<Job> {
  public:
   // What the jobs of one engine share.
@@ -63,13 +64,13 @@ class Job final : public Execution, public std::enable_shared_from_this<Job> {
 
   // These need the lock.
   uint64_t startable() const { return std::min(unclaimed_, share_.places() - std::min(resident_, share_.places())); }
-  void share_out();
   Batch claim(size_t thread);
   void time_batch(uint64_t workgroups, uint64_t nanoseconds);
   bool prefers_new();
   void offer_places();
   void end();
 
+  void share_out();  // before any other thread knows of the job
   Taken take_turn(size_t thread);
   Workgroup::State run_in_place(Taken& taken, uint64_t deadline, size_t thread);
   void end_turn(Taken& taken, Workgroup::State state);

@@ -47,7 +47,7 @@ Workgroup::State InterpretedWorkgroup::run(uint32_t slice, Batch& rest) {
   if (!std::exchange(begun_, true)) begin();
   for (;; begin()) {
     const State state = run_waves(slice);
-    if (state != State::done || rest.next == rest.end) return state;
+    if (state != State::done || rest.size() == 0) return state;
     index_ = rest.next++;
   }
 }

@@ -43,6 +43,7 @@ struct Mode {
   uint32_t rounding(bool single) const { return bits >> (single ? 0 : 2) & 3; }
   bool flushes_inputs(bool single) const { return !has(single ? 0x10 : 0x40); }
   bool flushes_results(bool single) const { return !has(single ? 0x20 : 0x80); }
+  bool indexes_any() const { return bits >> kIndexedShift != 0; }
   bool indexes(int operand) const { return has(1u << (kIndexedShift + operand)); }
   bool operator==(const Mode&) const = default;
 };

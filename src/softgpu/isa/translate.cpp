@@ -150,7 +150,7 @@ std::optional<Exit> translate_one(Target target, Builder& m, Block& block, uint6
     exit->value = kNoNode;
   }
   ++block.instructions;
-  if (!exit && decoded->first.name().starts_with("s_set_gpr_idx") && m.mode().bits >> Mode::kIndexedShift != 0)
+  if (!exit && decoded->first.name().starts_with("s_set_gpr_idx") && m.mode().indexes_any())
     exit = {.kind = Exit::Kind::jump, .pc = pc};
   pc += decoded->first.size;
   return exit;

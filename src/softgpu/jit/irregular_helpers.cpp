@@ -81,7 +81,7 @@ void add_in_lds(Wave& wave, uint32_t* out, const Site& site, Window& window, uin
                 const uint32_t* indices, const uint32_t* data) {
   constexpr uint32_t kRun = cpu::kHalfWave;
   auto* const words = reinterpret_cast<uint32_t*>(wave.group->lds);
-  const uint32_t count = out ? 0 : wave.group->lds_bytes / 4, origin = base, scale = site.scale;
+  const uint32_t count = wave.group->lds_bytes / 4, origin = base, scale = site.scale;
   for (uint32_t first = 0; first < isa::kMaxLanes && static_cast<uint32_t>(exec >> first) == UINT32_MAX;
        first += kRun) {
     uint32_t places[kRun], greatest = 0;
@@ -105,8 +105,9 @@ void add_in_lds(Wave& wave, uint32_t* out, const Site& site, Window& window, uin
 }  // namespace
 
 uint64_t irregular_helper(const Access& access, isa::Type index) {
-  const bool counts = access.kind == Access::Kind::atomic && access.atomic == isa::Atomic::add && access.bytes == 4;
-  if (access.space == isa::Space::shared && counts && !is_float(access.type)) return helper_offset(add_in_lds);
+  const bool counts = access.kind == Access::Kind::atomic && access.atomic == isa::Atomic::add && access.bytes == 4 &&
+                      !is_float(access.type) && !access.returns;
+  if (access.space == isa::Space::shared && counts) return helper_offset(add_in_lds);
   if (access.space == isa::Space::shared) return Irregular<uint32_t, uint32_t>::helper(access);
   if (is_wide(index)) return Irregular<uint64_t, int64_t>::helper(access);
   return is_signed(index) ? Irregular<uint64_t, int32_t>::helper(access)

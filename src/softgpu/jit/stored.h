@@ -9,7 +9,7 @@
 
 namespace coxa::jit {
 
-// All that compiling it depends on.
+// All that the meaning of its compiled code depends on. Which blocks are rare only affects its speed.
 std::string describe(const Unit& unit);
 
 // The two units must have the same description.

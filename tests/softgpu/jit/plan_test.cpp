@@ -113,6 +113,26 @@ TEST_CASE("values that live across a barrier lie apart in the wave's frame") {
   CHECK(rows[1] + kRowBytes <= plan.resources.needs.frame_bytes);
 }
 
+TEST_CASE("a loop that is too long to keep its sum in registers updates it in place") {
+  const Plan plan = plan_of(R"(
+    v_lshlrev_b32 v1, 2, v0
+    global_load_dword v2, v1, s[0:1]
+  again:
+    .rept 100
+    v_fma_f32 v2, v2, v2, s5
+    .endr
+    s_sub_u32 s4, s4, 1
+    s_cbranch_scc0 again
+    global_store_dword v1, v2, s[0:1])");
+  size_t inputs = 0;
+  for (const Id id : plan.graph.live_nodes()) {
+    if (plan.graph[id].kind != Kind::phi || !plan.graph[id].varying) continue;
+    REQUIRE(plan.buffered[id]);
+    for (const Id input : plan.graph[id].args) inputs += plan.storage[input] == plan.storage[id];
+  }
+  CHECK(inputs == 2);
+}
+
 TEST_CASE("addresses that come from a division are tested at run time, and not gathered") {
   const Plan plan = plan_of(R"(
     v_add_u32 v1, s4, v0

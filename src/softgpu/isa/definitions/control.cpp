@@ -215,7 +215,7 @@ void define_modes(DefinitionTable& t) {
   t.define("s_set_gpr_idx_mode", [](Context& c) {
     const uint32_t operands = c.in.field(0, 4);
     c.m.set_scalar(kM0, (c.m.scalar(kM0) & ~0xf000u) | operands << 12);
-    if (c.m.mode().bits >> Mode::kIndexedShift != 0) set_indexed_operands(c, operands);
+    if (c.m.mode().indexes_any()) set_indexed_operands(c, operands);
   });
   t.define("s_set_gpr_idx_off", [](Context& c) { set_indexed_operands(c, 0); });
 }

@@ -164,8 +164,7 @@ class Emitter {
       if (!outcome) save();
       finish(outcome.value_or(Outcome::preempted));
       b_.move_to(on);
-      if (const Value far = outcome || !may_interleave() ? nullptr : steps_.strides_far(to, from))
-        interleave(far, save);
+      if (const Value far = outcome || !interleaves_ ? nullptr : steps_.strides_far(to, from)) interleave(far, save);
     }
     if (outcome) return outcome == Outcome::barrier ? give_way(frame_field(offsetof(Frame, next))) : finish(*outcome);
     for (const auto& [phi, slices] : inputs) add_inputs(phi, slices);
@@ -216,6 +215,7 @@ class Emitter {
   Builder b_;
   Values values_;
   Steps steps_;
+  const bool interleaves_ = may_interleave();
   Label turn_ = nullptr;
   Value frame_ = nullptr;
   std::unordered_map<Id, Slices> phis_;

@@ -8,7 +8,6 @@
 namespace coxa::jit {
 
 // Adds an Entry to an empty module, and returns it. The code names no address, so it serves any process.
-// `vector_lanes` is how many words a vector of the host holds.
 LLVMValueRef emit(const Plan& plan, LLVMModuleRef module);
 
 }  // namespace coxa::jit

@@ -1,6 +1,4 @@
 // A regular access works on memory itself if it can, and otherwise on a buffer that its helper fills or empties.
-#include <utility>
-
 #include "softgpu/jit/backend/steps.h"
 
 namespace coxa::jit {
@@ -40,7 +38,7 @@ View Steps::locate(const Node& access, Value& direct, bool is_noted) {
 
   static_assert(offsetof(Site, access) == 0);
   if (is_noted) set_in_group(offsetof(cpu::Group, access), site_address(access));
-  if (is_noted && !std::exchange(knows_wave_, true)) set_in_group(offsetof(cpu::Group, running), values_.wave());
+  if (is_noted) note_wave();
   const Value offset = b_.load(b_.integer(64), window_field(access, offsetof(Window, host_offset)));
   view.address = b_.cast(LLVMIntToPtr, b_.binary(LLVMAdd, base, offset), b_.pointer());
   return view;

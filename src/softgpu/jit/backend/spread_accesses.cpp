@@ -51,7 +51,7 @@ void Steps::emit_spread(Id id) {
   const Slices indices = loop().slices(access.args[kIndex]);
   const Slices items = stores ? loop().slices(access.args[kSpreadItem]) : Slices();
   const Value exec = uniform(access.args[kRegularExec]);
-  if (!std::exchange(knows_wave_, true)) set_in_group(offsetof(cpu::Group, running), values_.wave());
+  note_wave();
 
   // LLVM finds the base and the scale of a gather only in its own block.
   const Label direct = b_.make_label(), miss = b_.make_label(), after = b_.make_label();

@@ -90,8 +90,7 @@ Value Steps::evaluate(Id id) {
       for (size_t i = 1; i < node.args.size(); ++i)
         operands.push_back(g_[node.args[i]].varying ? values_.buffer(node.args[i])
                                                     : b_.resize(uniform(node.args[i]), 64));
-      if (node.kind == Kind::effect && !std::exchange(knows_wave_, true))
-        set_in_group(offsetof(cpu::Group, running), values_.wave());
+      if (node.kind == Kind::effect) note_wave();
       return b_.resize(
           call_helper(node, values_.address(node.varying ? plan_.storage[id] : Storage()), std::move(operands)), bits);
   }
@@ -113,6 +112,10 @@ void Steps::define(Id id, Slices slices) {
 
 void Steps::set_in_group(size_t field, Value value) {
   b_.store(value, b_.at(b_.load(b_.pointer(), values_.context_field(offsetof(Context, group))), field));
+}
+
+void Steps::note_wave() {
+  if (!std::exchange(knows_wave_, true)) set_in_group(offsetof(cpu::Group, running), values_.wave());
 }
 
 Value Steps::helper(const Node& node) {

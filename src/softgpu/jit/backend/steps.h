@@ -36,6 +36,7 @@ class Steps {
   void emit_permute(Id id);
   void define(Id id, Slices slices);
   void set_in_group(size_t field, Value value);
+  void note_wave();
   Value helper(const Node& node);
   Value call_helper(const Node& node, Value out, std::vector<Value> args);
 
