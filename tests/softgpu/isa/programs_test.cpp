@@ -1,4 +1,5 @@
 // Compiled code: what each target's -O0 and -O3 builds compute must be what the host does.
+#include <catch2/catch_template_test_macros.hpp>
 #include <catch2/catch_test_macros.hpp>
 #include <cstring>
 #include <memory>
@@ -32,12 +33,17 @@ void run_on_host(const Program& program, Data& data, u32 block) {
   }
 }
 
-TEST_CASE("random programs give the host's results") {
+// The JIT takes minutes over them all, so they come in parts that can run side by side.
+constexpr int kParts = 4;
+
+TEMPLATE_TEST_CASE_SIG("random programs give the host's results", "", ((int kPart), kPart), 0, 1, 2, 3) {
   Data start = {};
   for (u32 index = 0; index < kTableSize; ++index)
     start.table[index] = random_value(static_cast<Setup::Data>(index % 4));
   REQUIRE(Program::all);
+  int number = 0;
   for (const Program* program = Program::all; program; program = program->next) {
+    if (number++ % kParts != kPart) continue;
     Data expected = start;
     for (u32 block = 0; block < kBlocks; ++block) run_on_host(*program, expected, block);
     for_each_build([&](const Variant& variant, const std::string& code_object) {
