@@ -8,6 +8,7 @@
 #include "support/hip.h"
 #include "support/machine.h"
 #include "support/output.h"
+#include "support/paths.h"
 #include "support/process.h"
 
 namespace {
@@ -253,7 +254,7 @@ TEST_CASE("a module's constructors run when it loads, and its destructors when i
   // Their kernels call through pointers, and so ask for a hostcall buffer that they do not use.
   needs_machine("no-atomics");
   hipModule_t module = nullptr;
-  OK(hipModuleLoad(&module, COXA_FIXTURES "/constructors.co"));
+  OK(hipModuleLoad(&module, beside_program("constructors.co").c_str()));
   void *logger = nullptr, *farewell = nullptr;
   OK(hipModuleGetGlobal(&logger, nullptr, module, "logger"));
   OK(hipModuleGetGlobal(&farewell, nullptr, module, "farewell"));

@@ -14,6 +14,7 @@
 #include "support/hip.h"
 #include "support/machine.h"
 #include "support/output.h"
+#include "support/paths.h"
 #include "support/process.h"
 
 namespace {
@@ -137,7 +138,7 @@ TEST_CASE("a ROCR that is too old or damaged is named, and the next one serves")
   const Rocm rocm;
   std::string defect;
   SECTION("old") {
-    fs::copy_file(fs::path(COXA_FIXTURES) / "old" / kSoname, rocm.rocr, fs::copy_options::overwrite_existing);
+    fs::copy_file(fs::path(beside_program("old")) / kSoname, rocm.rocr, fs::copy_options::overwrite_existing);
     defect = "too old";
   }
   SECTION("cut short") {

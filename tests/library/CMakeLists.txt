@@ -24,8 +24,6 @@ coxa_add_program(library_foreign SHARED SOURCES foreign.hip TARGETS gfx906)
 target_include_directories(library_foreign PRIVATE ..)
 
 coxa_add_program(library_test SOURCES image_test.cpp library_test.cpp linked_test.hip occupancy_test.cpp variables_test.hip ${images} TARGETS gfx942 gfx1100)
-target_compile_definitions(library_test PRIVATE
-  "COXA_IMAGES=\"${CMAKE_CURRENT_BINARY_DIR}\"" "COXA_PLUGIN=\"$<TARGET_FILE:library_plugin>\"")
 target_link_libraries(library_test PRIVATE coxa_images library_foreign ZLIB::ZLIB ${CMAKE_DL_LIBS})
 set_property(TARGET library_test APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
 add_dependencies(library_test library_plugin)

@@ -9,6 +9,7 @@
 #include "library/images.h"
 #include "library/target_id.h"
 #include "support/output.h"
+#include "support/paths.h"
 #include "support/process.h"
 
 namespace {
@@ -220,7 +221,7 @@ TEST_CASE("A damaged image loads or is refused, and the next one works") {
 TEST_CASE("What is no image is refused") {
   hipModule_t module = nullptr;
   CHECK(hipModuleLoad(&module, image_path("missing").c_str()) == hipErrorFileNotFound);
-  CHECK(hipModuleLoad(&module, COXA_IMAGES) == hipErrorFileNotFound);
+  CHECK(hipModuleLoad(&module, beside_program(".").c_str()) == hipErrorFileNotFound);
   CHECK(hipModuleLoad(&module, "") == hipErrorInvalidValue);
   CHECK(hipModuleLoad(&module, image_path("empty").c_str()) == hipErrorInvalidImage);
   CHECK(hipModuleLoad(&module, "/bin/sh") == hipErrorInvalidImage);

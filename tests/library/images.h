@@ -6,10 +6,11 @@
 #include <string>
 
 #include "support/hip.h"
+#include "support/paths.h"
 
 constexpr int kGfx942 = 0, kGfx1100 = 1, kGfx90a = 2;
 
-inline std::string image_path(const std::string& name) { return COXA_IMAGES "/" + name + ".co"; }
+inline std::string image_path(const std::string& name) { return beside_program(name + ".co"); }
 
 inline std::string read_image(const std::string& name) {
   std::ifstream file(image_path(name), std::ios::binary);

@@ -5,6 +5,7 @@
 #include "library/foreign.h"
 #include "library/images.h"
 #include "support/output.h"
+#include "support/paths.h"
 #include "support/process.h"
 
 __device__ int counter = 5;
@@ -52,7 +53,7 @@ struct Plugin {
     return reinterpret_cast<Result (*)()>(dlsym(handle, name))();
   }
 
-  void* const handle = dlopen(COXA_PLUGIN, RTLD_NOW);
+  void* const handle = dlopen(beside_program("liblibrary_plugin.so").c_str(), RTLD_NOW);
 };
 
 size_t free_memory() {

@@ -8,8 +8,6 @@ endforeach()
 
 add_library(hsa_client STATIC client.cpp ${code_objects})
 target_include_directories(hsa_client PUBLIC "${PROJECT_SOURCE_DIR}/tests")
-target_compile_definitions(hsa_client PRIVATE KERNELS_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"
-  PUBLIC GPU_LIBRARY="$<TARGET_FILE:coxa-gpu>")
 target_compile_options(hsa_client PRIVATE -O0)
 target_link_libraries(hsa_client PUBLIC hsa-runtime64::hsa-runtime64 Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(hsa_client coxa-gpu)

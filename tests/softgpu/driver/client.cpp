@@ -13,13 +13,15 @@
 #include <ctime>
 #include <stdexcept>
 
+#include "support/paths.h"
+
 namespace coxa::tests {
 namespace {
 
 constexpr int kPatienceSeconds = 20;
 
 void attach() {
-  void* library = dlopen(GPU_LIBRARY, RTLD_NOW);
+  void* library = dlopen(gpu_library().c_str(), RTLD_NOW);
   if (!library) throw std::runtime_error(dlerror());
   const auto attach = reinterpret_cast<const char* (*)()>(dlsym(library, "coxa_gpu_attach"));
   if (const char* error = attach()) throw std::runtime_error(error);
@@ -60,6 +62,8 @@ hsa_status_t record_fault(const hsa_amd_event_t* event, void* context) {
 MemoryFault the_fault;
 
 }  // namespace
+
+std::string gpu_library() { return beside_program("../../../prefix/lib/libcoxa-gpu.so"); }
 
 void must(hsa_status_t status, const char* file, int line) {
   if (status == HSA_STATUS_SUCCESS) return;
@@ -156,7 +160,7 @@ void Machine::copy(void* to, const Agent& to_agent, const void* from, const Agen
 
 Kernels::Kernels(const Machine& machine, const Agent& gpu) : machine_(machine), agent_(gpu.handle) {
   const auto target = gpu.info<std::array<char, 64>>(HSA_AGENT_INFO_NAME);
-  const int file = open((std::string(KERNELS_FOLDER "/kernels-") + target.data() + ".co").c_str(), O_RDONLY);
+  const int file = open((beside_program("../driver/kernels-") + target.data() + ".co").c_str(), O_RDONLY);
   hsa_code_object_reader_t reader{};
   must(hsa_code_object_reader_create_from_file(file, &reader));
   must(hsa_executable_create_alt(HSA_PROFILE_FULL, HSA_DEFAULT_FLOAT_ROUNDING_MODE_DEFAULT, nullptr, &executable_));

@@ -15,6 +15,9 @@ namespace coxa::tests {
 constexpr size_t kPage = 4096;
 constexpr size_t kMegabyte = 1 << 20;
 
+// The path of libcoxa-gpu.so.
+std::string gpu_library();
+
 // Throws unless the call succeeded.
 void must(hsa_status_t status, const char* file = __builtin_FILE(), int line = __builtin_LINE());
 

@@ -90,7 +90,7 @@ TEST_CASE("ROCR can be shut down and started again") {
 TEST_CASE("the preloaded library serves a client") {
   const bool attach_too = GENERATE(false, true);
   CHECK(in_child([&] {
-          setenv("LD_PRELOAD", GPU_LIBRARY, 1);
+          setenv("LD_PRELOAD", gpu_library().c_str(), 1);
           if (!attach_too) setenv("TEST_GPU_IS_PRELOADED", "1", 1);
           dup2(memfd_create("output", 0), STDOUT_FILENO);
           return execl("/proc/self/exe", "driver_test", "ROCR can be shut down and started again", nullptr);
@@ -98,7 +98,7 @@ TEST_CASE("the preloaded library serves a client") {
 }
 
 TEST_CASE("a child forked before ROCR starts has GPUs of its own") {
-  REQUIRE(dlopen(GPU_LIBRARY, RTLD_NOW));
+  REQUIRE(dlopen(gpu_library().c_str(), RTLD_NOW));
   CHECK(in_child([] { return copy_works(Machine()) ? 0 : 1; }) == 0);
   CHECK(copy_works(Machine()));
 }
