@@ -28,9 +28,9 @@ coxa_add_program(isa_test SOURCES ${sources} barrier_test.hip true16_test.hip "$
   TARGETS gfx1100 gfx1201)
 target_include_directories(isa_test PRIVATE .)
 target_compile_options(isa_test PRIVATE ${exact_arithmetic} "SHELL:-Xarch_host -frounding-math")
-target_compile_definitions(isa_test PRIVATE CLANG="${CMAKE_CXX_COMPILER}" CODE_FOLDER="${CMAKE_CURRENT_BINARY_DIR}")
+target_compile_definitions(isa_test PRIVATE CLANG="${CMAKE_CXX_COMPILER}")
 target_link_libraries(isa_test PRIVATE bare_engine coxa_base)
-target_link_options(isa_test PRIVATE "LINKER:-rpath,${CMAKE_CURRENT_BINARY_DIR}")
+set_property(TARGET isa_test APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
 coxa_register_tests(isa_test)
 
 find_package(LLVM REQUIRED CONFIG)

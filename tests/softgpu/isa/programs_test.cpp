@@ -6,15 +6,17 @@
 
 #include "program.h"
 #include "snippet.h"
+#include "support/paths.h"
 
 namespace coxa::tests::program {
 namespace {
 
 void for_each_build(const std::function<void(const Variant&, const std::string& code_object)>& visit) {
   for (const Variant& variant : kVariants) {
+    if (!is_chosen(variant)) continue;
     for (const char* level : {"O0", "O3"}) {
       INFO(variant.name << " at -" << level);
-      visit(variant, coxa::format("{}/{}-{}.co", CODE_FOLDER, variant.name, level));
+      visit(variant, beside_program(coxa::format("{}-{}.co", variant.name, level)));
     }
   }
 }

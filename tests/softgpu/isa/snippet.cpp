@@ -1,11 +1,15 @@
 #include "snippet.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
+#include <utime.h>
 
 #include <algorithm>
 #include <catch2/catch_test_macros.hpp>
 #include <cstdio>
 #include <cstring>
+
+#include "support/paths.h"
 
 namespace coxa::tests {
 namespace {
@@ -101,15 +105,27 @@ std::string program_for(const Variant& variant, const Setup& setup, const std::v
   return text;
 }
 
-void assemble(const Variant& variant, const std::string& text, const std::string& path) {
+// The path of the code object. It is kept under a hash of all that made it, so a later run needs no assembler. Its time
+// is that of its last use, which tells the stale ones from the rest.
+std::string assembled(const Variant& variant, const std::string& text) {
   const std::string command =
-      coxa::format("'{}' -x assembler --target=amdgcn-amd-amdhsa -mcpu={} {} {} - -o '{}'", CLANG, variant.target,
+      coxa::format("'{}' -x assembler --target=amdgcn-amd-amdhsa -mcpu={} {} {} -", CLANG, variant.target,
                    variant.lanes == 64 ? "-mwavefrontsize64" : "",
-                   variant.bit & kGfx12 ? "-Xclangas -target-feature -Xclangas +real-true16" : "", path);
-  FILE* assembler = popen(command.c_str(), "w");
+                   variant.bit & kGfx12 ? "-Xclangas -target-feature -Xclangas +real-true16" : "");
+  const std::string folder = beside_program("snippets");
+  std::string path = coxa::format("{}/{}-{:016x}.co", folder, variant.name, std::hash<std::string>()(command + text));
+  if (access(path.c_str(), R_OK) == 0) {
+    utime(path.c_str(), nullptr);
+    return path;
+  }
+  mkdir(folder.c_str(), ACCESSPERMS);
+  const std::string partial = coxa::format("{}.{}", path, getpid());
+  FILE* assembler = popen(coxa::format("{} -o '{}'", command, partial).c_str(), "w");
   REQUIRE(assembler);
   std::fputs(text.c_str(), assembler);
   REQUIRE(pclose(assembler) == 0);
+  REQUIRE(std::rename(partial.c_str(), path.c_str()) == 0);
+  return path;
 }
 
 u64 random_pair() { return u64{random_word()} << 32 | random_word(); }
@@ -205,12 +221,12 @@ void check_variant(const Variant& variant, const Setup& setup, const std::vector
                    std::vector<State> before) {
   for (size_t index = 0; setup.prepare && index < before.size(); ++index)
     setup.prepare(variant, index / setup.trials, before[index]);
+  const std::string path = assembled(variant, program_for(variant, setup, snippets));
+  // Only now: the choice changes no variant's random data, and choosing none assembles them all.
+  if (!is_chosen(variant)) return;
   std::vector<State> found = before;
-  const std::string path = coxa::format("{}/snippets-{}.co", CODE_FOLDER, getpid());
-  assemble(variant, program_for(variant, setup, snippets), path);
   run_kernel(variant, path, "test", {setup.trials, static_cast<u32>(snippets.size()), variant.lanes}, found.data(),
              found.size() * sizeof(State));
-  std::remove(path.c_str());
 
   for (size_t index = 0; index < snippets.size(); ++index) {
     if ((snippets[index].variants & variant.bit) == 0) continue;

@@ -20,7 +20,7 @@
 #include "variants.h"
 
 // TEST_CASE, for files that only call check_snippets(). Catch2's assertions would double their time to compile.
-#define SNIPPET_TEST(name) INTERNAL_CATCH_TESTCASE(name)
+#define SNIPPET_TEST(name) INTERNAL_CATCH_TESTCASE(name, "[snippets]")
 
 namespace coxa::tests {
 

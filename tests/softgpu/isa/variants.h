@@ -39,6 +39,9 @@ constexpr std::array<Variant, 7> kVariants = {{{kGfx90a, "gfx90a", "gfx90a", 0, 
                                                {kGfx12 & kWave32, "gfx1201", "gfx1201", 3, 32},
                                                {kGfx12 & kRdnaWave64, "gfx1201-wave64", "gfx1201", 3, 64}}};
 
+// TEST_VARIANT, if it is set, names the only one to run. The process then has that GPU alone.
+bool is_chosen(const Variant& variant);
+
 struct Grid {
   unsigned blocks_x, blocks_y, threads;
 };
