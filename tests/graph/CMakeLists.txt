@@ -1,5 +1,5 @@
 coxa_add_program(graph_test SOURCES capture_test.hip recapture_test.hip conditional_test.hip launch_test.hip model_test.hip nodes_test.hip
-  memory_test.hip null_stream_test.hip setters_test.hip)
+  memory_test.hip null_stream_test.hip setters_test.hip TARGETS gfx942 gfx1100)
 coxa_register_tests(graph_test PROPERTIES ENVIRONMENT "COXA_GPU=gfx942,gfx942")
 
 add_custom_command(OUTPUT stream_calls.inc VERBATIM

@@ -1,7 +1,7 @@
 # Small devices, so that running out of memory is cheap.
 coxa_add_program(memory_test SOURCES allocation_test.cpp transfer_test.hip pool_test.hip mapping_test.hip model_test.cpp
   forms_test.hip managed_test.cpp host_mapping_test.hip external_test.hip pageable_test.hip rules_test.hip
-  mipmap_test.cpp)
+  mipmap_test.cpp TARGETS gfx942 gfx1100)
 coxa_register_tests(memory_test PROPERTIES TIMEOUT 200
   ENVIRONMENT COXA_GPU=gfx942,gfx942 ENVIRONMENT_MODIFICATION COXA_GPU_MEMORY=set:768M)
 
