@@ -4,21 +4,17 @@ Cases run one at a time, each in a process of its own. left-out.tsv names those 
 """
 
 import argparse
-import contextlib
-import csv
 import json
 import os
 import platform
-import re
-import signal
 import subprocess
 import sys
-import tempfile
 import textwrap
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
+
+from cases import CATCH2_SKIPPED, attempt, cases_of, rows_of
 
 HERE = Path(__file__).resolve().parent
 # The simplest come first: a later case may leave a GPU unusable.
@@ -32,24 +28,6 @@ SUITES = {
     "stream_test": "tests/stream",
     "graph_test": "tests/graph",
 }
-SECONDS_FOR_A_CASE = 120
-CATCH2_SKIPPED = 4
-
-
-def attempt(*command: str | Path) -> tuple[int, str]:
-    """The exit status and all that was printed. Children that the command leaves behind end with it."""
-    with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True)
-        try:
-            status = process.wait(SECONDS_FOR_A_CASE)
-        except subprocess.TimeoutExpired:
-            status = -signal.SIGKILL
-            output.write(f"\nStopped after {SECONDS_FOR_A_CASE} seconds.\n".encode())
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-        output.seek(0)
-        return status, output.read().decode(errors="replace")
 
 
 def build(tree: Path, suites: list[str], targets: list[str]) -> bool:
@@ -63,19 +41,8 @@ def build(tree: Path, suites: list[str], targets: list[str]) -> bool:
         configure([])
 
 
-def cases_of(program: Path) -> Iterator[tuple[str, list[str]]]:
-    """Each case's name, and the arguments that run it."""
-    if program.name in EXAMPLES:
-        yield "the example", []
-        return
-    listing = subprocess.check_output([program, "--list-tests", "--reporter", "json", "--order", "decl"])
-    for case in json.loads(listing)["listings"]["tests"]:
-        yield case["name"], [re.sub(r'([\\,\[\]"*~])', r"\\\1", case["name"])]
-
-
 def reasons_to_leave_out(devices: int) -> dict[tuple[str, str], str]:
-    with (HERE / "left-out.tsv").open() as file:
-        rows = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    rows = rows_of(HERE / "left-out.tsv")
     return {(row["suite"], row["case"]): row["needs"] for row in rows if devices < 2 or row["needs"] != "two GPUs"}
 
 
@@ -100,7 +67,7 @@ def check(tree: Path, suites: list[str], is_built: bool, report: TextIO) -> bool
     totals: Counter[str] = Counter()
     for suite in suites:
         program = tree / SUITES[suite] / suite
-        for name, arguments in cases_of(program):
+        for name, arguments in [("the example", [])] if suite in EXAMPLES else cases_of(program):
             if needs := left_out.get((suite, name)):
                 result, output = "left out", f"needs {needs}"
             else:
