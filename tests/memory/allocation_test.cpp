@@ -228,7 +228,7 @@ TEST_CASE("an array keeps its description, and refuses an impossible one") {
   REQUIRE(hipArray3DCreate(&none, &is) == hipErrorInvalidValue);
   REQUIRE(hipMalloc3DArray(&none, &format, {5, 6, 6}, hipArrayCubemap) == hipErrorInvalidValue);
   REQUIRE(hipMallocArray(&none, &format, 0, 1) == hipErrorInvalidValue);
-  REQUIRE(hipMalloc3DArray(&none, &format, {INT32_MAX, INT32_MAX, INT32_MAX}, 0) == hipErrorOutOfMemory);
+  REQUIRE(hipMalloc3DArray(&none, &format, {INT32_MAX, INT32_MAX, INT32_MAX}, 0) == error_for_huge_array());
   OK(hipFreeArray(array));
   REQUIRE(hipFreeArray(array) == hipErrorContextIsDestroyed);
   REQUIRE(hipArray3DGetDescriptor(&is, array) == hipErrorInvalidHandle);

@@ -45,6 +45,13 @@ inline size_t warm_up() {
   return free_bytes();
 }
 
+// A device with texture units has limits on an array's shape, which come before those of its memory.
+inline hipError_t error_for_huge_array() {
+  int has_images = 0;
+  OK(hipDeviceGetAttribute(&has_images, hipDeviceAttributeImageSupport, 0));
+  return has_images ? hipErrorInvalidValue : hipErrorOutOfMemory;
+}
+
 inline hipMemoryType type_of(const void* pointer) {
   hipPointerAttribute_t attributes = {};
   OK(hipPointerGetAttributes(&attributes, pointer));

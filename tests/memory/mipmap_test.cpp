@@ -77,7 +77,7 @@ TEST_CASE("a bad mipmapped array is refused, and a reset frees a good one") {
   CHECK(hipMallocMipmappedArray(nullptr, &kOneByte, {8, 8, 0}, 1) == hipErrorInvalidValue);
   CHECK(hipMallocMipmappedArray(&mipmap, nullptr, {8, 8, 0}, 1) == hipErrorInvalidValue);
   CHECK(hipMallocMipmappedArray(&mipmap, &kOneByte, {0, 8, 0}, 1) == hipErrorInvalidValue);
-  CHECK(hipMallocMipmappedArray(&mipmap, &kOneByte, {kGiB, kGiB, 0}, 2) == hipErrorOutOfMemory);
+  CHECK(hipMallocMipmappedArray(&mipmap, &kOneByte, {kGiB, kGiB, 0}, 2) == error_for_huge_array());
   CHECK(hipFreeMipmappedArray(nullptr) == hipErrorInvalidValue);
   OK(hipMallocMipmappedArray(&mipmap, &kOneByte, {8, 8, 0}, 0));
   OK(hipDeviceReset());

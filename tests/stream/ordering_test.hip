@@ -253,7 +253,9 @@ TEST_CASE("a stream keeps its flags, priority, mask and device") {
   OK(hipExtStreamCreateWithCUMask(&masked, 1, mask));
   mask[0] = 0;
   OK(hipExtStreamGetCUMask(masked, 8, mask));
-  CHECK(mask[0] == 0b101);
+  int units = 0;
+  OK(hipDeviceGetAttribute(&units, hipDeviceAttributeMultiprocessorCount, 0));
+  CHECK(mask[0] == (units > 2 ? 0b101 : 0b1));
   OK(hipSetDevice(1));
   OK(hipStreamGetDevice(masked, &device));
   OK(hipSetDevice(0));
