@@ -5,7 +5,11 @@
 #include <string_view>
 
 #include "kernels.h"
+#ifdef __NVCC__
+#include "mma_kernels.h"
+#else
 #include "matrix_kernels.h"
+#endif
 
 namespace bench {
 

@@ -87,22 +87,6 @@ std::vector<std::optional<Measurement>> measure(const std::vector<Device*>& devi
   return all;
 }
 
-// `tolerance` is a fraction of the largest expected magnitude.
-template <class T>
-bool agree(const Bytes& expected_bytes, const Bytes& found_bytes, double tolerance) {
-  const std::span expected(reinterpret_cast<const T*>(expected_bytes.data()), expected_bytes.size() / sizeof(T));
-  const std::span found(reinterpret_cast<const T*>(found_bytes.data()), expected.size());
-  double largest = 0;
-  for (const double value : expected) largest = std::max(largest, std::abs(value));
-  return std::ranges::equal(expected, found,
-                            [&](double a, double b) { return std::abs(a - b) <= tolerance * largest; });
-}
-
-bool agree(Workload::Number number, const Bytes& expected, const Bytes& found) {
-  if (number == Workload::Number::f32) return agree<float>(expected, found, 1e-5);
-  return number == Workload::Number::f64 ? agree<double>(expected, found, 1e-13) : expected == found;
-}
-
 struct Contender {
   const char* label;
   std::unique_ptr<Device> device;

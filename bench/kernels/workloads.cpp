@@ -1,7 +1,10 @@
 // Each problem's data and launches.
 #include "workloads.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "kernels.h"
 #include "peers.h"
@@ -11,10 +14,10 @@ namespace {
 
 using enum Workload::Number;
 
-constexpr uint32_t kStridingBlocks = 256;
+constexpr int kStridingShare = 1 << 15;  // items of each block
 
 uint32_t next_random() {
-  static uint64_t state = 1;
+  thread_local uint64_t state = 1;
   state = state * 6364136223846793005 + 1442695040888963407;
   return state >> 32;
 }
@@ -42,78 +45,83 @@ Bytes random_array(size_t count, double least = 0, double beyond = 1) {
 Launch in_blocks(const char* kernel, uint32_t blocks, int n) { return {kernel, {blocks, 1}, {kBlock, 1}, n}; }
 Launch by_item(const char* kernel, int n) { return in_blocks(kernel, (n + kBlock - 1) / kBlock, n); }
 
+template <int kCount>
 Workload triad() {
-  constexpr int kCount = 1 << 22;
   return {{by_item("triad", kCount)},
           f32,
           {zeros<float>(kCount), random_array<float>(kCount), random_array<float>(kCount)},
           peer::triad};
 }
 
+template <int kSide>
 Workload stencil() {
-  constexpr int kSide = 2048;
   return {{{"stencil", {kSide / 32, kSide / 8}, {32, 8}, kSide}},
           f32,
           {zeros<float>(kSide * kSide), random_array<float>(kSide * kSide)},
           peer::stencil};
 }
 
-constexpr int kMatrixSide = 512;
-
 template <class T>
-std::vector<Bytes> matrices() {
-  constexpr int kArea = kMatrixSide * kMatrixSide;
-  return {zeros<float>(kArea), random_array<T>(kArea), random_array<T>(kArea)};
+std::vector<Bytes> matrices(int side) {
+  const int area = side * side;
+  return {zeros<float>(area), random_array<T>(area), random_array<T>(area)};
 }
 
+template <int kSide>
 Workload product() {
-  return {{{"product", {kMatrixSide / kTile, kMatrixSide / kTile}, {kTile, kTile}, kMatrixSide}},
-          f32,
-          matrices<float>(),
-          peer::product};
+  return {
+      {{"product", {kSide / kTile, kSide / kTile}, {kTile, kTile}, kSide}}, f32, matrices<float>(kSide), peer::product};
 }
 
-Launch by_matrix_tile(const char* kernel) {
-  return {kernel, {kMatrixSide / kMatrixTile / kRowsPerBlock, kMatrixSide / kMatrixTile}, {kBlock, 1}, kMatrixSide};
+Launch by_matrix_tile(const char* kernel, int side) {
+  const uint32_t tiles = side / kMatrixTile;
+  return {kernel, {tiles / kRowsPerBlock, tiles}, {kBlock, 1}, side};
 }
 
-Workload matrix_f32() { return {{by_matrix_tile("matrix_f32")}, f32, matrices<float>(), peer::matrix_f32}; }
-Workload matrix_f16() { return {{by_matrix_tile("matrix_f16")}, f32, matrices<_Float16>(), peer::matrix_f16}; }
+Workload matrix_f32() {
+  constexpr int kSide = 512;
+  return {{by_matrix_tile("matrix_f32", kSide)}, f32, matrices<float>(kSide), peer::matrix_f32};
+}
 
+template <int kSide>
+Workload matrix_f16() {
+  return {{by_matrix_tile("matrix_f16", kSide)}, f32, matrices<_Float16>(kSide), peer::matrix_f16};
+}
+
+template <int kCount>
 Workload reduction() {
-  constexpr int kCount = 1 << 23;
-  return {{in_blocks("reduction", kStridingBlocks, kCount)},
+  return {{in_blocks("reduction", kCount / kStridingShare, kCount)},
           u32,
           {zeros<uint32_t>(1), random_array<uint32_t>(kCount, 0, 1000)},
           peer::reduction};
 }
 
+template <int kCount>
 Workload scan() {
-  constexpr int kCount = 1 << 22;
   return {{in_blocks("scan", kCount / kBlock / kScanItems, kCount)},
           u32,
           {zeros<uint32_t>(kCount), random_array<uint32_t>(kCount, 0, 1000)},
           peer::scan};
 }
 
+template <int kCount>
 Workload histogram() {
-  constexpr int kCount = 1 << 23;
-  return {{in_blocks("histogram", kStridingBlocks, kCount)},
+  return {{in_blocks("histogram", kCount / kStridingShare, kCount)},
           u32,
           {zeros<uint32_t>(kBins), random_array<uint8_t>(kCount, 0, kBins)},
           peer::histogram};
 }
 
+template <int kBodies>
 Workload all_pairs() {
-  constexpr int kBodies = 4096;
   return {{by_item("all_pairs", kBodies)},
           f32,
           {zeros<float>(4 * kBodies), random_array<float>(4 * kBodies, 0, 10)},
           peer::all_pairs};
 }
 
+template <int kSide>
 Workload mandelbrot() {
-  constexpr int kSide = 512;
   return {{{"mandelbrot", {kSide / kTile, kSide / kTile}, {kTile, kTile}, kSide}},
           u32,
           {zeros<uint32_t>(kSide * kSide)},
@@ -121,8 +129,8 @@ Workload mandelbrot() {
 }
 
 // Rows have 8 to 23 entries, in columns drawn at random.
+template <int kRows>
 Workload sparse() {
-  constexpr int kRows = 1 << 17;
   int entries = 0;
   const Bytes starts = generated<int>(kRows + 1, [&] { return entries += 8 + next_random() % 16; });
   return {{by_item("sparse", kRows)},
@@ -132,8 +140,8 @@ Workload sparse() {
           peer::sparse};
 }
 
+template <int kOptions>
 Workload black_scholes() {
-  constexpr int kOptions = 1 << 17;
   return {{by_item("black_scholes", kOptions)},
           f64,
           {zeros<double>(kOptions), random_array<double>(kOptions, 5, 30), random_array<double>(kOptions, 1, 100),
@@ -217,15 +225,54 @@ Workload sort() {
 }
 
 #define PROBLEM(name) {#name, name}
-constexpr Problem kProblems[] = {PROBLEM(triad),  PROBLEM(stencil),       PROBLEM(product),   PROBLEM(reduction),
-                                 PROBLEM(scan),   PROBLEM(histogram),     PROBLEM(all_pairs), PROBLEM(mandelbrot),
-                                 PROBLEM(sparse), PROBLEM(black_scholes), PROBLEM(solver),    PROBLEM(launches),
-                                 PROBLEM(tree),   PROBLEM(softmax),       PROBLEM(particles), PROBLEM(lookup),
-                                 PROBLEM(sort),   PROBLEM(matrix_f32),    PROBLEM(matrix_f16)};
+#define SIZED(name, size, large) {#name, name<size>, name<large>}
+constexpr Problem kProblems[] = {SIZED(triad, 1 << 22, 1 << 26),
+                                 SIZED(stencil, 2048, 8192),
+                                 SIZED(product, 512, 2048),
+                                 SIZED(reduction, 1 << 23, 1 << 27),
+                                 SIZED(scan, 1 << 22, 1 << 26),
+                                 SIZED(histogram, 1 << 23, 1 << 27),
+                                 SIZED(all_pairs, 4096, 65536),
+                                 SIZED(mandelbrot, 512, 4096),
+                                 SIZED(sparse, 1 << 17, 1 << 21),
+                                 SIZED(black_scholes, 1 << 17, 1 << 24),
+                                 PROBLEM(solver),
+                                 PROBLEM(launches),
+                                 PROBLEM(tree),
+                                 PROBLEM(softmax),
+                                 PROBLEM(particles),
+                                 PROBLEM(lookup),
+                                 PROBLEM(sort),
+                                 PROBLEM(matrix_f32),
+                                 SIZED(matrix_f16, 512, 4096)};
+#undef SIZED
 #undef PROBLEM
+
+template <class T>
+bool agree_within(const Bytes& expected_bytes, const Bytes& found_bytes, double tolerance) {
+  const std::span expected(reinterpret_cast<const T*>(expected_bytes.data()), expected_bytes.size() / sizeof(T));
+  const std::span found(reinterpret_cast<const T*>(found_bytes.data()), expected.size());
+  double largest = 0;
+  for (const double value : expected) largest = std::max(largest, std::abs(value));
+  return std::ranges::equal(expected, found,
+                            [&](double a, double b) { return std::abs(a - b) <= tolerance * largest; });
+}
 
 }  // namespace
 
+// The large problems would spend most of their set-up in page faults.
+void* allocate_aligned(size_t size, std::align_val_t alignment) {
+  constexpr size_t kPage = 4096, kLarge = 64 << 20;
+  auto* memory = static_cast<std::byte*>(operator new(size, alignment));
+  if (size >= kLarge) madvise(memory - reinterpret_cast<uintptr_t>(memory) % kPage, size, MADV_HUGEPAGE);
+  return memory;
+}
+
 std::span<const Problem> problems() { return kProblems; }
+
+bool agree(Workload::Number number, const Bytes& expected, const Bytes& found, double slack) {
+  if (number == f32) return agree_within<float>(expected, found, slack * 1e-5);
+  return number == f64 ? agree_within<double>(expected, found, slack * 1e-13) : expected == found;
+}
 
 }  // namespace bench

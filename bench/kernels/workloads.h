@@ -10,13 +10,15 @@
 
 namespace bench {
 
+void* allocate_aligned(size_t size, std::align_val_t alignment);
+
 // The native versions get memory that is aligned for their vectors, as the devices do.
 template <class T>
 struct AlignedAllocator {
   using value_type = T;
   static constexpr std::align_val_t kAlignment{64};
 
-  T* allocate(size_t count) { return static_cast<T*>(operator new(count * sizeof(T), kAlignment)); }
+  T* allocate(size_t count) { return static_cast<T*>(allocate_aligned(count * sizeof(T), kAlignment)); }
   void deallocate(T* memory, size_t) { operator delete(memory, kAlignment); }
   bool operator==(const AlignedAllocator&) const = default;
 };
@@ -44,8 +46,12 @@ struct Workload {
 struct Problem {
   const char* name;
   Workload (*make)();
+  Workload (*make_large)();  // one that fills a real GPU, or null
 };
 
 std::span<const Problem> problems();
+
+// Integers must be equal. Floats may differ by `slack` times 1e-5 of the largest expected magnitude, and doubles 1e-13.
+bool agree(Workload::Number number, const Bytes& expected, const Bytes& found, double slack = 1);
 
 }  // namespace bench
