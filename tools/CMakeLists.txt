@@ -31,7 +31,7 @@ add_executable(coxa ${sources})
 target_compile_definitions(coxa PRIVATE "COXA_VERSION=\"${PROJECT_VERSION}\"")
 # Its time goes in the libraries that it calls, and CLI11's and JSON's templates are slow to optimise.
 target_compile_options(coxa PRIVATE -O0)
-target_link_libraries(coxa PRIVATE amdhip64 coxa_images coxa_object_file coxa_tools CLI11::CLI11
+target_link_libraries(coxa PRIVATE amdhip64 coxa_images coxa_object_file coxa_ptx coxa_tools CLI11::CLI11
   nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 add_dependencies(coxa coxa-redirect)
 coxa_precompile(coxa HEADERS filesystem nlohmann/json.hpp)

@@ -130,7 +130,9 @@ Result<bool> wants_software_gpu() {
   }
   if (*driver) return false;
   if (mode == GpuMode::hardware) return fail(ENODEV, "COXA_GPU=hardware, and there is no AMD driver");
-  report("no AMD GPU driver found; using a software gfx942 (choose with COXA_GPU)");
+  const bool has_nvidia_driver = access("/dev/nvidiactl", F_OK) == 0;
+  report("no AMD GPU driver found; using a software gfx942 (choose with COXA_GPU){}",
+         has_nvidia_driver ? ". COXA_ENGINE=nvidia would run it on the NVIDIA GPU." : "");
   return true;
 }
 

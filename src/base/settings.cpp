@@ -97,6 +97,7 @@ bool parse_memory(Settings& settings, const std::string& value) {
 bool parse_engine(Settings& settings, const std::string& value) {
   if (value == "interpreter") settings.engine = Engine::interpreter;
   if (value == "jit") settings.engine = Engine::jit;
+  if (value == "nvidia") settings.engine = Engine::nvidia;
   return value == "auto" || settings.engine != Engine::automatic;
 }
 
@@ -205,8 +206,9 @@ constexpr struct {
     {parse_gpus,
      {"COXA_GPU", "The GPUs: by default AMD's, or a software gfx942 where there is no driver", kValidGpus.data()}},
     {parse_memory,
-     {"COXA_GPU_MEMORY", "Each software GPU's memory; 4G by default", "a size from 256M to 1T, such as 4G"}},
-    {parse_engine, {"COXA_ENGINE", "How a software GPU runs kernels", "auto, interpreter or jit"}},
+     {"COXA_GPU_MEMORY", "Each software GPU's memory; by default 4G, or what an NVIDIA GPU has free",
+      "a size from 256M to 1T, such as 4G"}},
+    {parse_engine, {"COXA_ENGINE", "How a software GPU runs kernels", "auto, interpreter, jit or nvidia"}},
     {parse_cpu, {"COXA_CPU", "The host's vectors that a software GPU uses; the widest by default", "auto or avx2"}},
     {parse_strict,
      {"COXA_STRICT", "Makes a software GPU take every liberty that hardware may", "a whole number, the seed"}},
@@ -247,6 +249,8 @@ Settings Settings::from_environment() {
   }
   // LLVM takes minutes there to compile what the interpreter runs in seconds.
   if (settings.engine == Engine::automatic && under_valgrind()) settings.engine = Engine::interpreter;
+  if (settings.engine == Engine::nvidia && settings.gpu_mode == GpuMode::automatic)
+    settings.gpu_mode = GpuMode::software;
   return settings;
 }
 

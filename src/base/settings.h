@@ -9,7 +9,7 @@
 namespace coxa {
 
 enum class GpuMode { automatic, hardware, software };
-enum class Engine { automatic, interpreter, jit };
+enum class Engine { automatic, interpreter, jit, nvidia };
 
 // Driver calls that a software GPU is to refuse: those of one kind, counted from 1, from `first` to `last`.
 struct InjectedFailures {
@@ -37,14 +37,14 @@ struct Settings {
   // COXA_GPU. Under `automatic` the list is the fallback for a machine with no AMD driver.
   GpuMode gpu_mode = GpuMode::automatic;
   std::vector<std::string> software_gpus = {"gfx942"};
-  bool xnack = false;                       // the software GPUs retry page faults, unless HSA_XNACK says otherwise
-  uint64_t gpu_memory = uint64_t{4} << 30;  // COXA_GPU_MEMORY
-  Engine engine = Engine::automatic;        // COXA_ENGINE
-  bool avx2_only = false;                   // COXA_CPU
-  std::optional<uint64_t> strict_seed;      // COXA_STRICT
-  MachineChoices machine;                   // COXA_MACHINE
-  std::optional<InjectedFailures> inject;   // COXA_INJECT
-  bool log_errors = false;                  // COXA_LOG and AMD_LOG_LEVEL
+  bool xnack = false;                      // the software GPUs retry page faults, unless HSA_XNACK says otherwise
+  std::optional<uint64_t> gpu_memory;      // COXA_GPU_MEMORY
+  Engine engine = Engine::automatic;       // COXA_ENGINE
+  bool avx2_only = false;                  // COXA_CPU
+  std::optional<uint64_t> strict_seed;     // COXA_STRICT
+  MachineChoices machine;                  // COXA_MACHINE
+  std::optional<InjectedFailures> inject;  // COXA_INJECT
+  bool log_errors = false;                 // COXA_LOG and AMD_LOG_LEVEL
   bool log_api = false;
   bool log_gpu = false;
   uint32_t hardware_queues = 4;    // GPU_MAX_HW_QUEUES

@@ -160,6 +160,22 @@ Status Elf::check_relocations(const Elf64_Shdr& table) const {
   return {};
 }
 
+std::vector<std::byte> Elf::loaded_at(uint64_t base) const {
+  std::vector<std::byte> image(segments_.back().p_vaddr + segments_.back().p_memsz);
+  for (const Elf64_Phdr& segment : segments_)
+    std::ranges::copy(file_.subspan(segment.p_offset, segment.p_filesz), image.begin() + segment.p_vaddr);
+  for (const Elf64_Shdr& table : sections_) {
+    if (table.sh_type != SHT_RELA || table.sh_info != 0) continue;
+    for (uint64_t at = 0; const auto relocation = read_at<Elf64_Rela>(contents(table), at); at += sizeof(Elf64_Rela)) {
+      const auto symbol =
+          read_at<Elf64_Sym>(contents(sections_[table.sh_link]), ELF64_R_SYM(relocation->r_info) * sizeof(Elf64_Sym));
+      const uint64_t address = base + symbol->st_value + relocation->r_addend;
+      std::memcpy(&image[relocation->r_offset], &address, sizeof address);
+    }
+  }
+  return image;
+}
+
 Result<std::string_view> Elf::string_at(uint32_t table, uint64_t offset) const {
   if (table >= sections_.size() || sections_[table].sh_type != SHT_STRTAB) return damaged("string table");
   const std::string_view strings = as_text(contents(sections_[table]));

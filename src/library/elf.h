@@ -32,6 +32,8 @@ class Elf {
   // What the file stores of an object. The rest of the object starts as zeros.
   Bytes initial_value(const Symbol& object) const;
   bool is_code(uint64_t address) const;
+  // Its segments as a loader would lay them out from `base`, with their addresses relocated.
+  std::vector<std::byte> loaded_at(uint64_t base) const;
 
  private:
   explicit Elf(Bytes file) : file_(file) {}

@@ -16,7 +16,7 @@ INCLUDES = {
 
 # Each may include only itself and those before it. A folder that is not listed belongs to the one that holds it.
 RUNTIME = ["base", "hsa", "memory", "library", "stream", "graph", "observe", "api"]
-GPU_FOLDERS = "isa isa/definitions isa/generator compiler cpu interpreter jit jit/backend device check queue driver"
+GPU_FOLDERS = "isa isa/definitions isa/generator compiler nvidia/ptx cpu interpreter jit jit/backend device nvidia check queue driver"
 SOFTWARE_GPU = ["base"] + ["softgpu/" + name for name in GPU_FOLDERS.split()]
 SMALL_LIBRARIES = ["base", "library", "rtc", "rocm_core"]
 

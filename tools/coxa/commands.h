@@ -1,6 +1,7 @@
 // The subcommands of the coxa tool. Each returns the exit status.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -27,5 +28,14 @@ int show_info(bool json);
 
 // 0 if the file's device code could be read, whether or not it runs here; otherwise 1.
 int inspect_file(const std::string& path, bool json);
+
+struct PtxOptions {
+  std::string kernel;           // empty for all
+  std::vector<uint32_t> block;  // empty for a usual one
+  uint32_t card = 90;           // its compute capability
+};
+
+// 0 if every kernel was translated; otherwise 1.
+int print_ptx(const std::string& path, const std::string& gpu, const PtxOptions& options);
 
 }  // namespace coxa::tools

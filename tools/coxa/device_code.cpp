@@ -11,6 +11,7 @@
 #include <cerrno>
 
 #include "library/bundle.h"
+#include "library/target_id.h"
 #include "rtc/object_file.h"
 
 namespace coxa::tools {
@@ -66,6 +67,16 @@ Result<std::vector<SharedBytes>> read_images(const std::string& path) {
   }
   if (header->e_machine == EM_AMDGPU) return std::vector{file};
   return split_bundles(TRY(find_fat_binary(file.bytes)), file);
+}
+
+Result<std::vector<CodeObject>> code_objects_of(const SharedBytes& image) {
+  if (!Bundle::has_magic(image.bytes)) return std::vector{TRY(CodeObject::parse(image))};
+  std::vector<CodeObject> objects;
+  const Bundle bundle = TRY(Bundle::parse(image));
+  for (const Bundle::Entry& entry : bundle.entries()) {
+    if (!target_of_triple(entry.id).empty()) objects.push_back(TRY(CodeObject::parse(TRY(bundle.extract(entry)))));
+  }
+  return objects;
 }
 
 }  // namespace coxa::tools

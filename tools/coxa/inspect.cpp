@@ -6,22 +6,11 @@
 #include "coxa/device_code.h"
 #include "coxa/devices.h"
 #include "coxa/output.h"
-#include "library/bundle.h"
 #include "library/code_object.h"
 #include "library/target_id.h"
 
 namespace coxa::tools {
 namespace {
-
-Result<std::vector<CodeObject>> code_objects_of(const SharedBytes& image) {
-  if (!Bundle::has_magic(image.bytes)) return std::vector{TRY(CodeObject::parse(image))};
-  std::vector<CodeObject> objects;
-  const Bundle bundle = TRY(Bundle::parse(image));
-  for (const Bundle::Entry& entry : bundle.entries()) {
-    if (!target_of_triple(entry.id).empty()) objects.push_back(TRY(CodeObject::parse(TRY(bundle.extract(entry)))));
-  }
-  return objects;
-}
 
 // An image that the runtime has loaded on one device, which is the test of whether it runs there.
 class LoadedImage {

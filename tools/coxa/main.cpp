@@ -50,7 +50,19 @@ int dispatch(int argc, char** argv) {
   trace->add_option("-o,--output", timeline, "Where to write it; trace.json by default")->type_name("FILE");
   CLI::App* info = app.add_subcommand("info", "Show the versions and the GPUs, or why there are none");
   CLI::App* inspect = app.add_subcommand("inspect", "Show the device code in a file, and whether it runs here");
-  inspect->add_option("FILE", file, "A program, library, object file, bundle or code object")->required();
+  PtxOptions translating;
+  CLI::App* ptx = app.add_subcommand("ptx", "Print the PTX that the NVIDIA engine makes of the kernels in a file");
+  ptx->add_option("--gpu", gpus, "Whose code to take; gfx942 by default")->type_name("TARGET");
+  ptx->add_option("--kernel", translating.kernel, "Only this kernel")->type_name("NAME");
+  ptx->add_option("--block", translating.block, "The threads of a block; at most 256 by default")
+      ->type_name("X[,Y[,Z]]")
+      ->delimiter(',')
+      ->expected(1, 3)
+      ->allow_extra_args(false)
+      ->check(CLI::Range(1, 1024));
+  ptx->add_option("--sm", translating.card, "The card's compute capability; 90 by default")->check(CLI::Range(70, 999));
+  for (CLI::App* command : {inspect, ptx})
+    command->add_option("FILE", file, "A program, library, object file, bundle or code object")->required();
   for (CLI::App* command : {run, check, trace, info, inspect})
     command->add_option("--gpu", gpus, "Sets COXA_GPU")->type_name("LIST");
   for (CLI::App* command : {trace, info, inspect}) command->add_flag("--json", json, "Print JSON");
@@ -65,6 +77,7 @@ int dispatch(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return explain(app, error);
   }
+  if (*ptx) return print_ptx(file, gpus.empty() ? "gfx942" : gpus, translating);
   if (!gpus.empty()) setenv("COXA_GPU", gpus.c_str(), 1);
   if (*info) return show_info(json);
   if (*inspect) return inspect_file(file, json);

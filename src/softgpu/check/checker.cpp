@@ -177,11 +177,14 @@ std::atomic<ProcessChecker*> started = nullptr;
 
 }  // namespace
 
+bool is_asked_for() {
+  const char* log_path = std::getenv(kCheckerLogVariable);
+  return log_path && *log_path;
+}
+
 Checker* process_checker() {
-  static ProcessChecker* const checker = [] {
-    const char* log_path = std::getenv(kCheckerLogVariable);
-    return started = log_path && *log_path ? new ProcessChecker(log_path) : nullptr;
-  }();
+  static ProcessChecker* const checker = started =
+      is_asked_for() ? new ProcessChecker(std::getenv(kCheckerLogVariable)) : nullptr;
   return checker;
 }
 

@@ -94,6 +94,7 @@ Id Graph::append(Node node) {
 Id Graph::make(Node node) {
   for (Id& arg : node.args) arg = resolve(arg);
   node.home = current;
+  node.order = now;
   if (node.is_pinned()) return append(std::move(node));
 
   if (inherits_variation(node.kind))
@@ -252,6 +253,7 @@ bool Graph::rewrite(const std::function<Id(Id)>& rule) {
   for (const Id id : live_nodes()) {
     if (resolve(id) != id) continue;
     current = nodes_[id].home;
+    now = nodes_[id].order;
     const Id fresh = refresh(id);
     replace(id, fresh);
     replace(fresh, rule(fresh));

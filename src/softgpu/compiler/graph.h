@@ -123,6 +123,12 @@ struct LaneField {
   uint32_t most() const { return (1u << width) - 1; }
 };
 
+// In a whole program, the immediate of a float primitive or of a routine has Op::set_rounding's direction here.
+constexpr uint32_t kRoundingShift = 8;
+
+// The immediate of a division that must be correctly rounded. Any other is a reciprocal, which may be an ulp off.
+constexpr uint64_t kExact = 1;
+
 struct Node {
   Kind kind;
   Op op = Op::constant;
@@ -136,6 +142,7 @@ struct Node {
   // Set by the graph.
   BlockId home = 0;      // where it was first asked for
   BlockId earliest = 0;  // the first block in which its arguments are known
+  uint32_t order = 0;    // how many effects the machine code had had by then
   uint64_t ones = 0;     // the bits that may be set
   uint64_t most = 0;     // an unsigned bound
 
@@ -157,6 +164,7 @@ struct BasicBlock {
   // EXEC on the way in and out, until masks have been analysed.
   Id exec_in = kNone;
   Id exec_out = kNone;
+  Id final_exec = kNone;  // a copy of exec_out that stays, but keeps no node alive
 
   BlockId dominator = 0;
   uint32_t loop_depth = 0;
@@ -181,6 +189,7 @@ class Graph {
   std::vector<isa::ImageAccess> images;
   bool split_barriers = false;  // a barrier opens when all waves have signalled it, and not when all wait for it
   BlockId current = 0;          // the home of new nodes
+  uint32_t now = 0;             // and their order
 
   // References stay valid as the graph grows.
   const Node& operator[](Id id) const { return nodes_[id]; }

@@ -12,7 +12,7 @@ namespace {
 namespace routine = isa::routine;
 
 bool is_routine(const Node& node, isa::Routine routine) {
-  return node.kind == Kind::routine && static_cast<isa::Routine>(node.immediate) == routine;
+  return node.kind == Kind::routine && node.immediate == static_cast<uint64_t>(routine);
 }
 
 // The GPU has no instruction for IEEE division, so compilers spell it out in eleven. This builds what a compiler would
@@ -41,11 +41,16 @@ class Division {
     return g_.apply(Op::select, rescales, call(routine::kDivideRescaleFma, last), apply(Op::fma, last));
   }
 
-  Id direct() { return apply(Op::divide, {numerator_, denominator_}); }
+  Id direct() { return apply(Op::divide, {numerator_, denominator_}, kExact); }
 
  private:
-  Id apply(Op op, std::vector<Id> args) {
-    return g_.make({.kind = Kind::primitive, .op = op, .type = type_, .on = type_, .args = std::move(args)});
+  Id apply(Op op, std::vector<Id> args, uint64_t immediate = 0) {
+    return g_.make({.kind = Kind::primitive,
+                    .op = op,
+                    .type = type_,
+                    .on = type_,
+                    .immediate = immediate,
+                    .args = std::move(args)});
   }
   Id call(const isa::FloatRoutine& routine, std::vector<Id> args) {
     return g_.make(Kind::routine, result_of(routine.of(type_)), std::move(args),

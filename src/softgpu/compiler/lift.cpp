@@ -42,6 +42,7 @@ struct IdPattern {
   std::vector<uint32_t> lane_bits;
 
   static std::optional<IdPattern> find(const std::vector<uint32_t>& ids, uint32_t lanes) {
+    if (ids.empty()) return std::nullopt;
     IdPattern pattern;
     for (uint32_t lane = 1; lane < std::min<size_t>(lanes, ids.size()); lane *= 2)
       pattern.lane_bits.push_back(ids[lane]);
@@ -75,15 +76,29 @@ class Lifter {
   }
 
  private:
-  // A block of the graph holds an entry, a block of the unit, the way out of one to `outside`, a sleep, or the
-  // check of the index that a block of the unit will use.
+  // A block of the graph holds an entry, a block of the unit, the way out of one to `outside`, a sleep, the
+  // check of the index that a block of the unit will use, or the test of where one's indirect exit leads.
   struct Source {
     const UnitBlock* block = nullptr;
     std::optional<isa::Location> outside;
     std::vector<uint32_t> successors;
     bool sleeps = false;
     uint32_t index_bits = 0;  // of M0
+    const UnitBlock* jumps = nullptr;
+    const UnitBlock* destination = nullptr;  // null if every test has failed
   };
+
+  // Returns the first of the tests.
+  uint32_t add_destinations(std::vector<Source>& sources, const UnitBlock& block) const {
+    const auto first = static_cast<uint32_t>(sources.size());
+    for (const uint32_t number : block.destinations) {
+      sources.push_back({.successors = {1 + number, static_cast<uint32_t>(sources.size() + 1)},
+                         .jumps = &block,
+                         .destination = &unit_.blocks[number]});
+    }
+    sources.push_back({.jumps = &block});
+    return first;
+  }
 
   std::vector<Source> find_sources() const {
     std::vector<Source> sources(1 + unit_.blocks.size());
@@ -100,6 +115,10 @@ class Lifter {
         if (number == UnitBlock::kOutside) sources.push_back({.outside = location});
         sources[1 + index].successors.push_back(number == UnitBlock::kOutside ? sources.size() - 1 : 1 + number);
       };
+      if (unit_.is_whole && exit.kind == Exit::Kind::indirect) {
+        const uint32_t tests = add_destinations(sources, block);
+        sources[1 + index].successors = {tests};
+      }
       if (exit.call || exit.kind == Exit::Kind::indirect || exit.kind >= Exit::Kind::end) continue;
       if (exit.kind == Exit::Kind::branch && exit.taken != exit.next) lead_to(block.taken, exit.taken);
       if (exit.kind == Exit::Kind::wait) {
@@ -164,12 +183,25 @@ class Lifter {
     if (source.index_bits != 0)
       block.condition = g_.apply_constant(
           Op::less, g_.apply_constant(Op::bit_and, registers_[isa::kM0], source.index_bits), kIndexedRegisters);
+    if (source.jumps) test_destination(source, block);
     if (source.sleeps) block.outcome = Outcome::asleep;
-    block.exec_out = exec();
+    block.exec_out = block.final_exec = exec();
     at_end_[g_.current] = registers_;
   }
 
+  // An exit that is indirect though its address is a constant changes the mode.
+  void test_destination(const Source& source, BasicBlock& block) {
+    const isa::Block& from = source.jumps->code;
+    const Id pc = jumps_.at(source.jumps);
+    if (!source.destination) return leave(pc, {});
+    const isa::Location to = source.destination->code.start;
+    block.condition = from.nodes[from.exit.value].op == Op::constant
+                          ? g_.apply_constant(Op::equal, registers_[isa::kMode], to.mode.bits)
+                          : g_.apply(Op::equal, pc, g_.parameter(to.pc));
+  }
+
   Id effect(Node node) {
+    ++g_.now;
     g_.blocks[g_.current].effects.push_back(g_.make(std::move(node)));
     return g_.blocks[g_.current].effects.back();
   }
@@ -208,7 +240,8 @@ class Lifter {
     registers_[kScc] = g_.apply_constant(Op::not_equal, read_uniform(kScc), 0);
     if (unit_.kernel) {
       registers_[kVectors] = item_ids(*unit_.kernel);
-      if (unit_.kernel->item_ids.size() % g_.lanes == 0) set(kExec, g_.constant(g_.mask_type(), -1));
+      const size_t items = unit_.kernel->item_ids.size();
+      if (items != 0 && items % g_.lanes == 0) set(kExec, g_.constant(g_.mask_type(), -1));
     } else {
       for (uint32_t number = kVectors; number < kSpares; ++number) registers_[number] = read_vector(number - kVectors);
     }
@@ -242,6 +275,7 @@ class Lifter {
 
   // A backend may use the wave's EXEC for itself, so that is always written.
   void leave(Id pc, RegisterSet wanted) {
+    if (unit_.is_whole) wanted.reset();
     wanted.set(kExec).set(kExec + 1) |= stale_;
     for (uint32_t number = 0; number < kSpares; ++number) {
       const Id value = registers_[number];
@@ -289,6 +323,10 @@ class Lifter {
     block.instructions = code_->instructions;
 
     const Exit& exit = code_->exit;
+    if (exit.kind == Exit::Kind::indirect && unit_.is_whole) {
+      jumps_[&source] = fit(values_[exit.value], Type::u64);
+      return;
+    }
     if (exit.kind == Exit::Kind::indirect) return leave(fit(values_[exit.value], Type::u64), written_);
     if (exit.call) return leave(g_.parameter(exit.taken.pc), written_);
     // The interpreter raises the fault, for which it needs few registers.
@@ -334,6 +372,8 @@ class Lifter {
   Id lift_primitive(const isa::Node& node) {
     Node made = {.kind = Kind::primitive, .op = node.op, .type = node.type, .on = node.on};
     if (node.op == Op::call) made = {.kind = Kind::routine, .type = node.type, .immediate = node.immediate};
+    if (node.op == Op::call || node.op == Op::convert || is_float(node.on))
+      made.immediate |= rounding_ << kRoundingShift;
     for (size_t i = 0; i < node.args.size() && node.args[i] != isa::kNoNode; ++i) {
       const bool is_count = i == 1 && (node.op == Op::shift_left || node.op == Op::shift_right);
       const Type type = is_count ? Type::u32 : node.op == Op::select && i > 0 ? node.type : node.on;
@@ -401,7 +441,9 @@ class Lifter {
     if (node.op == Op::access) lift_access(node, code_->accesses[node.immediate]);
     if (node.op == Op::matrix) lift_product(code_->products[node.immediate]);
     if (node.op == Op::image) lift_image(code_->images[node.immediate]);
-    if (node.op == Op::fence) effect({.kind = Kind::fence});
+    if (node.op == Op::set_rounding) rounding_ = node.immediate;
+    if (node.op == Op::fence && (unit_.is_whole || static_cast<isa::Fence>(node.immediate) != isa::Fence::stores))
+      effect({.kind = Kind::fence, .immediate = node.immediate});
     if (node.op == Op::interrupt) effect({.kind = Kind::interrupt, .args = {argument(node, 0, Type::u32)}});
     if (node.op == Op::write_vector) {
       const Id value = argument(node, 0, node.type);
@@ -483,6 +525,8 @@ class Lifter {
   Registers in_wave_{};  // the values that need not be written back
   std::vector<Registers> at_end_;
   std::vector<std::pair<Id, uint32_t>> phis_;
+  std::unordered_map<const UnitBlock*, Id> jumps_;  // where indirect exits lead
+  uint64_t rounding_ = 0;
 
   // Of the block being lifted, by node.
   const isa::Block* code_ = nullptr;

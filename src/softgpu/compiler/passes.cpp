@@ -12,7 +12,7 @@ Graph make_graph(const Unit& unit) {
   join_barriers(graph);
   recognise_idioms(graph);
   fold_lane_tables(graph);
-  separate_uniform_parts(graph);
+  if (!unit.is_whole) separate_uniform_parts(graph);
   return graph;
 }
 

@@ -7,7 +7,7 @@
 
 namespace coxa::compiler {
 
-// Runs them all.
+// Runs them all, but for a whole program not separate_uniform_parts(), which pays only on a CPU.
 Graph make_graph(const Unit& unit);
 
 Graph lift(const Unit& unit);

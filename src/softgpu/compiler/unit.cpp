@@ -1,6 +1,7 @@
 // Follows branches from an entry, and cuts the code into blocks that do not overlap.
 #include "softgpu/compiler/unit.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
@@ -37,16 +38,9 @@ const char* obstacle_in(const isa::Block& block, bool is_entry) {
   if (block.exit.kind == Exit::Kind::unreadable) return "its code cannot be read";
   // Compiled code leaves it to the interpreter to raise faults.
   if (is_entry && block.exit.kind > Exit::Kind::end && block.exit.pc == block.start.pc) return "it only raises a fault";
-  bool index_is_checked = !is_entry;
-  for (const isa::Node& node : block.nodes) {
-    if (node.op == Op::set_rounding) return "it changes the direction of rounding";
-    const bool is_vector = node.op == Op::read_vector || node.op == Op::write_vector;
-    const bool has_room = node.immediate + kIndexedRegisters < (is_vector ? isa::kFirstAccumulator : isa::kM0);
-    if (index_of(node) != isa::kNoNode && !(index_is_checked && has_room)) return "it indexes registers";
-    if (node.op == Op::write_scalar && node.immediate <= isa::kM0 && isa::kM0 <= node.immediate + is_wide(node.type))
-      index_is_checked = false;
-  }
-  return nullptr;
+  if (std::ranges::count(block.nodes, Op::set_rounding, &isa::Node::op) != 0)
+    return "it changes the direction of rounding";
+  return has_checkable_indices(block, is_entry) ? nullptr : "it indexes registers";
 }
 
 bool goes_to_next(const Exit& exit) {
@@ -70,7 +64,7 @@ class Discovery {
     unit_.split_barriers = isa::family_of(target_).split_barriers;
     note(target_);
     for (UnitBlock& block : unit_.blocks) {
-      find_relocated(block);
+      block.relocated = find_relocated(target_, memory_, block.code, label_after(block.code.start.pc));
       take_fingerprint(block, entry.pc);
     }
     return std::move(unit_);
@@ -92,7 +86,7 @@ class Discovery {
 
   uint64_t label_after(uint64_t pc) const {
     const auto label = labels_.upper_bound(pc);
-    return label == labels_.end() ? UINT64_MAX - MovedMemory::kDistance : *label;
+    return label == labels_.end() ? UINT64_MAX : *label;
   }
 
   uint32_t number_of(Location location) {
@@ -107,17 +101,6 @@ class Discovery {
     unit_.instructions += code.instructions;
     unit_.blocks.push_back({std::move(code)});
     return entry->second = unit_.blocks.size() - 1;
-  }
-
-  void find_relocated(UnitBlock& block) const {
-    const Location start = block.code.start;
-    const isa::Block moved =
-        isa::translate(target_, MovedMemory(memory_), {start.pc + MovedMemory::kDistance, start.mode},
-                       label_after(start.pc) + MovedMemory::kDistance);
-    const std::vector<isa::Node>& nodes = block.code.nodes;
-    block.relocated.resize(nodes.size());
-    for (size_t id = 0; id < nodes.size() && nodes.size() == moved.nodes.size(); ++id)
-      block.relocated[id] = nodes[id].op == Op::constant && nodes[id].immediate != moved.nodes[id].immediate;
   }
 
   template <class T>
@@ -157,6 +140,29 @@ class Discovery {
 isa::NodeId index_of(const isa::Node& node) {
   if (node.op == Op::read_scalar || node.op == Op::read_vector) return node.args[0];
   return node.op == Op::write_scalar || node.op == Op::write_vector ? node.args[1] : isa::kNoNode;
+}
+
+std::vector<bool> find_relocated(Target target, const isa::Memory& memory, const isa::Block& block, uint64_t end) {
+  constexpr uint64_t kDistance = MovedMemory::kDistance;
+  const isa::Block moved = isa::translate(target, MovedMemory(memory), {block.start.pc + kDistance, block.start.mode},
+                                          std::max(end, end + kDistance));
+  const std::vector<isa::Node>& nodes = block.nodes;
+  std::vector<bool> relocated(nodes.size());
+  for (size_t id = 0; id < nodes.size() && nodes.size() == moved.nodes.size(); ++id)
+    relocated[id] = nodes[id].op == Op::constant && nodes[id].immediate != moved.nodes[id].immediate;
+  return relocated;
+}
+
+bool has_checkable_indices(const isa::Block& block, bool is_entry) {
+  bool index_is_checked = !is_entry;
+  for (const isa::Node& node : block.nodes) {
+    const bool is_vector = node.op == Op::read_vector || node.op == Op::write_vector;
+    const bool has_room = node.immediate + kIndexedRegisters < (is_vector ? isa::kFirstAccumulator : isa::kM0);
+    if (index_of(node) != isa::kNoNode && !(index_is_checked && has_room)) return false;
+    if (node.op == Op::write_scalar && node.immediate <= isa::kM0 && isa::kM0 <= node.immediate + is_wide(node.type))
+      index_is_checked = false;
+  }
+  return true;
 }
 
 Unit discover_unit(Target target, const isa::Memory& memory, Location entry) {

@@ -1,8 +1,10 @@
-// The machine code that is compiled together: all that a wave can reach from an entry without a call or a return.
+// The machine code that is compiled together: all that a wave can reach from an entry without a call or a return, or
+// for an engine that has no interpreter to leave to, a whole program.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -16,7 +18,7 @@ namespace coxa::compiler {
 
 // What every workgroup that enters at the start of a kernel has in common.
 struct KernelShape {
-  std::vector<uint32_t> item_ids;  // each work-item's first vector register
+  std::vector<uint32_t> item_ids;  // each work-item's first vector register; empty if workgroups differ in shape
   uint32_t lds_bytes = 0;
   std::vector<uint32_t> workgroup_registers;  // the scalar registers that differ from one workgroup to the next
 
@@ -36,6 +38,9 @@ struct UnitBlock {
   uint32_t next = kOutside;
   uint32_t taken = kOutside;
 
+  // In a whole program, where an indirect exit is foreseen to lead, and the blocks that are there.
+  std::vector<uint32_t> destinations;
+
   bool is_rare = false;  // a hint: no wave has come here yet, though many have come to the branch before it
 };
 
@@ -45,6 +50,7 @@ struct Unit {
   uint32_t instructions = 0;
   const char* problem = nullptr;  // why the code cannot be compiled
   bool split_barriers = false;    // waves signal a barrier, and wait for it, in two steps
+  bool is_whole = false;          // a wave leaves it only to fault, and then writes back just EXEC and the pc
 
   // Each value that depends on where the code lies, once.
   std::vector<uint64_t> addresses;
@@ -55,6 +61,17 @@ struct Unit {
 
 // Blocks that only the interpreter can run stay outside the unit, and so does what lies beyond a limit on its size.
 Unit discover_unit(Target target, const isa::Memory& memory, isa::Location entry);
+
+// A kernel with all that it calls, in which calls and returns are jumps. It has no addresses and no fingerprint.
+// `pointed_to` lists the functions that a call through a pointer may reach, and is asked only if there is such a call.
+Unit discover_program(Target target, const isa::Memory& memory, isa::Location entry,
+                      const std::function<std::vector<uint64_t>()>& pointed_to);
+
+// UnitBlock::relocated, for a block that was translated no further than `end`.
+std::vector<bool> find_relocated(Target target, const isa::Memory& memory, const isa::Block& block, uint64_t end);
+
+// Whether every index of registers in the block can be checked on the way in, against kIndexedRegisters.
+bool has_checkable_indices(const isa::Block& block, bool is_entry);
 
 // Code indexes its registers with M0, to reach an array in them. A block that does is entered only with an index below
 // this, the size of the largest array that LLVM keeps there.

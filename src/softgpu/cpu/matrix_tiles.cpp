@@ -216,14 +216,14 @@ PlacedProduct::Tiles find_tiles(const PlacedProduct& placed) {
 
   const uint32_t words = item_bits(p.c.number) / 32;
   for (const auto& [operand, offsets] : {std::pair(p.a, tiles.a_columns.data()), std::pair(p.b, tiles.b_rows.data())}) {
-    placed.for_each_depth(operand, [&](uint32_t first_lane, uint32_t item, uint32_t k) {
+    for_each_depth(placed.product, operand, [&](uint32_t first_lane, uint32_t item, uint32_t k) {
       const uint32_t row = tiles.inputs_in_place ? placed.operands[operand.first + item] : item * kMaxLanes * 4 * words;
       offsets[k] = row + first_lane * 4 * words;
       tiles.input_lanes = std::max<uint32_t>(tiles.input_lanes, first_lane + p.size);
     });
   }
   for (uint32_t i = 0; i < p.size; ++i) {
-    const auto [lane, item] = placed.output_row(0, i);
+    const auto [lane, item] = output_row(placed.product, placed.lanes, 0, i);
     for (uint32_t word = 0; word < words; ++word) {
       tiles.c_rows[word * p.size + i] = placed.operands[p.c.first + words * item + word] + 4 * lane;
       const uint32_t number = words * item + word;

@@ -15,7 +15,7 @@ namespace {
 
 using Number = MatrixProduct::Number;
 using Operand = MatrixProduct::Operand;
-using Position = PlacedProduct::Position;
+using Position = MatrixPosition;
 
 // `Sum` is float, double or int64_t.
 template <class Sum>
@@ -35,7 +35,7 @@ class Multiplier {
     const Sum* sum = sums_;
     for (uint32_t block = 0; block < p_.blocks; ++block) {
       for (uint32_t i = 0; i < p_.size; ++i) {
-        const Position first = placed_.output_row(block, i);
+        const Position first = output_row(p_, placed_.lanes, block, i);
         if (holds_sums()) std::memcpy(&results_[first.item][first.lane], sum, 4 * p_.size);
         for (uint32_t j = 0; !holds_sums() && j < p_.size; ++j) write({first.lane + j, first.item}, sum[j]);
         sum += p_.size;
@@ -47,7 +47,6 @@ class Multiplier {
 
  private:
   static constexpr uint32_t kLargestSize = 32;
-  static constexpr uint32_t kItemsPerScale = 32;
 
   const uint32_t* row(uint32_t operand) const {
     return reinterpret_cast<const uint32_t*>(base_ + placed_.operands[operand]);
@@ -88,17 +87,10 @@ class Multiplier {
     }
   }
 
-  // BLGP
-  uint32_t lane_of_b(uint32_t lane) const {
-    if (p_.b_lanes >= 4) return lane % 16 + 16 * (p_.b_lanes - 4);
-    if (p_.b_lanes == 3) return (lane + 16) % kMaxLanes;
-    return p_.b_lanes == 0 ? lane : lane % 32 + 32 * (p_.b_lanes - 1);
-  }
-
   // Of each four items along k, a sparse A keeps two, and a 2-bit index for each says which.
   void unpack_sparse_a() {
     std::fill_n(a_, p_.size * p_.depth, 0);
-    placed_.for_each_depth(p_.a, [&](uint32_t first_lane, uint32_t item, uint32_t k) {
+    for_each_depth(p_, p_.a, [&](uint32_t first_lane, uint32_t item, uint32_t k) {
       const uint32_t shift = p_.index_set * p_.a.items(p_.depth) + item;
       for (uint32_t i = 0; item % 2 == 0 && i < p_.size; ++i) {
         const uint32_t index = row(p_.extra.first)[first_lane + i] >> shift & 3;
@@ -122,14 +114,13 @@ class Multiplier {
   }
 
   void unpack_inputs(uint32_t block) {
-    placed_.for_each_depth(p_.b, [&](uint32_t first_lane, uint32_t item, uint32_t k) {
+    for_each_depth(p_, p_.b, [&](uint32_t first_lane, uint32_t item, uint32_t k) {
       for (uint32_t j = 0; j < p_.size; ++j)
-        b_[k * p_.size + j] = read(p_.b, {lane_of_b(first_lane + block * p_.size + j), item});
+        b_[k * p_.size + j] = read(p_.b, {lane_of_b(p_, first_lane + block * p_.size + j), item});
     });
     if (p_.sparse) return unpack_sparse_a();
-    const uint32_t group = 1u << p_.broadcast_size;
-    const uint32_t a_block = (block / group * group + p_.broadcast_block % group) % p_.blocks;
-    placed_.for_each_depth(p_.a, [&](uint32_t first_lane, uint32_t item, uint32_t k) {
+    const uint32_t a_block = block_of_a(p_, block);
+    for_each_depth(p_, p_.a, [&](uint32_t first_lane, uint32_t item, uint32_t k) {
       for (uint32_t i = 0; i < p_.size; ++i)
         a_[i * p_.depth + k] = read(p_.a, {first_lane + a_block * p_.size + i, item});
     });
@@ -137,7 +128,7 @@ class Multiplier {
   }
 
   void multiply_row(uint32_t block, uint32_t i, Sum* __restrict sums) const {
-    const Position first = placed_.output_row(block, i);
+    const Position first = output_row(p_, placed_.lanes, block, i);
     const uint32_t size = p_.size;
     if (holds_sums()) std::memcpy(sums, row(p_.c.first + first.item) + first.lane, 4 * size);
     for (uint32_t j = 0; !holds_sums() && j < size; ++j) {
@@ -184,21 +175,6 @@ PlacedProduct::PlacedProduct(const MatrixProduct& original, uint32_t lanes, std:
   std::ranges::copy(operand_offsets, operands.begin());
   std::ranges::copy(result_offsets, results.begin());
   tiles = find_tiles(*this);
-}
-
-Position PlacedProduct::output_row(uint32_t block, uint32_t i) const {
-  const uint32_t n = product.size;
-  const uint32_t rows_per_register = lanes / n;
-  if (product.layout == MatrixLayout::wmma_half_rows)
-    return lanes == 32 ? Position{i / 8 * n, i % 8} : Position{i / 8 * n + i / 4 % 2 * 32, i % 4};
-  if (product.layout == MatrixLayout::wmma_whole_rows) {
-    const uint32_t item = i / rows_per_register;
-    return {i % rows_per_register * n, item_bits(product.c.number) == 16 ? 2 * item + product.upper_halves : item};
-  }
-  const uint32_t height = product.c.number == Number::f64 ? 1 : 4;  // rows that stay together in a lane
-  const uint32_t blocks_per_register = std::max(1u, kMaxLanes * height / (n * n));
-  return {(block % blocks_per_register + i / height % rows_per_register * blocks_per_register) * n,
-          block * (n * n / kMaxLanes) + i / (height * rows_per_register) * height + i % height};
 }
 
 void multiply(const PlacedProduct& placed, std::byte* base) {

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "softgpu/cpu/isa_names.h"
-#include "softgpu/isa/ir.h"
+#include "softgpu/isa/matrix_layout.h"
 
 namespace coxa::cpu {
 
@@ -17,11 +17,6 @@ constexpr uint32_t kLargestInput = 2048;
 
 // A product whose registers lie at known offsets, in bytes from some base. It is plain data.
 struct PlacedProduct {
-  // A lane, and which of the numbers in its share of the registers.
-  struct Position {
-    uint32_t lane, item;
-  };
-
   // For the common products, where the matrices lie as rows of numbers. See matrix_tiles.h.
   struct Tiles {
     bool usable = false;
@@ -37,20 +32,6 @@ struct PlacedProduct {
   // The operands are in the order of for_each_operand_register(). Results may lie anywhere among them.
   PlacedProduct(const MatrixProduct& product, uint32_t lanes, std::span<const uint32_t> operands,
                 std::span<const uint32_t> results);
-
-  // Where column 0 of row i of C and D lies; the other columns are in the lanes that follow.
-  Position output_row(uint32_t block, uint32_t i) const;
-
-  // Calls visit(first_lane, item, k) for each k. Row or column i of block 0 is i lanes further on.
-  template <class Visit>
-  void for_each_depth(const MatrixProduct::Operand& operand, Visit visit) const {
-    const auto [first_step, second_step] = operand.lane_steps;
-    std::array<uint32_t, 4> items{};
-    for (uint32_t k = 0; k < product.depth; ++k) {
-      const uint32_t place = ((k & first_step) != 0) + 2 * ((k & second_step) != 0);
-      visit(place * product.blocks * product.size, items[place]++, k);
-    }
-  }
 
   MatrixProduct product;  // whose operands' `first` index `operands`, as `d` does for what D held before
   uint32_t lanes;

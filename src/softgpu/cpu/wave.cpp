@@ -4,7 +4,6 @@
 #include <bit>
 
 #include "base/bits.h"
-#include "base/text.h"
 #include "softgpu/cpu/observer.h"
 #include "softgpu/isa/global_sync.h"
 
@@ -14,19 +13,6 @@ namespace {
 thread_local Group* guarded_group = nullptr;
 
 bool holds(const Region& region, uint64_t address) { return address >= region.begin && address < region.end; }
-
-void describe(Fault& fault, const Access* access) {
-  fault.write = access && access->writes();
-  fault.system_atomic = access && access->system_scope;
-  if (!access) {
-    fault.detail = "read of the kernel's code, descriptor or arguments";
-    return;
-  }
-  const char* verb = access->kind == Access::Kind::atomic ? "atomic update" : access->writes() ? "store" : "load";
-  const bool in_private = fault.address >> 32 == kPrivateAperture >> 32;
-  fault.detail = format("{} of {} byte{}{}", verb, access->bytes, access->bytes == 1 ? "" : "s",
-                        in_private ? " beyond the work-item's stack (if it recurses, raise hipLimitStackSize)" : "");
-}
 
 }  // namespace
 
@@ -68,7 +54,7 @@ void raise_fault(Group& group, Fault::Kind kind, uint64_t pc, uint32_t lane) {
 
 void raise_memory_fault(Group& group, uint64_t address, uint32_t lane) {
   group.fault.address = address;
-  describe(group.fault, group.access);
+  describe_access(group.fault, group.access);
   const uint64_t wave_pc = group.running ? group.running->pc : 0;
   raise_fault(group, Fault::Kind::memory, group.access ? group.access->pc : wave_pc, lane);
 }
@@ -83,16 +69,9 @@ uint32_t signal_barrier(Wave& wave, bool arrives) {
 uint64_t ask_global_sync(Wave& wave, uint64_t request_bits, uint64_t ticket, uint64_t pc) {
   Group& group = *wave.group;
   const auto request = std::bit_cast<GlobalSyncRequest>(request_bits);
-  if (!group.global_sync) {
-    group.fault.detail = "it uses the global wave sync unit, which only the cooperative queue is given,";
-    raise_fault(group, Fault::Kind::illegal_instruction, pc, 0);
-  }
-  if (group.observer && ticket == 0) group.observer->before_global_sync(wave, request);
-  const std::optional<uint64_t> answer = group.global_sync->ask(request, ticket);
-  if (!answer) {
-    group.fault.detail = format("no ds_gws_init has set the count of global wave sync resource {},", request.resource);
-    raise_fault(group, Fault::Kind::illegal_instruction, pc, 0);
-  }
+  if (group.observer && group.global_sync && ticket == 0) group.observer->before_global_sync(wave, request);
+  const std::optional<uint64_t> answer = ask(group.global_sync, request, ticket, group.fault.detail);
+  if (!answer) raise_fault(group, Fault::Kind::illegal_instruction, pc, 0);
   if (group.observer && *answer == 0) group.observer->after_global_sync(wave, request);
   return *answer;
 }

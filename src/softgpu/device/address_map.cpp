@@ -66,7 +66,11 @@ Translation AddressMap::look_up(uint64_t address) const {
   lock.unlock();
   if (!is_buffer) {
     const cpu::Region pages = svm_.find(gpu_index_, address);
-    translation = {.begin = pages.begin, .end = pages.end, .offset = pages.host_offset, .writable = pages.writable};
+    translation = {.begin = pages.begin,
+                   .end = pages.end,
+                   .offset = pages.host_offset,
+                   .writable = pages.writable,
+                   .shared_virtual = true};
   }
   translation.system_atomics = link_has_atomics_ || !translation.on_host || translation.cached;
   return translation;

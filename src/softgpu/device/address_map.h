@@ -32,6 +32,7 @@ class AddressMap final : public cpu::HostMemory {
   cpu::Region find(uint64_t address) const override;
   size_t read_some(uint64_t address, std::span<std::byte> bytes) const override;
   Translation translate(uint64_t address) const;
+  Translation require(uint64_t address, AccessKind access) const;  // or throws
 
   // False if it overlaps another.
   bool insert(const Translation& translation);
@@ -88,7 +89,6 @@ class AddressMap final : public cpu::HostMemory {
 
  private:
   Translation look_up(uint64_t address) const;
-  Translation require(uint64_t address, AccessKind access) const;
 
   const uint64_t serial_;  // by which threads' caches know it, since a later map may have the same address
   const uint32_t gpu_index_;

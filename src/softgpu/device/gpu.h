@@ -49,6 +49,11 @@ class Gpu final : public isa::Services {
     events.raise_by_low_byte(payload);
   }
 
+  void invalidate_code() {
+    ++code_generation;
+    engine->invalidate_code();
+  }
+
   uint64_t clock() const override { return gpu_ticks(cpu::system_nanoseconds()); }
 
   const GpuModel model;
@@ -58,6 +63,7 @@ class Gpu final : public isa::Services {
   Events& events;
   const std::shared_ptr<Pages> doorbells;
   std::atomic<uint32_t> aql_queues = 0;
+  std::atomic<uint64_t> code_generation = 0;
   std::atomic<uint64_t> debug_map = 0;                     // ROCR's list of code objects, for debuggers
   const std::unique_ptr<cpu::SeededRandom> strict_random;  // null unless in strict mode
   const std::unique_ptr<isa::Engine> engine;

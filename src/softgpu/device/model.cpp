@@ -42,7 +42,7 @@ std::vector<GpuModel> configured_gpus() {
     gpus.push_back({.index = static_cast<uint32_t>(gpus.size()),
                     .target = *find_target(name),
                     .compute_units = compute_units,
-                    .memory_bytes = align_down(settings().gpu_memory, 2 * kMiB),
+                    .memory_bytes = align_down(settings().gpu_memory.value_or(4 * kGiB), 2 * kMiB),
                     .strict_seed = settings().strict_seed,
                     .machine = Machine::configured()});
   }

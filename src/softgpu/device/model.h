@@ -24,6 +24,7 @@ struct GpuModel {
   uint64_t memory_bytes;
   std::optional<uint64_t> strict_seed;
   Machine machine;
+  std::string card;  // the name of the NVIDIA GPU that runs it; empty if the CPU does
 
   // Every process numbers its GPUs alike, so an id keeps its meaning in an exported buffer.
   uint32_t id() const { return 0xc0a0 + index; }

@@ -125,6 +125,18 @@ Status Pages::set_metadata(const Metadata& metadata) {
   return write_label(fd_);
 }
 
+Status Pages::set_used_on_host() {
+  label_.used_on_host = true;
+  return write_label(fd_);
+}
+
+Status Pages::set_card(int descriptor, uint32_t skew) {
+  label_.card_process = getpid();
+  label_.card_descriptor = descriptor;
+  label_.card_skew = skew;
+  return write_label(fd_);
+}
+
 Status Pages::move_into(int fd) {
   label_.magic = kMagic;
   if (getentropy(&label_.key, sizeof label_.key) != 0) return system_failure("name a buffer");
@@ -141,7 +153,7 @@ Status Pages::move_into(int fd) {
 
   const cpu::PageMove move;
   mprotect(pointer_to(home_), label_.size, PROT_READ);
-  copy_sparsely(file, home_, label_.size);
+  if (!elsewhere) copy_sparsely(file, home_, label_.size);
   Result<uint64_t> replaced = map_pages(home_, label_.size, fd);
   if (!replaced.ok()) mprotect(pointer_to(home_), label_.size, PROT_READ | PROT_WRITE);
   if (replaced.ok() && view_ == 0) {

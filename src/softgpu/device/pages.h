@@ -38,6 +38,12 @@ struct Label {
   uint32_t ipc_flags = 0;  // the thunk's own, carried from exporter to importer
   Metadata metadata;
 
+  // With the NVIDIA engine, device memory moves to the card when it is first mapped, unless the host has used its
+  // pages.
+  bool used_on_host = false;
+  int32_t card_process = 0, card_descriptor = 0;  // of the memory on the card, if it is there
+  uint32_t card_skew = 0;
+
   // Fails unless `fd` is an exported buffer.
   static Result<Label> read(int fd);
 };
@@ -64,6 +70,11 @@ class Pages {
   Status share();
   Status set_ipc_flags(uint32_t flags);
   Status set_metadata(const Metadata& metadata);
+  Status set_used_on_host();
+  Status set_card(int descriptor, uint32_t skew);
+
+  // What holds the bytes, if these pages only stand for them.
+  std::shared_ptr<void> elsewhere;
 
   // These are valid once shared. The view lasts as long as this object, whatever the thunk unmaps.
   int fd() const { return fd_; }

@@ -26,9 +26,10 @@ struct Translation {
   uint64_t offset = 0;
   bool writable = false;
   bool executable = true;
-  bool cached = false;         // whether hardware may cache it until a fence: it is coarse-grained
-  bool on_host = true;         // it lies across the link to the host
-  bool system_atomics = true;  // the map works this out: see cpu::Region
+  bool cached = false;          // whether hardware may cache it until a fence: it is coarse-grained
+  bool on_host = true;          // it lies across the link to the host
+  bool shared_virtual = false;  // it is no buffer, and so may run on into pages that the program has unmapped
+  bool system_atomics = true;   // the map works this out: see cpu::Region
 
   bool is_mapped() const { return begin != end; }
 

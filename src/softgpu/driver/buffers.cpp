@@ -34,8 +34,8 @@ void scribble(uint64_t address, uint64_t size, uint64_t seed) {
 }  // namespace
 
 // The first handles are kept back for the doorbells' mmap offsets.
-Buffers::Buffers(const Gpus& gpus, const cpu::GracePeriod& grace)
-    : gpus_(gpus), grace_(grace), system_memory_(host_memory_bytes()), next_handle_(64) {}
+Buffers::Buffers(const Gpus& gpus, const cpu::GracePeriod& grace, CardPages& card_pages)
+    : gpus_(gpus), grace_(grace), card_pages_(card_pages), system_memory_(host_memory_bytes()), next_handle_(64) {}
 
 uint64_t Buffers::add(Buffer buffer) {
   buffers_.emplace(next_handle_, std::move(buffer));
@@ -58,7 +58,9 @@ Result<std::shared_ptr<Pages>> Buffers::make_pages(const kfd::AllocateMemory& ar
   // A buffer with no address can only be used by exporting it.
   if (args.address == 0) return Pages::allocate_shared(label, budget);
   const bool host_may_reach = !(args.flags & kfd::kVram) || args.flags & kfd::kPublic;
-  return Pages::allocate(label, host_may_reach ? args.address : 0, budget);
+  std::shared_ptr<Pages> pages = TRY(Pages::allocate(label, host_may_reach ? args.address : 0, budget));
+  TRY(card_pages_.place(*pages, gpu, args.address));
+  return pages;
 }
 
 Status Buffers::allocate(kfd::AllocateMemory& args) {
@@ -80,6 +82,7 @@ Status Buffers::allocate(kfd::AllocateMemory& args) {
     buffer.pages = TRY(make_pages(args, *gpu));
     buffer.host = buffer.pages->home();
   }
+  card_pages_.renew(buffer.host, size);
   const bool fresh_host_pages = args.flags & kfd::kUserPointer && buffer.host == args.address;
   if (gpu->strict_random && (args.flags & kfd::kVram || fresh_host_pages))
     scribble(buffer.host, size, gpu->strict_random->next());
@@ -96,6 +99,7 @@ Status Buffers::free(uint64_t handle) {
   const bool mapped = !buffer.mappings.empty();
   while (!buffer.mappings.empty()) remove_mapping(buffer, buffer.mappings.back());
   if (!buffer.pages) system_memory_.give_back(buffer.size);
+  if (buffer.pages.use_count() <= 1) card_pages_.forget(buffer.host, buffer.size);
   if (buffer.pages.use_count() == 1) shared_.erase(buffer.pages->label().key);
   lock.unlock();
   if (mapped) grace_.wait();
@@ -113,7 +117,10 @@ Status Buffers::add_mapping(Buffer& buffer, Gpu& gpu, Translation range) const {
   range.executable = buffer.flags & kfd::kExecutable;
   range.cached = buffer.cached;
   range.on_host = !on_device;
+  const uint64_t offset = range.begin + range.offset - buffer.host;
+  if (buffer.pages) TRY(card_pages_.map(*buffer.pages, owner.ok() ? **owner : gpu, gpu, offset, range));
   if (mapping.reachable && !gpu.memory.insert(range)) {
+    if (range.backing) card_pages_.unmap(*buffer.pages, gpu, range);
     return fail(EINVAL, "another buffer is mapped at {:#x}", range.begin);
   }
   buffer.mappings.push_back(mapping);
@@ -123,7 +130,11 @@ Status Buffers::add_mapping(Buffer& buffer, Gpu& gpu, Translation range) const {
 bool Buffers::remove_mapping(Buffer& buffer, const Mapping& mapping) {
   const auto found = std::ranges::find(buffer.mappings, mapping);
   if (found == buffer.mappings.end()) return false;
-  if (found->reachable) found->gpu->memory.erase(found->address);
+  if (found->reachable) {
+    const Translation range = found->gpu->memory.translate(found->address);
+    found->gpu->memory.erase(found->address);
+    if (range.backing) card_pages_.unmap(*buffer.pages, *found->gpu, range);
+  }
   buffer.mappings.erase(found);
   return true;
 }
@@ -187,6 +198,7 @@ Result<void*> Buffers::map_for_host(void* address, size_t size, int protection, 
     const Buffer& buffer = *TRY(find(handle));
     if (buffer.host == address_of(address)) return address;
     if (protection != PROT_NONE) pages = TRY(share(handle));
+    if (pages) TRY(card_pages_.map_for_host(*buffer.pages));
   }
   if (pages && size > pages->label().size) return fail(EINVAL, "{} bytes are more than the buffer holds", size);
   void* mapped = pages ? mmap(address, size, protection, flags, pages->fd(), 0)
@@ -203,7 +215,9 @@ Result<void*> Buffers::host_view(uint64_t handle) {
 Result<Pages*> Buffers::share(uint64_t handle) {
   const std::shared_ptr<Pages>& pages = TRY(find(handle))->pages;
   if (!pages) return fail(EPERM, "the process's own pages cannot be exported");
+  if (pages->fd() < 0) card_pages_.renew(pages->home(), pages->label().size);
   TRY(pages->share());
+  TRY(card_pages_.share(*pages));
   shared_[pages->label().key] = pages;
   return pages.get();
 }
@@ -251,6 +265,7 @@ Result<uint64_t> Buffers::import(const Label& label, int fd, uint32_t gpu_id, ui
   const auto known = shared_.find(label.key);
   std::shared_ptr<Pages> pages = known == shared_.end() ? nullptr : known->second.lock();
   if (!pages) {
+    TRY(card_pages_.adopt(label));
     pages = TRY(Pages::adopt(label, fd));
     shared_[label.key] = pages;
   }

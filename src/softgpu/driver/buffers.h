@@ -8,6 +8,7 @@
 #include "softgpu/cpu/grace_period.h"
 #include "softgpu/device/kfd.h"
 #include "softgpu/device/pages.h"
+#include "softgpu/driver/card_pages.h"
 #include "softgpu/driver/gpus.h"
 
 namespace coxa::softgpu {
@@ -15,7 +16,7 @@ namespace coxa::softgpu {
 // Any thread may call. Whatever unmaps memory returns only once no GPU can still touch it.
 class Buffers {
  public:
-  Buffers(const Gpus& gpus, const cpu::GracePeriod& grace);
+  Buffers(const Gpus& gpus, const cpu::GracePeriod& grace, CardPages& card_pages);
 
   Status allocate(kfd::AllocateMemory& args);
   Status free(uint64_t handle);
@@ -74,10 +75,11 @@ class Buffers {
   Result<Pages*> share(uint64_t handle);
   Result<uint64_t> import(const Label& label, int fd, uint32_t gpu_id, uint64_t address);
   Status add_mapping(Buffer& buffer, Gpu& gpu, Translation range) const;
-  static bool remove_mapping(Buffer& buffer, const Mapping& mapping);
+  bool remove_mapping(Buffer& buffer, const Mapping& mapping);
 
   const Gpus& gpus_;
   const cpu::GracePeriod& grace_;
+  CardPages& card_pages_;
   Budget system_memory_;
 
   std::mutex mutex_;

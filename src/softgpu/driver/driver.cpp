@@ -11,6 +11,7 @@
 #include "softgpu/check/checker.h"
 #include "softgpu/cpu/engine.h"
 #include "softgpu/jit/executor.h"
+#include "softgpu/nvidia/engine.h"
 #include "softgpu/queue/aql_queue.h"
 #include "softgpu/queue/residency.h"
 #include "softgpu/queue/sdma_queue.h"
@@ -37,11 +38,25 @@ Status read_clocks(kfd::ClockCounters& args) {
 }
 
 std::unique_ptr<isa::Engine> make_engine(Gpu& gpu, cpu::WorkerPool& workers) {
-  return cpu::make_engine(jit::make_executor(gpu.model.target, gpu.memory, gpu, settings().engine), workers,
+  const Engine choice = settings().engine == Engine::nvidia ? Engine::automatic : settings().engine;
+  return cpu::make_engine(jit::make_executor(gpu.model.target, gpu.memory, gpu, choice), workers,
                           {.room = gpu_room(gpu.model.target, gpu.model.compute_units),
                            .spare_workgroups = gpu.model.resident_waves(),
                            .strict_random = gpu.strict_random.get(),
                            .observe = check::start_dispatch});
+}
+
+// Null if the CPU is to run the GPUs.
+Result<std::unique_ptr<nvidia::Cards>> open_cards() {
+  if (settings().engine != Engine::nvidia) return nullptr;
+  if (settings().strict_seed || check::is_asked_for()) {
+    report("{} runs kernels on the CPU, though COXA_ENGINE=nvidia",
+           settings().strict_seed ? "strict mode" : "coxa check");
+    return nullptr;
+  }
+  Result<std::unique_ptr<nvidia::Cards>> cards = nvidia::Cards::open();
+  if (cards.ok()) return cards;
+  return fail(cards.status().code(), "COXA_ENGINE=nvidia, but {}", cards.status().message());
 }
 
 // Preemption would write past the end of a shorter one.
@@ -73,28 +88,36 @@ Driver* Driver::current() { return instance.load(std::memory_order_acquire); }
 Result<Driver*> Driver::open() {
   [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { instance = nullptr; });
   if (!current()) {
-    const std::vector<GpuModel> models = configured_gpus();
-    std::unique_ptr<Driver> driver(new Driver(models));
+    std::vector<GpuModel> models = configured_gpus();
+    std::unique_ptr<nvidia::Cards> cards = TRY(open_cards());
+    if (cards) cards->seat(models);
+    std::unique_ptr<Driver> driver(new Driver(models, std::move(cards)));
     TRY(driver->start(models));
     instance = driver.release();
   }
   return current();
 }
 
-Driver::Driver(const std::vector<GpuModel>& models)
+Driver::Driver(const std::vector<GpuModel>& models, std::unique_ptr<nvidia::Cards> cards)
     : topology_(describe_topology(models)),
+      cards_(std::move(cards)),
+      card_pages_(cards_.get()),
       // The kernels' cache needs its fences to fall between their turns, so strict mode has one thread run them all.
       grace_(settings().strict_seed ? 1 : host_cores()),
       svm_(models),
-      buffers_(gpus_, grace_),
+      buffers_(gpus_, grace_, card_pages_),
       workers_(grace_, [this] { scheduler_.wake(); }),
       scheduler_(grace_, workers_) {}
 
 Status Driver::start(const std::vector<GpuModel>& models) {
   for (const GpuModel& model : models) {
     auto doorbells = TRY(Pages::allocate_shared({.size = Gpu::kDoorbellBytes, .gpu_id = model.id()}, nullptr));
-    gpus_.add(std::make_unique<Gpu>(model, svm_, events_, std::move(doorbells),
-                                    [this](Gpu& gpu) { return make_engine(gpu, workers_); }));
+    Gpu::MakeEngine make = [this](Gpu& gpu) { return make_engine(gpu, workers_); };
+    if (cards_) {
+      const nvidia::Engine::Memory memory = TRY(nvidia::Engine::Memory::allocate(*cards_, cards_->card_of(model)));
+      make = [this, memory](Gpu& gpu) { return std::make_unique<nvidia::Engine>(gpu, *cards_, memory); };
+    }
+    gpus_.add(std::make_unique<Gpu>(model, svm_, events_, std::move(doorbells), make));
   }
   fd_ = memfd_create("coxa-kfd", MFD_CLOEXEC);
   if (fd_ < 0) return fail(errno, "cannot open a descriptor: {}", std::strerror(errno));
@@ -163,6 +186,7 @@ void Driver::drop_translations() {
 }
 
 void Driver::forget_host_range(uint64_t address, uint64_t size) {
+  card_pages_.forget(address, size);
   if (svm_.forget(address, size)) drop_translations();
 }
 
@@ -176,6 +200,12 @@ Status Driver::control_svm(kfd::Svm& args) {
   const std::span attributes(reinterpret_cast<kfd::SvmAttribute*>(&args + 1), args.count);
   if (args.operation == kfd::Svm::Operation::get) return svm_.get(args.address, args.size, attributes);
   scheduler_.expect_host_faults();
+  // The program may have unmapped these pages and mapped others since they were last given to a GPU.
+  const auto grants = [](const kfd::SvmAttribute& change) {
+    return change.type == kfd::SvmAttribute::Type::access || change.type == kfd::SvmAttribute::Type::access_in_place ||
+           change.type == kfd::SvmAttribute::Type::set_flags;
+  };
+  if (std::ranges::any_of(attributes, grants)) card_pages_.renew(args.address, args.size);
   if (TRY(svm_.set(args.address, args.size, attributes))) drop_translations();
   return {};
 }
@@ -227,7 +257,7 @@ Status Driver::ioctl(kfd::Request request, void* pointer) {
       argument.as<kfd::RuntimeEnable>().capabilities = kfd::RuntimeEnable::kDumpsCore;
       for (const std::unique_ptr<Gpu>& gpu : gpus_.all()) gpu->debug_map = argument.as<kfd::RuntimeEnable>().debug_map;
       // ROCR is starting afresh, and places its own kernels without flushing instruction caches.
-      for (const std::unique_ptr<Gpu>& gpu : gpus_.all()) gpu->engine->invalidate_code();
+      for (const std::unique_ptr<Gpu>& gpu : gpus_.all()) gpu->invalidate_code();
       return {};
     case get_tile_config:
       argument.as<kfd::GetTileConfig>() = {};

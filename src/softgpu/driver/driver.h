@@ -25,6 +25,8 @@ class Driver {
   const Gpus& gpus() const { return gpus_; }
   const TopologyFiles& topology() const { return topology_; }
   Buffers& buffers() { return buffers_; }
+  // Null unless the GPUs run on NVIDIA's.
+  nvidia::Window* window() { return cards_ ? &*cards_->window : nullptr; }
 
   // A failure's code is an errno value.
   Status ioctl(kfd::Request request, void* argument);
@@ -35,7 +37,7 @@ class Driver {
   void forget_host_range(uint64_t address, uint64_t size);
 
  private:
-  explicit Driver(const std::vector<GpuModel>& models);
+  Driver(const std::vector<GpuModel>& models, std::unique_ptr<nvidia::Cards> cards);
   Status start(const std::vector<GpuModel>& models);
 
   Status get_apertures(kfd::GetApertures& args) const;
@@ -49,6 +51,8 @@ class Driver {
   int fd_ = -1;
   std::atomic<uint64_t> injectable_calls_ = 0;
   const TopologyFiles topology_;
+  const std::unique_ptr<nvidia::Cards> cards_;
+  CardPages card_pages_;
   cpu::GracePeriod grace_;
   Events events_;
   SvmRanges svm_;

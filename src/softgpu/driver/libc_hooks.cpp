@@ -57,7 +57,11 @@ void forget_pages(void* address, size_t size) {
   if (driver && address_of(address) % kfd::kPageSize == 0) driver->forget_host_range(address_of(address), size);
 }
 
+nvidia::Window* window() { return Driver::current() ? Driver::current()->window() : nullptr; }
+
 void* mmap_hook(void* address, size_t size, int protection, int flags, int fd, off_t offset) {
+  const bool reserves = !address && protection == PROT_NONE && flags & MAP_ANONYMOUS;
+  if (const uint64_t reserved = reserves && window() ? window()->reserve(size) : 0) return pointer_to(reserved);
   if (flags & MAP_FIXED) forget_pages(address, size);
   Driver* driver = flags & MAP_ANONYMOUS ? nullptr : driver_of(fd);
   if (!driver) return mmap(address, size, protection, flags, fd, offset);
@@ -69,7 +73,9 @@ void* mmap_hook(void* address, size_t size, int protection, int flags, int fd, o
 
 int munmap_and_forget(void* address, size_t size) {
   forget_pages(address, size);
-  return munmap(address, size);
+  if (!window() || !window()->holds(address_of(address), size)) return munmap(address, size);
+  window()->release(address_of(address), size);
+  return 0;
 }
 
 FILE* fopen_hook(const char* path, const char* mode) {

@@ -51,7 +51,9 @@ int get_device_fd(amdgpu_device_handle) {
 const char* get_marketing_name(amdgpu_device_handle device) {
   // The caller copies it at once.
   thread_local std::array<char, 64> name;
-  std::snprintf(name.data(), name.size(), "Coxa software GPU (%s)", coxa::info(gpu_of(device).model.target).name);
+  const GpuModel& model = gpu_of(device).model;
+  std::snprintf(name.data(), name.size(), "Coxa software GPU (%s)%s%s", coxa::info(model.target).name,
+                model.card.empty() ? "" : " on ", model.card.c_str());
   return name.data();
 }
 

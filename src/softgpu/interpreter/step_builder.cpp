@@ -270,7 +270,8 @@ class StepBuilder {
       case Op::image:
         return emit({.run = steps::image, .detail = &block_.images[node.immediate]});
       case Op::fence:
-        return emit({.run = steps::fence});
+        if (static_cast<Fence>(node.immediate) != Fence::stores) emit({.run = steps::fence});
+        return;
       case Op::set_rounding:
         return emit({.run = steps::set_rounding}, {Slot{.constant = node.immediate}});
       case Op::clock:

@@ -226,7 +226,7 @@ void Builder::image(ImageAccess image) {
   emit({.op = Op::image, .immediate = block_.images.size() - 1});
 }
 
-void Builder::fence() { emit({.op = Op::fence}); }
+void Builder::fence(Fence kind) { emit({.op = Op::fence, .immediate = static_cast<uint64_t>(kind)}); }
 void Builder::set_rounding(uint32_t direction) { emit({.op = Op::set_rounding, .immediate = direction}); }
 Value Builder::clock() { return emit({.op = Op::clock, .type = Type::u64}); }
 void Builder::interrupt(Value payload) { emit({.op = Op::interrupt}, {payload}); }

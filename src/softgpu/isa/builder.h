@@ -82,7 +82,7 @@ class Builder {
   void access(Access access, Value offset, Value base, Value index = {});
   void matrix(const MatrixProduct& product);
   void image(ImageAccess image);
-  void fence();
+  void fence(Fence kind);
   void set_rounding(uint32_t direction);
   Value clock();
   void interrupt(Value payload);

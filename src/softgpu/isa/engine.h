@@ -41,7 +41,13 @@ struct Dispatch {
 };
 
 struct Fault {
-  enum class Kind : uint8_t { memory, illegal_instruction, trap };
+  enum class Kind : uint8_t {
+    memory,
+    illegal_instruction,
+    trap,
+    refused,  // the engine cannot run the kernel; only `detail` is set
+    lost,     // likewise, but the engine has failed while it ran
+  };
 
   Kind kind = Kind::memory;
   bool write = false;          // memory
@@ -54,16 +60,24 @@ struct Fault {
   std::string detail;  // such as "store of 4 bytes", or the name of an unsupported instruction
 };
 
+struct Access;
+
+// Fills in a memory fault whose address is set. With no access, the engine was reading for itself.
+void describe_access(Fault& fault, const Access* access);
+
 // One dispatch in an engine's hands. One thread at a time may call, and no call waits for the kernel to end.
 class Execution {
  public:
   virtual ~Execution() = default;
 
-  // What will run it, for the log: "interpreter" or "jit".
+  // What will run it, for the log: "interpreter", "jit" or "nvidia".
   virtual const char* engine() const = 0;
 
   // Lets it run; at most once. The kernel sees what the caller has written. A short one may run here and now.
   virtual void start() = 0;
+
+  // In place of start(), if it can: lets it run as soon as `earlier`, of the same engine, has ended.
+  virtual bool follow(Execution& /*earlier*/) { return false; }
 
   // Whether it has finished or faulted; only after start(). The answer true publishes the kernel's writes and fault()
   // to the caller, who must then ask no more.

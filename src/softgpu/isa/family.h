@@ -62,8 +62,9 @@ struct FamilyInfo {
   bool architected_ids;      // a wave finds its workgroup's id, and its own, in the trap handler's registers
   bool split_barriers;       // a wave signals its workgroup's barrier with one instruction, and waits with another
   bool ieee_mode_bits;       // MODE has IEEE and DX10_CLAMP; otherwise instructions say how they treat NaNs
-  uint32_t register_unit;    // in which a kernel's descriptor counts vector registers; doubled for waves of 32
-  uint32_t end_program;      // s_endpgm
+  bool marks_releases;     // an instruction of its own puts earlier stores first, and not just a wait for all accesses
+  uint32_t register_unit;  // in which a kernel's descriptor counts vector registers; doubled for waves of 32
+  uint32_t end_program;    // s_endpgm
 
   constexpr uint32_t settable_modes() const {
     return Mode::kSettable & ~(ieee_mode_bits ? 0 : Mode::kClampNan | Mode::kIeee);
@@ -81,7 +82,7 @@ inline constexpr FamilyInfo kCdna3 =
                           .to_lds = 16, .accumulator = 55}},
      .buffers = BufferBounds::by_stride, .dpp = DppControls::across_rows, .sdwa = true, .true16 = false,
      .swaps_m0_and_null = false, .architected_scratch = true, .architected_ids = false, .split_barriers = false,
-     .ieee_mode_bits = true, .register_unit = 8, .end_program = 0xbf81'0000};
+     .ieee_mode_bits = true, .marks_releases = true, .register_unit = 8, .end_program = 0xbf81'0000};
 
 // In the order of Family, which has those that run code first.
 inline constexpr FamilyInfo kFamilies[] = {
@@ -97,7 +98,7 @@ inline constexpr FamilyInfo kFamilies[] = {
                          .accumulator = 16}},
      .buffers = BufferBounds::by_stride, .dpp = DppControls::across_rows, .sdwa = true, .true16 = false,
      .swaps_m0_and_null = false, .architected_scratch = false, .architected_ids = false, .split_barriers = false,
-     .ieee_mode_bits = true, .register_unit = 8, .end_program = 0xbf81'0000},
+     .ieee_mode_bits = true, .marks_releases = false, .register_unit = 8, .end_program = 0xbf81'0000},
 
     kCdna3,
 
@@ -113,7 +114,7 @@ inline constexpr FamilyInfo kFamilies[] = {
                          .short_data = 17, .fails = 53, .warns = 54, .names_addresses = 0, .accumulator = kNeverSet}},
      .buffers = BufferBounds::selectable, .dpp = DppControls::within_rows, .sdwa = false, .true16 = true,
      .swaps_m0_and_null = true, .architected_scratch = true, .architected_ids = false, .split_barriers = false,
-     .ieee_mode_bits = true, .register_unit = 4, .end_program = 0xbfb0'0000},
+     .ieee_mode_bits = true, .marks_releases = true, .register_unit = 4, .end_program = 0xbfb0'0000},
 
     kCdna3,  // CDNA 4 only adds instructions
 
@@ -121,7 +122,7 @@ inline constexpr FamilyInfo kFamilies[] = {
      .flags = {.shared = {.gds = kNeverSet, .accumulator = kNeverSet}},
      .buffers = BufferBounds::selectable, .dpp = DppControls::within_rows, .sdwa = false, .true16 = true,
      .swaps_m0_and_null = true, .architected_scratch = true, .architected_ids = true, .split_barriers = true,
-     .ieee_mode_bits = false, .register_unit = 4, .end_program = 0xbfb0'0000},
+     .ieee_mode_bits = false, .marks_releases = true, .register_unit = 4, .end_program = 0xbfb0'0000},
 };
 // clang-format on
 

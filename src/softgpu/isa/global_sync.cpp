@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+
 namespace coxa::isa {
 
 std::optional<uint64_t> GlobalSync::ask(GlobalSyncRequest request, uint64_t ticket) {
@@ -37,6 +39,14 @@ std::optional<uint64_t> GlobalSync::ask(GlobalSyncRequest request, uint64_t tick
       break;
   }
   return 0;
+}
+
+std::optional<uint64_t> ask(GlobalSync* unit, GlobalSyncRequest request, uint64_t ticket, std::string& problem) {
+  const std::optional<uint64_t> answer = unit ? unit->ask(request, ticket) : std::nullopt;
+  if (answer) return answer;
+  problem = unit ? format("no ds_gws_init has set the count of global wave sync resource {},", request.resource)
+                 : "it uses the global wave sync unit, which only the cooperative queue is given,";
+  return std::nullopt;
 }
 
 }  // namespace coxa::isa

@@ -32,4 +32,7 @@ class GlobalSync {
   std::array<Resource, kResources> resources_;
 };
 
+// Likewise for a queue's unit, which it may lack. With no answer, `problem` says why.
+std::optional<uint64_t> ask(GlobalSync* unit, GlobalSyncRequest request, uint64_t ticket, std::string& problem);
+
 }  // namespace coxa::isa

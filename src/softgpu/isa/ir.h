@@ -81,12 +81,18 @@ enum class Op : uint8_t {
   access,        // Block::accesses[#]
   matrix,        // Block::products[#]
   image,         // Block::images[#]
-  fence,         // orders this wave's earlier stores before its later loads
+  fence,         // the Fence #
   set_rounding,  // for the float nodes that follow: to nearest, up, down or to zero; a block starts and ends with 0
   clock,         // Services::clock()
   interrupt,     // Services::interrupt(a)
   signal,        // tells the workgroup's split barrier that this wave has come, if a holds; its state before, as below
   global_sync,   // the ticket that the unit gives for the GlobalSyncRequest a, from the ticket b; c is the pc
+};
+
+enum class Fence : uint8_t {
+  device,  // orders this wave's earlier accesses before its later ones
+  system,  // likewise, and its instruction says that the host must see that order too
+  stores,  // its earlier stores come before its later ones, which a processor that keeps stores in order need not heed
 };
 
 // The state of a split barrier, as s_get_barrier_state gives it.

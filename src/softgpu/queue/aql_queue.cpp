@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <unordered_map>
 #include <utility>
 
 #include "base/log.h"
@@ -76,11 +77,13 @@ class AqlQueue final : public Queue {
     uint64_t start_time;
     std::shared_ptr<isa::Execution> execution;  // null if the kernel is empty
     uint64_t held_until = 0;                    // in strict mode; zero once it has started
+    bool follows = false;                       // the engine starts it when the one before has ended
   };
 
   Packet& slot(uint64_t index) const { return ring_[index & (ring_.size() - 1)]; }
   uint64_t oldest() const { return running_.empty() ? next_ : running_.front().index; }
   uint32_t properties() const { return __atomic_load_n(&descriptor_.queue_properties, __ATOMIC_ACQUIRE); }
+  bool on_card() const { return !gpu().model.card.empty(); }
   bool profiling() const { return properties() & AMD_QUEUE_PROPERTIES_ENABLE_PROFILING; }
 
   std::string current_work() const override { return coxa::format("packet {} of queue {}", in_hand_, id()); }
@@ -96,7 +99,9 @@ class AqlQueue final : public Queue {
     }
     if (halted()) cancel_dispatches();
     release_held_dispatches();
-    return {.moved = moved, .unfinished = next_ < announced_ || !running_.empty()};
+    return {.moved = moved,
+            .unfinished = next_ < announced_ || !running_.empty(),
+            .watching = on_card() && !running_.empty()};
   }
 
   // False if it must wait.
@@ -105,7 +110,8 @@ class AqlQueue final : public Queue {
     if (next_ >= announced_ || next_ - oldest() == ring_.size()) return false;
     if ((__atomic_load_n(&slot(next_).header, __ATOMIC_ACQUIRE) & 0xff) == HSA_PACKET_TYPE_INVALID) return false;
     const Packet packet = slot(next_);
-    if (running_.size() >= (packet.barrier_bit() ? 1 : kOverlappingDispatches)) return false;
+    const bool may_follow = on_card() && in_one_line_ && packet.type() == HSA_PACKET_TYPE_KERNEL_DISPATCH;
+    if (running_.size() >= (packet.barrier_bit() && !may_follow ? 1 : kOverlappingDispatches)) return false;
 
     in_hand_ = next_;
     if (gpu().strict_random) check_strictly(gpu(), packet);
@@ -190,7 +196,7 @@ class AqlQueue final : public Queue {
       const uint32_t opcode = header >> 8 & 0xff;
       if (opcode == kPm4AcquireMemory) {
         invalidate_caches();
-        gpu().engine->invalidate_code();
+        gpu().invalidate_code();
       } else if (opcode != kPm4Nop) {
         throw BadPacket{QueueException::bad_vendor_packet, coxa::format("PM4 command {:#x} is not modelled", opcode)};
       }
@@ -202,6 +208,7 @@ class AqlQueue final : public Queue {
     const hsa_kernel_dispatch_packet_t& packet = aql.dispatch;
     const GpuModel& model = gpu().model;
     check_dispatch(model.target, packet);
+    if (on_card()) return start_on_card(aql);
     const auto kernel = gpu().memory.read<KernelDescriptor>(packet.kernel_object);
     const uint32_t wave_size = isa::wave_size(model.target, kernel);
     if (packet.private_segment_size != 0 && !acquire_scratch(packet, wave_size == 32)) return false;
@@ -217,6 +224,32 @@ class AqlQueue final : public Queue {
     } else {
       finish_dispatch(dispatch);
     }
+    return true;
+  }
+
+  // Reading the card's memory takes as long as several launches.
+  const KernelDescriptor& cached_descriptor(uint64_t address) {
+    if (std::exchange(code_generation_, gpu().code_generation) != gpu().code_generation) descriptors_.clear();
+    gpu().memory.require(address, AccessKind::read);
+    if (!descriptors_.contains(address)) descriptors_[address] = gpu().memory.read<KernelDescriptor>(address);
+    return descriptors_[address];
+  }
+
+  // The card keeps a run of dispatches in order by itself, and has private memory of its own.
+  bool start_on_card(const Packet& aql) {
+    const KernelDescriptor& kernel = cached_descriptor(aql.dispatch.kernel_object);
+    std::shared_ptr<isa::Execution> execution = gpu().engine->take(describe(aql.dispatch, kernel));
+    const bool follows = aql.barrier_bit() && !running_.empty();
+    if (follows && !execution->follow(*running_.back().execution)) return false;
+    if (!follows) execution->start();
+    in_one_line_ = follows || running_.empty();
+    acquire(aql);
+    count_dispatch(aql.dispatch, kernel);
+    if (settings().log_gpu) log_dispatch(describe(aql.dispatch, kernel), execution.get());
+    running_.push_back({.index = next_++,
+                        .start_time = std::exchange(start_time_, 0),
+                        .execution = std::move(execution),
+                        .follows = follows});
     return true;
   }
 
@@ -294,6 +327,10 @@ class AqlQueue final : public Queue {
   bool retire_dispatches() {
     bool retired = false;
     for (size_t index = 0; index < running_.size() && !halted();) {
+      if (index != 0 && running_[index].follows && running_[index - 1].index + 1 == running_[index].index) {
+        ++index;
+        continue;
+      }
       if (running_[index].held_until != 0 || !running_[index].execution->poll()) {
         ++index;
         continue;
@@ -318,7 +355,9 @@ class AqlQueue final : public Queue {
     if (scratch_ == Scratch::in_single_use && scratch_user_ == dispatch.index) {
       ask_rocr(kReleaseScratch, Scratch::returning);
     }
-    complete(dispatch.index, dispatch.start_time);
+    complete(dispatch.index, dispatch.follows && dispatch.start_time != 0 ? std::max(dispatch.start_time, last_end_)
+                                                                          : dispatch.start_time);
+    if (!running_.empty() && running_.front().start_time != 0) last_end_ = gpu().clock();
   }
 
   // The slot is released first, so that whoever sees the signal also finds room in the ring.
@@ -359,10 +398,10 @@ class AqlQueue final : public Queue {
   }
 
   void report_fault(const hsa_kernel_dispatch_packet_t& packet, const isa::Fault& fault) {
-    const std::string culprit =
-        coxa::format("kernel {}, block ({}, {}, {}), thread ({}, {}, {})", describe_kernel(gpu(), packet.kernel_object),
-                     fault.workgroup[0], fault.workgroup[1], fault.workgroup[2], fault.work_item[0], fault.work_item[1],
-                     fault.work_item[2]);
+    const std::string kernel = describe_kernel(gpu(), packet.kernel_object);
+    const std::string culprit = coxa::format("kernel {}, block ({}, {}, {}), thread ({}, {}, {})", kernel,
+                                             fault.workgroup[0], fault.workgroup[1], fault.workgroup[2],
+                                             fault.work_item[0], fault.work_item[1], fault.work_item[2]);
     const std::string source = check::source_of_fault(gpu().debug_map, fault.pc);
     switch (fault.kind) {
       case isa::Fault::Kind::memory:
@@ -378,6 +417,13 @@ class AqlQueue final : public Queue {
       case isa::Fault::Kind::illegal_instruction:
         return raise(QueueException::illegal_instruction,
                      coxa::format("illegal instruction in {}: {} at {:#x}{}", culprit, fault.detail, fault.pc, source));
+      case isa::Fault::Kind::refused:
+        return raise(QueueException::illegal_instruction,
+                     coxa::format("cannot run kernel {} on the {}: {}", kernel, gpu().model.card, fault.detail));
+      case isa::Fault::Kind::lost:
+        return halt_with_memory_event(
+            coxa::format("the {} failed in or before kernel {}: {}", gpu().model.card, kernel, fault.detail),
+            {.imprecise = 1});
       case isa::Fault::Kind::trap:
         return raise(QueueException::trap,
                      coxa::format("trap {} in {}{}{}", fault.trap_id, culprit,
@@ -409,6 +455,12 @@ class AqlQueue final : public Queue {
   Scratch scratch_ = Scratch::idle;
   uint64_t scratch_user_ = 0;
   bool has_dispatched_ = false;
+
+  // On a card.
+  bool in_one_line_ = false;  // each running dispatch follows the one before
+  uint64_t last_end_ = 0;
+  std::unordered_map<uint64_t, KernelDescriptor> descriptors_;
+  uint64_t code_generation_ = 0;
 };
 
 }  // namespace

@@ -38,6 +38,7 @@ bool Queue::poll() {
   try {
     const Progress progress = advance(rang);
     unfinished_ = progress.unfinished;
+    watching_ = progress.watching;
     if (progress.moved) held_until_ = 0;
     return progress.moved;
   } catch (const MemoryFault& fault) {

@@ -34,11 +34,14 @@ class Queue {
 
   // Does a bounded amount of work and never blocks. Returns whether anything moved.
   bool poll();
+  // Whether it awaits work of a card's, whose end nothing announces.
+  bool is_watching() const { return watching_; }
 
  protected:
   struct Progress {
     bool moved;
     bool unfinished;
+    bool watching = false;
   };
 
   // May throw MemoryFault.
@@ -83,6 +86,7 @@ class Queue {
   uint32_t compute_units_ = 0;
   uint16_t unit_ids_ = 0;
   bool unfinished_ = false;
+  bool watching_ = false;
   bool halted_ = false;
   bool paused_ = false;
   std::shared_ptr<isa::GlobalSync> global_sync_;

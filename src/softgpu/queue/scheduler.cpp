@@ -122,13 +122,15 @@ cpu::Turn Scheduler::try_round() {
   if (!lock) return cpu::Turn::idle;
   const cpu::GracePeriod::Section section(grace_, 0);
 
-  bool moved = false;
+  cpu::Turn polled = cpu::Turn::idle;
   for (const std::unique_ptr<Queue>& queue : queues_) {
     if (!queue->has_work()) continue;
     if (host_faults_expected_ && queue->rung()) cpu::catch_host_faults();
-    moved |= queue->poll();
+    polled = std::max(polled, queue->poll()          ? cpu::Turn::worked
+                              : queue->is_watching() ? cpu::Turn::waited
+                                                     : cpu::Turn::idle);
   }
-  const cpu::Turn turn = std::max(workers_.take_turn(), moved ? cpu::Turn::worked : cpu::Turn::idle);
+  const cpu::Turn turn = std::max(workers_.take_turn(), polled);
   if (turn != cpu::Turn::idle) last_work_.store(cpu::system_nanoseconds(), std::memory_order_relaxed);
   return turn;
 }

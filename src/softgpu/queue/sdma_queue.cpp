@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "softgpu/device/copier.h"
+
 namespace coxa::softgpu {
 namespace {
 
@@ -52,6 +54,7 @@ class SdmaQueue final : public Queue {
         write_pointer_(*pin<uint64_t>(args.write_pointer)),
         read_pointer_(*pin<uint64_t>(args.read_pointer)) {
     count(&GpuCounts::copy_queues);
+    if (auto* engine = dynamic_cast<CopyEngine*>(gpu.engine.get())) copier_ = engine->make_copier();
   }
 
  private:
@@ -74,12 +77,16 @@ class SdmaQueue final : public Queue {
       position_ += words * sizeof(uint32_t);
       __atomic_store_n(&read_pointer_, position_, __ATOMIC_RELEASE);
     }
-    return {.moved = spent_ != 0, .unfinished = position_ < announced_};
+    const bool is_copying = copier_ && spent_ < kBytesPerPoll && !copier_->is_done();
+    return {.moved = spent_ != 0, .unfinished = position_ < announced_ || is_copying, .watching = is_copying};
   }
 
   uint32_t run_command() {
     const AddressMap& memory = gpu().memory;
-    switch (field(word(0), 0, 16)) {
+    const uint32_t opcode = field(word(0), 0, 16);
+    const bool moves_data = opcode == kCopyLinear || opcode == kCopyRectangle || opcode == kFill;
+    if (copier_ && !moves_data && opcode != kNop && !copier_->is_done()) return kUnfinished;
+    switch (opcode) {
       case kNop:
         return 1 + field(word(0), 16, 14);
       case kCopyLinear:
@@ -123,15 +130,15 @@ class SdmaQueue final : public Queue {
   }
 
   void copy(uint64_t to, uint64_t from, uint64_t size) {
-    spent_ += std::max(size, kBytesPerCommand);
+    spent_ += copier_ ? 1 : std::max(size, kBytesPerCommand);
     count_while_polling(&GpuCounts::copied_bytes, size);
-    gpu().memory.copy(to, from, size);
+    copier_ ? copier_->copy(to, from, size) : gpu().memory.copy(to, from, size);
   }
 
   bool copy_linear() {
     if (done_ == 0) count_while_polling(&GpuCounts::copies);
     const uint64_t size = field(word(1), 0, 30) + 1;
-    const uint64_t part = std::min(size - done_, kBytesPerPoll);
+    const uint64_t part = copier_ ? size : std::min(size - done_, kBytesPerPoll);
     copy(two_words(5) + done_, two_words(3) + done_, part);
     done_ += part;
     return done_ == size;
@@ -176,12 +183,13 @@ class SdmaQueue final : public Queue {
     spent_ += size;
     count_while_polling(&GpuCounts::copies);
     count_while_polling(&GpuCounts::copied_bytes, size);
-    gpu().memory.fill(address, size, word(3), words);
+    copier_ ? copier_->fill(address, size, word(3), words) : gpu().memory.fill(address, size, word(3), words);
   }
 
   const std::span<const uint32_t> ring_;
   const uint64_t& write_pointer_;
   uint64_t& read_pointer_;
+  std::unique_ptr<Copier> copier_;  // null if this thread makes the copies
 
   // Pointers count bytes, and never wrap.
   uint64_t announced_ = 0;

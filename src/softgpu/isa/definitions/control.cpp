@@ -66,8 +66,7 @@ void define_wave_control(DefinitionTable& t) {
       "s_nop s_wakeup s_waitcnt s_waitcnt_vmcnt s_waitcnt_expcnt s_waitcnt_lgkmcnt s_waitcnt_depctr s_wait_idle "
       "s_wait_event s_setprio s_icache_inv s_incperflevel s_decperflevel s_ttracedata s_ttracedata_imm s_version "
       "s_set_inst_prefetch_distance s_clause s_delay_alu v_nop v_pipeflush v_clrexcp s_wait_alu s_wait_loadcnt "
-      "s_wait_storecnt s_wait_samplecnt s_wait_bvhcnt s_wait_expcnt s_wait_dscnt s_wait_kmcnt s_wait_loadcnt_dscnt "
-      "s_wait_storecnt_dscnt");
+      "s_wait_samplecnt s_wait_bvhcnt s_wait_expcnt s_wait_dscnt s_wait_kmcnt s_wait_loadcnt_dscnt");
 }
 
 // Of the split barriers, a kernel has only its workgroup's. The others ignore it.

@@ -318,12 +318,13 @@ void define_memory(DefinitionTable& t) {
   t.define(
       "buffer_wbl2 buffer_inv buffer_invl2 buffer_wbinvl1 buffer_wbinvl1_vol buffer_gl1_inv s_dcache_wb "
       "s_dcache_wb_vol",
-      [](Context& c) { c.m.fence(); });
+      [](Context& c) { c.m.fence(c.in.memory.system_scope && c.in.memory.glc ? Fence::system : Fence::device); });
   t.define("global_inv global_wb global_wbinv", [](Context& c) {
-    if (c.in.memory.scope >= Scope::device) c.m.fence();
+    if (c.in.memory.scope >= Scope::device) c.m.fence(c.in.memory.system_scope ? Fence::system : Fence::device);
   });
+  t.define("s_waitcnt_vscnt s_wait_storecnt s_wait_storecnt_dscnt", [](Context& c) { c.m.fence(Fence::stores); });
   t.ignore(
-      "s_waitcnt_vscnt buffer_gl0_inv s_gl1_inv s_dcache_inv s_dcache_inv_vol s_dcache_discard s_dcache_discard_x2 "
+      "buffer_gl0_inv s_gl1_inv s_dcache_inv s_dcache_inv_vol s_dcache_discard s_dcache_discard_x2 "
       "s_atc_probe s_atc_probe_buffer ds_nop s_prefetch_inst s_prefetch_inst_pc_rel s_prefetch_data "
       "s_prefetch_data_pc_rel s_buffer_prefetch_data");
 }

@@ -1,0 +1,10 @@
+// One dispatch on its way to the card: it waits for its translation, for a context that has that, and then for its end.
+#pragma once
+
+#include "softgpu/nvidia/engine.h"
+
+namespace coxa::nvidia {
+
+std::shared_ptr<isa::Execution> make_execution(Engine& engine, const isa::Dispatch& dispatch);
+
+}  // namespace coxa::nvidia

@@ -1,0 +1,153 @@
+#include "softgpu/nvidia/ptx/emitter.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace coxa::ptx {
+
+Emitter::Emitter(compiler::Graph& graph, const Source& source, const KernelDescriptor& kernel, const Shape& shape,
+                 LaneMap lanes, Addresses addresses)
+    : g(graph),
+      source(source),
+      kernel(kernel),
+      shape(shape),
+      lanes(lanes),
+      addresses(std::move(addresses)),
+      plan(schedule(graph)),
+      values_(graph.size()) {}
+
+Operand Emitter::get(Id id, uint32_t part, Type type) {
+  const Node& node = g[id];
+  if (node.kind == Kind::constant || node.kind == Kind::undefined) return number(node.immediate, type);
+  const Operand& value = values(id, part).at(0);
+  if (node.type == Type::b1) return type == Type::b1 ? value : out.select(type, value, number(-1, type), number(0));
+  if (type == Type::b1) return out.compute(type, format("setp.ne.{}", bits_suffix(node.type)), {value, "0"});
+  if (is_wide(type) == is_wide(node.type)) return value;
+  return is_wide(type) ? out.pack(value, number(0)) : out.half(value, false);
+}
+
+Operand Emitter::launch(size_t offset, Type type) {
+  if (is_wide(type) && offset % sizeof(uint64_t) != 0) return out.pack(launch(offset), launch(offset + 4));
+  return out.compute(type, format("ld.param.{}", bits_suffix(type)), {format("[launch+{}]", offset)});
+}
+
+Operand Emitter::constant_address(uint32_t index) {
+  return out.compute(Type::u64, "ld.const.b64",
+                     {format("[{}+{}]", constants_name(source.name), sizeof(uint64_t) * index)});
+}
+
+Operand Emitter::by_thread(const Table& table) {
+  const uint32_t bits = std::countr_zero(table.size());
+  const auto step = [&](uint32_t bit) { return table[1 << bit] - table[0]; };
+  bool is_sum = true, is_flipped = true;
+  for (uint32_t thread = 0; thread < table.size(); ++thread) {
+    uint32_t sum = table[0];
+    for (uint32_t bit = 0; bit < bits; ++bit) sum += (thread >> bit & 1) * step(bit);
+    is_sum &= sum == table[thread];
+    is_flipped &= (thread ^ table[0]) == table[thread];
+  }
+  if (is_flipped) return table[0] == 0 ? kThread : out.compute(Type::u32, "xor.b32", {kThread, number(table[0])});
+  if (!is_sum) {
+    const size_t index = tables_.try_emplace(table, tables_.size()).first->second;
+    const Operand base = out.compute(Type::u64, "mov.u64", {format("{}_table{}", source.name, index)});
+    const Operand entry = out.compute(Type::u64, "mad.wide.u32", {kThread, "4", base});
+    return out.compute(Type::u32, "ld.global.nc.b32", {format("[{}]", entry)});
+  }
+  Operand sum = number(table[0]);
+  for (uint32_t first = 0, width = 1; first < bits; first += std::exchange(width, 1)) {
+    while (first + width < bits && step(first + width) == step(first) << width) ++width;
+    if (step(first) == 0) continue;
+    Operand field = first == 0 ? kThread : out.compute(Type::u32, "shr.u32", {kThread, number(first)});
+    if (first + width < bits) field = out.compute(Type::u32, "and.b32", {field, number((1 << width) - 1)});
+    sum = out.compute(Type::u32, "mad.lo.u32", {field, number(step(first)), sum});
+  }
+  return sum;
+}
+
+Operand Emitter::by_thread(const std::function<uint32_t(uint32_t)>& entry) {
+  Table table(lanes.threads());
+  for (uint32_t thread = 0; thread < table.size(); ++thread) table[thread] = entry(thread);
+  return by_thread(table);
+}
+
+Operand Emitter::if_thread(const std::function<bool(uint32_t)>& holds) {
+  uint64_t mask = 0;
+  for (uint32_t thread = 0; thread < lanes.threads(); ++thread) mask |= uint64_t{holds(thread)} << thread;
+  if (mask == 0 || std::cmp_equal(std::popcount(mask), lanes.threads())) return number(mask, Type::b1);
+  if (lanes.threads() == kWarp)
+    return out.compute(Type::b1, "setp.ne.b32", {out.compute(Type::u32, "and.b32", {kThreadBit, number(mask)}), "0"});
+  const Operand shifted = out.compute(Type::u64, "shr.u64", {number(mask, Type::u64), kThread});
+  return out.compute(Type::b1, "setp.ne.b64", {out.compute(Type::u64, "and.b64", {shifted, "1"}), "0"});
+}
+
+Operand Emitter::lane_number(uint32_t part) {
+  return by_thread([&](uint32_t thread) { return lanes.lane(thread, part); });
+}
+
+Operand Emitter::shuffle(Type type, const Operand& value, const Operand& thread) {
+  if (!value.starts_with('%')) return value;
+  if (!is_wide(type)) return out.compute(type, "shfl.sync.idx.b32", {value, thread, "31", "-1"});
+  const Operand low = shuffle(Type::u32, out.half(value, false), thread);
+  return out.pack(low, shuffle(Type::u32, out.half(value, true), thread));
+}
+
+Operand Emitter::fetch(Type type, const std::function<Wanted(uint32_t)>& wanted) {
+  std::vector<Wanted> sources;
+  std::map<Operand, bool> is_elsewhere;
+  for (uint32_t thread = 0; thread < kWarp; ++thread) {
+    sources.push_back(wanted(thread));
+    is_elsewhere[sources.back().operand] |= sources.back().thread != thread;
+  }
+  Operand result;
+  for (const auto& [operand, moves] : is_elsewhere) {
+    const Operand value =
+        moves ? shuffle(type, operand, by_thread([&](uint32_t thread) { return sources[thread].thread; })) : operand;
+    result = result.empty()
+                 ? value
+                 : out.select(type, if_thread([&](uint32_t thread) { return sources[thread].operand == operand; }),
+                              value, result);
+  }
+  return result;
+}
+
+std::vector<Operand> Emitter::call(Site site, const Operand& address, const std::vector<Operand>& data,
+                                   uint32_t answer_words) {
+  const bool asks = site.kind > Site::atomic;
+  const char* function = asks ? "coxa_ask" : site.kind == Site::atomic ? "coxa_update" : "coxa_move";
+  functions.insert(function);
+  const auto put = [&](size_t offset, Type type, const Operand& value) {
+    out.line("st.local.{} [frame+{}], {}", bits_suffix(type), offset, value);
+  };
+  for (size_t word = 0; word < data.size(); ++word) put(offsetof(Frame, data) + 4 * word, Type::u32, data[word]);
+  put(offsetof(Frame, address), Type::u64, address);
+  put(offsetof(Frame, site), Type::u64, number(std::bit_cast<uint64_t>(site), Type::u64));
+  put(offsetof(Frame, launch), Type::u64, out.compute(Type::u64, "cvta.param.u64", {"launch"}));
+  if (!asks && shape.private_bytes != 0) {
+    uses_scratch = true;
+    const Operand base = out.compute(Type::u64, "cvta.local.u64", {"scratch"});
+    put(offsetof(Frame, scratch), Type::u64,
+        out.compute(Type::u64, "add.u64", {base, number(site.part * shape.private_bytes)}));
+  }
+  out.verbatim(format("\t{{ .param .b64 place; st.param.b64 [place], {}; call {}, (place); }}\n",
+                      out.compute(Type::u64, "mov.u64", {"frame"}), function));
+  std::vector<Operand> answer;
+  for (uint32_t word = 0; word < answer_words; ++word)
+    out.line("ld.local.b32 {}, [frame+{}]", answer.emplace_back(out.fresh(Type::u32)),
+             offsetof(Frame, data) + 4 * word);
+  return answer;
+}
+
+std::string Emitter::variables() const {
+  std::string text;
+  if (!g.parameters.empty())
+    text = format(".visible .const .align 8 .b64 {}[{}];\n", constants_name(source.name), g.parameters.size());
+  for (const auto& [table, index] : tables_) {
+    std::vector<std::string> entries;
+    for (const uint32_t entry : table) entries.push_back(number(entry));
+    text += format(".global .align 4 .b32 {}_table{}[{}] = {{{}}};\n", source.name, index, table.size(),
+                   join(entries, ", "));
+  }
+  return text;
+}
+
+}  // namespace coxa::ptx

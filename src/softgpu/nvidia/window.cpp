@@ -1,0 +1,42 @@
+#include "softgpu/nvidia/window.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/bits.h"
+
+namespace coxa::nvidia {
+
+using ptx::kPageBytes;
+
+bool Window::holds(uint64_t address, uint64_t size) const { return fits(address - begin, size, kBytes); }
+
+// It goes round the window, so that a pointer to freed memory stays wild for long.
+uint64_t Window::reserve(uint64_t size) {
+  if (size == 0 || size > kBytes) return 0;
+  const uint64_t padded = align_up(size, kPageBytes);
+  const std::scoped_lock lock(mutex_);
+  for (uint64_t address : {next_, begin}) {
+    auto after = reserved_.upper_bound(address);
+    for (; after != reserved_.end() && after->second < address + padded; ++after)
+      address = align_up(after->first, kPageBytes);
+    if (!holds(address, padded)) continue;
+    reserved_.emplace(address + align_up(size, getpagesize()), address);
+    next_ = address + padded;
+    return address;
+  }
+  return 0;
+}
+
+void Window::release(uint64_t address, uint64_t size) {
+  const uint64_t end = address + align_up(size, getpagesize());
+  (void)mmap(pointer_to(address), size, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  const std::scoped_lock lock(mutex_);
+  for (auto range = reserved_.upper_bound(address); range != reserved_.end() && range->second < end;) {
+    if (range->second < address) reserved_.emplace(address, range->second);
+    range->second = end;
+    range = range->first <= end ? reserved_.erase(range) : std::next(range);
+  }
+}
+
+}  // namespace coxa::nvidia
