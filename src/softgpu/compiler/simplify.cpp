@@ -186,6 +186,12 @@ Bounds bounds_of(const Graph& g, const Node& node) {
       return {node.immediate};
     case Kind::lane_field:
       return {LaneField::of(node.immediate).most()};
+    case Kind::lane_table: {
+      Bounds bounds = {0, 0};
+      for (const uint32_t value : g.tables[node.immediate])
+        bounds = {bounds.ones | value, std::max<uint64_t>(bounds.most, value)};
+      return bounds;
+    }
     case Kind::extend:
       if (is_signed(node.on)) return {g[node.args[0]].ones | ~uint64_t{UINT32_MAX}};
       return {g[node.args[0]].ones, g[node.args[0]].most};

@@ -16,7 +16,7 @@ namespace cu {
 enum Error : int { kSuccess = 0, kOutOfMemory = 2, kNoDevice = 100, kNotReady = 600 };
 enum DeviceAttribute : int { kMultiprocessors = 16, kMajor = 75, kMinor = 76, kHasVirtualMemory = 102 };
 enum FunctionAttribute : int { kLocalBytes = 3, kMostDynamicSharedBytes = 8 };
-enum LinkOption : int { kErrorLog = 5, kErrorLogBytes = 6 };
+enum LinkOption : int { kMostRegisters = 0, kErrorLog = 5, kErrorLogBytes = 6 };
 enum HostFlags : unsigned { kPortable = 1, kMapped = 2, kReadOnly = 8 };
 
 constexpr int kStackLimit = 0;

@@ -58,8 +58,9 @@ Status Kernel::link(Target target, uint64_t descriptor, const ptx::Shape& shape)
 
   const InContext current(card_.primary);
   std::array<char, 1024> log{};
-  int options[] = {cu::kErrorLog, cu::kErrorLogBytes};
-  void* values[] = {log.data(), pointer_to(log.size() - 1)};
+  int options[] = {cu::kErrorLog, cu::kErrorLogBytes, cu::kMostRegisters};
+  void* values[] = {log.data(), pointer_to(log.size() - 1),
+                    pointer_to(getenv("XR") ? atoi(getenv("XR")) : translation.function_registers)};
   Handle linker = nullptr;
   TRY(check(cuda.cuLinkCreate_v2(std::size(options), options, values, &linker), "start its compiler"));
   void* binary = nullptr;

@@ -59,7 +59,7 @@ struct alignas(16) Frame {
   uint64_t data[2];  // in and out; an atomic's two operands
   uint64_t address;  // or the pc, or an interrupt's payload
   uint64_t site;
-  uint64_t launch, scratch;  // generic addresses; the second is of the lane's private memory
+  uint64_t launch, scratch;  // generic addresses; the second is of the thread's private memory
 
   // The library's own.
   uint32_t done, bytes;  // of an access that goes in pieces: those before this piece, and its own

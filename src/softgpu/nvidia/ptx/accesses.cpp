@@ -107,14 +107,27 @@ class Transfer {
     if (is_whole != kTrue) write_pieces(e_.out.both(active, e_.out.negation(is_whole)), is_paired ? 8 : 4);
   }
 
-  void write_call() {
+  // False, with nothing written, if it needs no test.
+  bool write_compactly() {
+    if (is_proved()) return false;
+    if (is_atomic() || is_scalar_) {
+      if (active != kTrue) clear_results();
+      write_call(false);
+      return true;
+    }
+    e_.call_compactly(site(0), flat_address(0), active, data_, results_);
+    if (access_.writes() && is_global()) e_.out.line("mov.pred {}, 1", kWroteHost);
+    return true;
+  }
+
+  void write_call(bool is_cold) {
     const std::string skip = e_.out.label();
     if (active != kTrue) e_.out.line("@!{} bra {}", active, skip);
-    e_.out.aside(true, [&] {
+    e_.out.aside(is_cold, [&] {
       for (uint32_t done = 0; done < access_.bytes; done += kWidest) call(done);
     });
     if (access_.writes() && is_global()) e_.out.line("mov.pred {}, 1", kWroteHost);
-    e_.out.place(skip);
+    if (active != kTrue) e_.out.place(skip);
   }
 
  private:
@@ -135,6 +148,11 @@ class Transfer {
     return offset == 0 ? value : e_.out.compute(type, format("add.{}", suffix(type)), {value, number(offset, type)});
   }
 
+  bool is_inside() const {
+    return !is_global() && fits(address_.most, access_.bytes,
+                                access_.space == Space::shared ? e_.kernel.lds_bytes : e_.shape.private_bytes);
+  }
+  bool is_proved() const { return is_inside() && known_alignment(std::min<uint32_t>(access_.bytes, 4)); }
   bool known_alignment(uint32_t bytes) const {
     return uint64_t{1} << address_.low_zeros >= bytes && begin() % bytes == 0;
   }
@@ -170,7 +188,7 @@ class Transfer {
 
   Operand in_segment(int64_t first, int64_t last) {
     const bool in_lds = access_.space == Space::shared;
-    if (fits(address_.most, access_.bytes, in_lds ? e_.kernel.lds_bytes : e_.shape.private_bytes)) return kTrue;
+    if (is_inside()) return kTrue;
     if (!in_lds && e_.shape.private_bytes == 0) return kFalse;
     const Operand size = in_lds ? e_.launch(offsetof(Launch, lds_bytes)) : number(e_.shape.private_bytes);
     const Operand limit = word("max.s32", {plus(size, first - last + 1, Type::u32), "0"});
@@ -236,25 +254,31 @@ class Transfer {
     if (gives() && is_wide(type)) e_.out.line("{}mov.b64 {{{}, {}}}, {}", guard, results_[0], results_[1], old);
   }
 
-  void call(uint32_t done) {
+  Operand flat_address(uint32_t done) {
     const uint64_t aperture = access_.space == Space::shared ? isa::kSharedAperture : isa::kPrivateAperture;
-    const Operand address = is_global() ? plus(base, begin() + done, Type::u64)
-                                        : e_.out.pack(plus(base, begin() + done, Type::u32), number(aperture >> 32));
+    return is_global() ? plus(base, begin() + done, Type::u64)
+                       : e_.out.pack(plus(base, begin() + done, Type::u32), number(aperture >> 32));
+  }
+
+  Site site(uint32_t done) const {
+    return {.pc = static_cast<int32_t>(access_.pc - e_.source.descriptor),
+            .kind = is_atomic()        ? Site::atomic
+                    : access_.writes() ? Site::store
+                                       : Site::load,
+            .bytes = std::min(access_.bytes - done, kWidest),
+            .whole_bytes = access_.bytes,
+            .operation = static_cast<uint32_t>(access_.atomic),
+            .type = static_cast<uint32_t>(access_.type),
+            .system_scope = access_.system_scope,
+            .part = part_};
+  }
+
+  void call(uint32_t done) {
     const uint32_t bytes = std::min(access_.bytes - done, kWidest), words = divide_up(bytes, 4);
     // What lies beyond LDS loads as these zeros.
     std::vector<Operand> data = access_.writes() ? data_ : std::vector(words, number(0));
     if (is_atomic() && bytes == 4) data.insert(data.begin() + 1, number(0));
-    const Site site = {.pc = static_cast<int32_t>(access_.pc - e_.source.descriptor),
-                       .kind = is_atomic()        ? Site::atomic
-                               : access_.writes() ? Site::store
-                                                  : Site::load,
-                       .bytes = bytes,
-                       .whole_bytes = access_.bytes,
-                       .operation = static_cast<uint32_t>(access_.atomic),
-                       .type = static_cast<uint32_t>(access_.type),
-                       .system_scope = access_.system_scope,
-                       .part = part_};
-    const std::vector<Operand> answer = e_.call(site, address, data, gives() ? words : 0);
+    const std::vector<Operand> answer = e_.call(site(done), flat_address(done), data, gives() ? words : 0);
     for (uint32_t word = 0; word < answer.size(); ++word) {
       const Operand& value = answer[word];
       // Threads that ask the host one by one may get different answers.
@@ -280,8 +304,10 @@ void write_accesses(Emitter& e, const std::vector<Id>& accesses, bool may_spin) 
   std::vector<Transfer> transfers;
   for (const Id id : accesses) {
     const bool is_scalar = e.g.accesses[e.g[id].immediate].kind == Access::Kind::scalar_load;
-    for (uint32_t part = 0; part < (is_scalar ? 1 : e.lanes.parts()); ++part)
+    for (uint32_t part = 0; part < (is_scalar ? 1 : e.lanes.parts()); ++part) {
       transfers.emplace_back(e, id, part, may_spin);
+      if (e.is_compact(id) && transfers.back().write_compactly()) transfers.pop_back();
+    }
   }
 
   Operand all_plain = kTrue;
@@ -310,7 +336,7 @@ void write_accesses(Emitter& e, const std::vector<Id>& accesses, bool may_spin) 
   e.out.place(done);
   e.out.aside(true, [&] {
     e.out.place(slow);
-    std::ranges::for_each(transfers, &Transfer::write_call);
+    for (Transfer& transfer : transfers) transfer.write_call(true);
     e.out.line("bra {}", done);
   });
 }

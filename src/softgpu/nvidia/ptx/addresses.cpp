@@ -77,11 +77,6 @@ std::vector<uint32_t> find_low_zeros(const Graph& g, const std::vector<Id>& live
     if (node.kind == Kind::argument)
       return std::ranges::count(aligned, node.immediate) * std::countr_zero(kPointerAlignment);
     if (node.kind == Kind::undefined) return kEnough;
-    if (node.kind == Kind::lane_table) {
-      uint32_t ones = 0;
-      for (const uint32_t value : g.tables[node.immediate]) ones |= value;
-      return std::countr_zero(ones);
-    }
     if (node.kind == Kind::extend || node.kind == Kind::read_lane || node.is(Op::low) || node.is(Op::pack))
       return of(0);
     if (node.kind == Kind::phi) {

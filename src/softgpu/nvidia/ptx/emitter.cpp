@@ -110,10 +110,39 @@ Operand Emitter::fetch(Type type, const std::function<Wanted(uint32_t)>& wanted)
   return result;
 }
 
+Operand Emitter::frame() {
+  return out.once("frame", [&] {
+    out.line("st.local.b64 [frame+{}], {}", offsetof(Frame, launch),
+             out.compute(Type::u64, "cvta.param.u64", {"launch"}));
+    uses_scratch |= shape.private_bytes != 0;
+    if (uses_scratch)
+      out.line("st.local.b64 [frame+{}], {}", offsetof(Frame, scratch),
+               out.compute(Type::u64, "cvta.local.u64", {"scratch"}));
+    return out.compute(Type::u64, "mov.u64", {"frame"});
+  });
+}
+
+void Emitter::call_compactly(Site site, const Operand& address, const Operand& is_active,
+                             const std::vector<Operand>& data, std::span<const Operand> results) {
+  functions.insert({"coxa_move", "coxa_access"});
+  std::string before, after;
+  for (size_t word = 0; word < data.size(); ++word) before += format(" st.param.b32 [d+{}], {};", 4 * word, data[word]);
+  for (size_t word = 0; word < results.size(); ++word)
+    after += format(" ld.param.b32 {}, [r+{}];", results[word], 4 * word);
+  const Operand place = frame(), flag = out.select(Type::u32, is_active, "1", "0");
+  out.verbatim(
+      format("\t{{ .param .b64 f; .param .b64 a; .param .b64 s; .param .b32 on; .param .align 16 .b8 d[16]; .param "
+             ".align 16 .b8 r[16];\n"
+             "\tst.param.b64 [f], {}; st.param.b64 [a], {}; st.param.b64 [s], {:#x}; st.param.b32 [on], {};{}"
+             " call (r), coxa_access, (f, a, s, on, d);{} }}\n",
+             place, address, std::bit_cast<uint64_t>(site), flag, before, after));
+}
+
 std::vector<Operand> Emitter::call(Site site, const Operand& address, const std::vector<Operand>& data,
                                    uint32_t answer_words) {
-  const bool asks = site.kind > Site::atomic;
-  const char* function = asks ? "coxa_ask" : site.kind == Site::atomic ? "coxa_update" : "coxa_move";
+  const char* function = site.kind > Site::atomic    ? "coxa_ask"
+                         : site.kind == Site::atomic ? "coxa_update"
+                                                     : "coxa_move";
   functions.insert(function);
   const auto put = [&](size_t offset, Type type, const Operand& value) {
     out.line("st.local.{} [frame+{}], {}", bits_suffix(type), offset, value);
@@ -121,15 +150,7 @@ std::vector<Operand> Emitter::call(Site site, const Operand& address, const std:
   for (size_t word = 0; word < data.size(); ++word) put(offsetof(Frame, data) + 4 * word, Type::u32, data[word]);
   put(offsetof(Frame, address), Type::u64, address);
   put(offsetof(Frame, site), Type::u64, number(std::bit_cast<uint64_t>(site), Type::u64));
-  put(offsetof(Frame, launch), Type::u64, out.compute(Type::u64, "cvta.param.u64", {"launch"}));
-  if (!asks && shape.private_bytes != 0) {
-    uses_scratch = true;
-    const Operand base = out.compute(Type::u64, "cvta.local.u64", {"scratch"});
-    put(offsetof(Frame, scratch), Type::u64,
-        out.compute(Type::u64, "add.u64", {base, number(site.part * shape.private_bytes)}));
-  }
-  out.verbatim(format("\t{{ .param .b64 place; st.param.b64 [place], {}; call {}, (place); }}\n",
-                      out.compute(Type::u64, "mov.u64", {"frame"}), function));
+  out.verbatim(format("\t{{ .param .b64 place; st.param.b64 [place], {}; call {}, (place); }}\n", frame(), function));
   std::vector<Operand> answer;
   for (uint32_t word = 0; word < answer_words; ++word)
     out.line("ld.local.b32 {}, [frame+{}]", answer.emplace_back(out.fresh(Type::u32)),

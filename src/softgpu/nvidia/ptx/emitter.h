@@ -54,6 +54,7 @@ class Emitter {
   BlockId block = 0;  // being written
   std::set<std::string> functions;
   bool uses_scratch = false;
+  std::function<bool(Id access)> is_compact;  // whether it should be quick to compile rather than to run
 
   uint32_t parts(Id id) const { return g[id].varying || g[id].kind == Kind::matrix ? lanes.parts() : 1; }
 
@@ -80,10 +81,17 @@ class Emitter {
   // Calls coxa_move, coxa_update or coxa_ask, with some words of data. Returns some of those that it leaves.
   std::vector<Operand> call(Site site, const Operand& address, const std::vector<Operand>& data, uint32_t answer_words);
 
+  // Calls coxa_access.
+  void call_compactly(Site site, const Operand& address, const Operand& is_active, const std::vector<Operand>& data,
+                      std::span<const Operand> results);
+
   // The module's variables that the kernel has come to need.
   std::string variables() const;
 
  private:
+  // The local address of the Frame, with what all calls share set.
+  Operand frame();
+
   std::vector<std::array<std::vector<Operand>, 2>> values_;
   std::map<Table, size_t> tables_;
 };

@@ -65,8 +65,9 @@ std::string as_move(const std::string& line, const std::vector<std::string>& arg
 
 std::string text_of(const std::vector<std::string>& functions) {
   std::string text = join(parsed().variables, "\n") + "\n";
-  for (const auto& [name, lines] : parsed().functions)
-    if (std::ranges::count(functions, name) != 0) text += join(lines, "\n") + "\n";
+  // Each comes after any that it calls.
+  for (const char* name : {"coxa_ask", "coxa_update", "coxa_move", "coxa_access"})
+    if (std::ranges::count(functions, name) != 0) text += join(parsed().functions.at(name), "\n") + "\n";
   return text;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <ranges>
 
 #include "base/bits.h"
 #include "softgpu/compiler/passes.h"
@@ -27,6 +28,45 @@ compiler::KernelShape kernel_shape(const KernelDescriptor& kernel, const Shape& 
     made.argument_bytes = argument_bytes;
   }
   return made;
+}
+
+// The driver's time to compile grows faster than a kernel, and each test of an address adds blocks. Code that was not
+// optimised has very many accesses, and shows itself by how much of it spills scalars to lanes.
+bool should_be_compact(const compiler::Unit& unit, uint32_t parts) {
+  constexpr size_t kMostAccesses = 3000, kFewAccesses = 100, kInstructionsPerSpill = 32;
+  size_t accesses = 0, spills = 0;
+  for (const compiler::UnitBlock& block : unit.blocks) {
+    accesses += block.code.accesses.size() * parts;
+    spills += std::ranges::count(block.code.nodes, Op::write_lane, &isa::Node::op);
+  }
+  return accesses > kMostAccesses || (accesses > kFewAccesses && spills * kInstructionsPerSpill > unit.instructions);
+}
+
+// Assertions and printf are long, and wait for the host in any case. The first lie where no way leads to the kernel's
+// end. The second do not show so plainly, but reach memory through no pointer of the program's.
+std::function<bool(Id)> find_slow_accesses(const Emitter& e) {
+  const Graph& g = e.g;
+  std::vector<bool> can_end(g.blocks.size());
+  for (std::vector<BlockId> pending; BlockId last : std::views::iota(size_t{0}, g.blocks.size())) {
+    if (g.blocks[last].outcome == compiler::Outcome::ended) pending = {last};
+    while (!pending.empty()) {
+      const BlockId block = pending.back();
+      pending.pop_back();
+      if (!can_end[block])
+        pending.insert(pending.end(), g.blocks[block].predecessors.begin(), g.blocks[block].predecessors.end());
+      can_end[block] = true;
+    }
+  }
+  bool prints = false;
+  for (BlockId block = 0; block < g.blocks.size(); ++block)
+    prints |= can_end[block] &&
+              std::ranges::count(g.blocks[block].effects, Kind::interrupt, [&](Id id) { return g[id].kind; }) != 0;
+  return [&e, can_end, prints](Id id) {
+    constexpr uint32_t kHiddenBytes = 256;
+    const std::optional<uint32_t> span = e.addresses.of.at(id).span;
+    const bool is_programs = span && e.addresses.pointers[*span] + kHiddenBytes < e.kernel.argument_bytes;
+    return !can_end[e.g[id].home] || (prints && !is_programs && is_wide(e.g[e.g.arg(id, compiler::kAddress)].type));
+  };
 }
 
 std::string write_function(Emitter& e, const Translation& made) {
@@ -76,6 +116,7 @@ Result<Translation> translate(const Source& source, const Shape& shape) {
     made.threads = divide_up(shape.items(), graph.lanes) * made.lanes.threads();
 
     Emitter e(graph, source, kernel, shape, made.lanes, split_addresses(graph, shape.aligned_pointers));
+    e.is_compact = should_be_compact(unit, made.lanes.parts()) ? [](Id) { return true; } : find_slow_accesses(e);
     made.text = write_function(e, made);
     made.functions.assign(e.functions.begin(), e.functions.end());
     made.addresses = graph.parameters;

@@ -46,6 +46,7 @@ struct Translation {
   std::vector<uint32_t> pointers;      // where the arguments lie around which Launch::spans are wanted
   uint32_t argument_bytes = 0;         // that go into the Launch
   uint32_t threads = 0;                // in a block
+  uint32_t function_registers = 24;    // the most for the functions that it calls: it is given as many as any has
   LaneMap lanes;
   isa::Location entry;
 };

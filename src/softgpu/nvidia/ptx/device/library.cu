@@ -106,7 +106,9 @@ INLINE uint64_t on_card(Call& call) {
   }
   if (is_in(isa::kPrivateAperture, call)) {
     const auto offset = static_cast<uint32_t>(address_of(call));
-    return offset < launch_of(call).private_bytes ? call.scratch + offset : 0;
+    return offset < launch_of(call).private_bytes
+               ? call.scratch + site_of(call).part * launch_of(call).private_bytes + offset
+               : 0;
   }
   const uint64_t page = (address_of(call) >> kPageShift) - launch_of(call).first_page;
   return page < kWindowPages && allows(state_of(call).pages[page], call) ? address_of(call) : 0;
@@ -220,7 +222,32 @@ extern "C" CALLED void coxa_move(Call& call) {
   }
 }
 
-// Likewise an atomic. The card's own are not atomic against the host's, so the host does those in its memory.
+// coxa_move with less to write at each call, and a short way for whole words on the card. The frame has its `launch`
+// and its `scratch` already.
+extern "C" CALLED Pair coxa_access(Call& call, uint64_t address, uint64_t bits, uint32_t is_active, Pair data) {
+  if (!is_active) return Pair{};
+  const auto site = __builtin_bit_cast(Site, bits);
+  const Launch& launch = *reinterpret_cast<const Launch*>(call.launch);
+  const uint64_t page = (address >> kPageShift) - launch.first_page;
+  const bool is_whole = (site.bytes == 4 || site.bytes == 8) && (address & (site.bytes - 1)) == 0;
+  const bool is_private = address - isa::kPrivateAperture < launch.private_bytes;
+  if (is_whole && (is_private || (page < kWindowPages && at<State>(launch.state).pages[page] >= kWritable))) {
+    if (is_private) address += call.scratch + site.part * launch.private_bytes - isa::kPrivateAperture;
+    if (site.kind == Site::load) return Pair{site.bytes == 4 ? at<uint32_t>(address) : at<uint64_t>(address), 0};
+    if (site.bytes == 4) at<uint32_t>(address) = data.x;
+    if (site.bytes == 8) at<uint64_t>(address) = data.x;
+    return data;
+  }
+  call.data[0] = site.kind == Site::load ? 0 : data.x;
+  call.data[1] = site.kind == Site::load ? 0 : data.y;
+  call.address = address;
+  call.site = bits;
+  coxa_move(call);
+  return Pair{call.data[0], call.data[1]};
+}
+
+// An atomic at any flat address. The card's own are not atomic against the host's, so the host does those in its
+// memory.
 extern "C" CALLED void coxa_update(Call& call) {
   call.done = 0;
   if (is_in(isa::kSharedAperture, call)) call.address = call.address & -uint64_t{site_of(call).bytes};
