@@ -6,3 +6,20 @@ function(add_nvidia_test name script)
 endfunction()
 
 add_nvidia_test("the runner" test_runner.py)
+
+add_library(test_batch OBJECT batch.cpp)
+target_link_libraries(test_batch PRIVATE Catch2::Catch2)
+target_link_options(test_batch INTERFACE LINKER:--wrap=fork,--wrap=setenv,--wrap=unsetenv)
+# The programs of suites.py. Some are defined in folders that come after this one.
+function(link_test_batch)
+  foreach(program api_test device_tests graph_test hsa_test isa_test library_test memory_test stream_test)
+    if(TARGET ${program})
+      target_link_libraries(${program} PRIVATE test_batch)
+    endif()
+  endforeach()
+endfunction()
+cmake_language(DEFER DIRECTORY "${PROJECT_SOURCE_DIR}/tests" CALL link_test_batch)
+
+add_executable(known_ends known_ends.cpp)
+target_include_directories(known_ends PRIVATE "${PROJECT_SOURCE_DIR}/tests")
+target_link_libraries(known_ends PRIVATE test_batch Catch2::Catch2WithMain)

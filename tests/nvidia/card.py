@@ -1,24 +1,33 @@
-"""Runs the tests of COXA_ENGINE=nvidia on this machine's card: each case in a process of its own, many at once.
+"""Runs the tests of COXA_ENGINE=nvidia on this machine's card, in batches side by side.
 
-left-out.tsv names the cases that cannot apply. The results folder gets results.tsv, with a row for each case, and
-failures.txt, with all that the failed ones printed.
+Starting CUDA is slow, so cases share a process unless they fork or change the environment. A case that does not pass
+in its batch runs again alone, and only that result counts. left-out.tsv names the cases that cannot apply.
+
+The results folder gets results.tsv, with a row for each case; failures.txt, with all that the failed ones printed; and
+batches.txt, with what the batches printed that ended badly.
 """
 
 import argparse
+import contextlib
 import ctypes
+import math
 import os
 import re
+import select
 import shlex
 import signal
+import subprocess
 import sys
 import tarfile
 import tempfile
+import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 from cases import CATCH2_SKIPPED, attempt, cases_of, rows_of
 from suites import SUITES, TARGETS, USUAL_TARGETS
@@ -31,6 +40,11 @@ NEEDS_COMPILER = "the compiler"  # in left-out.tsv: such a case runs from a buil
 # Processes share the card, so none may take all that it has free.
 DEFAULT_SETTINGS = {"COXA_GPU_MEMORY": "4G"}
 SLOWEST_SHOWN, CAUSES_SHOWN, NAMES_SHOWN = 5, 20, 3
+BATCH_SIZE = 12
+NEEDS_OWN_PROCESS = 75  # an exit status, from batch.cpp
+CUDA_START_SECONDS = 0.85  # the driver starts one process at a time, machine-wide
+STARTING_AT_ONCE = 3
+SCREENING_SECONDS = 3
 
 
 @dataclass(frozen=True)
@@ -42,6 +56,7 @@ class Case:
     arguments: list[str]
     settings: dict[str, str]
     needs: str = ""  # from left-out.tsv
+    can_share: bool = False  # whether the program has batch.cpp
 
     @property
     def title(self) -> str:
@@ -93,7 +108,7 @@ def all_cases(tree: Path) -> Iterator[Case]:
             keys = (suite.name, suite.target, name), (suite.name, "all", name)
             unused.difference_update(keys)
             need = needs.get(keys[0]) or needs.get(keys[1], "")
-            yield Case(suite.name, suite.target, name, program, arguments, suite.settings, need)
+            yield Case(suite.name, suite.target, name, program, arguments, suite.settings, need, can_share=True)
     if unused:
         sys.exit(f"left-out.tsv names cases that do not exist: {sorted(unused)}")
 
@@ -112,68 +127,221 @@ def choose(cases: Iterable[Case], options: argparse.Namespace) -> list[Case]:
     return [case for case in chosen if case.target in targets][:: options.every]
 
 
+def batches_of(cases: list[Case], jobs: int) -> list[list[Case]]:
+    """Neighbours tend to be slow together, so they go to different batches."""
+    alike = defaultdict(list)
+    for case in cases:
+        alike[case.program, case.target, *case.settings.items()].append(case)
+    size = min(BATCH_SIZE, math.ceil(len(cases) / jobs))
+    batches = []
+    for group in alike.values():
+        count = math.ceil(len(group) / size)
+        batches += [group[first::count] for first in range(count)]
+    return batches
+
+
+class Batch:
+    """A process that runs several cases of one program, and reports on them as batch.cpp describes."""
+
+    def __init__(self, cases: list[Case], environment: dict[str, str]) -> None:
+        program = cases[0].program
+        self.output = tempfile.TemporaryFile()  # noqa: SIM115 (end() closes it)
+        self.unread = b""
+        self.reports, writer = os.pipe()
+        self.process = subprocess.Popen(
+            [program, "--order", "decl", ",".join(case.arguments[0] for case in cases)],
+            stdout=self.output,
+            stderr=self.output,
+            env={**environment, "TEST_BATCH": str(writer)},
+            cwd=program.parent,
+            pass_fds=[writer],
+            start_new_session=True,
+        )
+        os.close(writer)
+
+    def next_report(self, deadline: float) -> str:
+        """Empty if the process ends, or the deadline comes, first."""
+        while b"\n" not in self.unread:
+            is_ready = select.select([self.reports], [], [], max(deadline - time.monotonic(), 0))[0]
+            if not is_ready or not (more := os.read(self.reports, 4096)):
+                return ""
+            self.unread += more
+        line, _, self.unread = self.unread.partition(b"\n")
+        return line.decode()
+
+    def end(self, deadline: float) -> tuple[int, str]:
+        """The exit status and all that was printed."""
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self.process.wait(max(deadline - time.monotonic(), 0))
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+        os.close(self.reports)
+        with self.output:
+            self.output.seek(0)
+            return self.process.wait(), self.output.read().decode(errors="replace")
+
+
+class Stagger:
+    """Holds processes back here, where no clock runs, rather than in the driver's queue."""
+
+    def __init__(self, start_seconds: float) -> None:
+        self.longest = start_seconds * STARTING_AT_ONCE
+        self.changed = threading.Condition()
+        self.starting: dict[int, float] = {}  # by thread: when its process may be taken to have started
+
+    def wait_for_turn(self) -> None:
+        with self.changed:
+            while len(ends := [end for end in self.starting.values() if end > time.monotonic()]) >= STARTING_AT_ONCE:
+                self.changed.wait(min(ends) - time.monotonic())
+            self.starting[threading.get_ident()] = time.monotonic() + self.longest
+
+    def has_started(self) -> None:
+        with self.changed:
+            self.starting.pop(threading.get_ident(), None)
+            self.changed.notify_all()
+
+
 class Run:
-    """One pass over the chosen cases."""
+    """One pass over the chosen cases. Its methods run on many threads; `lock` guards the results and the files."""
 
     def __init__(self, options: argparse.Namespace, is_packed: bool, start: float) -> None:
         self.options = options
         self.is_packed = is_packed
         self.deadline = start + options.budget
+        start_seconds = CUDA_START_SECONDS if options.engine == "nvidia" else 0
+        self.stagger = Stagger(start_seconds)
+        # CUDA starts within a process's first case, at worst behind every other job.
+        self.first_timeout = options.timeout + start_seconds * options.jobs
+        self.lock = threading.Lock()
+        self.results: list[Result] = []
+        self.files: dict[str, TextIO] = {}
+        self.processes = self.retries = 0
 
     def settings_of(self, case: Case) -> dict[str, str]:
         return {**DEFAULT_SETTINGS, **case.settings, "COXA_ENGINE": self.options.engine}
 
-    def result_of(self, case: Case) -> Result:
+    def excuse_of(self, case: Case) -> str | None:
         if case.needs == NEEDS_COMPILER:
-            if self.is_packed:
-                return Result(case, NOT_PACKED)
-        elif case.needs and not self.options.left_out:
-            return Result(case, LEFT_OUT)
-        start = time.monotonic()
-        seconds = min(self.options.timeout, self.deadline - start)
-        if seconds <= 0:
+            return NOT_PACKED if self.is_packed else None
+        return LEFT_OUT if case.needs and not self.options.left_out else None
+
+    def may_share(self, case: Case) -> bool:
+        """Tries the case where HIP cannot start. One that forks or sets a variable only later leaves its batch then."""
+        if not case.can_share or time.monotonic() >= self.deadline:
+            return False
+        environment = {**os.environ, **self.settings_of(case), "COXA_ENGINE": "none", "TEST_BATCH": "1"}
+        command = case.program, "--abort", *case.arguments
+        status, _ = attempt(*command, seconds=SCREENING_SECONDS, environment=environment, folder=case.program.parent)
+        return status != NEEDS_OWN_PROCESS
+
+    def may_start_process(self) -> bool:
+        if time.monotonic() < self.deadline:
+            self.stagger.wait_for_turn()
+        if time.monotonic() >= self.deadline:
+            self.stagger.has_started()
+            return False
+        with self.lock:
+            self.processes += 1
+        return True
+
+    def result_alone(self, case: Case) -> Result:
+        if not self.may_start_process():
             return Result(case, NOT_RUN)
+        start = time.monotonic()
+        seconds = min(self.first_timeout, self.deadline - start)
         environment = {**os.environ, **self.settings_of(case)}
         status, output = attempt(
             case.program, *case.arguments, seconds=seconds, environment=environment, folder=case.program.parent
         )
+        self.stagger.has_started()
         taken = time.monotonic() - start
         if status == 0:
             # A table of instructions may have no row for this target.
             return Result(case, SKIPPED if "\nassertions: - none -" in output else PASSED, taken)
         if status == CATCH2_SKIPPED:
             return Result(case, SKIPPED, taken)
-        if status == -signal.SIGKILL and self.options.timeout > taken >= seconds:
+        if status == -signal.SIGKILL and self.first_timeout > taken >= seconds:
             return Result(case, NOT_RUN, taken)
         return Result(case, FAILED, taken, f"{output.rstrip()}\nexit status {status}\n")
+
+    def run_together(self, waiting: dict[str, Case]) -> Case | None:
+        """Takes from `waiting` what one process gets through. Gives the case, if any, that must run again alone."""
+        cases = list(waiting.values())
+        batch = Batch(cases, {**os.environ, **self.settings_of(cases[0])})
+        start = time.monotonic()
+        deadline = min(start + self.first_timeout, self.deadline)
+        case = result = None
+        while waiting and start < self.deadline and (report := batch.next_report(deadline)):
+            case, result = waiting.pop(report.removeprefix("started ")), None
+            verdict = batch.next_report(deadline)
+            self.stagger.has_started()
+            if verdict not in (PASSED, SKIPPED):
+                break
+            result = Result(case, verdict, time.monotonic() - start)
+            start = time.monotonic()
+            deadline = min(start + self.options.timeout, self.deadline)
+            if waiting:  # the last case also answers for how the process ends
+                self.record(result)
+                case = result = None
+        status, output = batch.end(min(deadline, self.deadline))
+        self.stagger.has_started()
+        if result and status in (0, CATCH2_SKIPPED):
+            self.record(result)
+            return None
+        case = case or waiting.pop(next(iter(waiting)))
+        if status != NEEDS_OWN_PROCESS and time.monotonic() < self.deadline:
+            with self.lock:
+                self.retries += 1
+                command = self.command_of(case, batch.process.args[1:])
+                self.files["batches.txt"].write(f"#### {case.title}\n$ {command}\n{abridged(output)}\n")
+                self.files["batches.txt"].write(f"exit status {status}\n\n")
+        return case
+
+    def run_batch(self, cases: list[Case]) -> None:
+        waiting = {case.name: case for case in cases}
+        while len(waiting) > 1 and self.may_start_process():
+            if suspect := self.run_together(waiting):
+                self.record(self.result_alone(suspect))
+        for case in waiting.values():
+            self.record(self.result_alone(case))
+
+    def command_of(self, case: Case, arguments: list[str]) -> str:
+        settings = [f"{name}={value}" for name, value in self.settings_of(case).items()]
+        return shlex.join([*settings, case.program.name, *arguments])
+
+    def record(self, result: Result) -> None:
+        case = result.case
+        with self.lock:
+            self.results.append(result)
+            self.files["results.tsv"].write(f"{result.verdict}\t{result.seconds:.2f}\t{case.title}\n")
+            if result.verdict != FAILED:
+                return
+            command = self.command_of(case, case.arguments)
+            self.files["failures.txt"].write(f"#### {case.title}\n$ {command}\n{abridged(result.output)}\n")
+            if sum(result.verdict == FAILED for result in self.results) == self.options.max_failures:
+                self.deadline = 0
 
     def results_of(self, cases: list[Case]) -> list[Result]:
         folder: Path = self.options.results
         folder.mkdir(parents=True, exist_ok=True)
-        results = []
-        failures = 0
-        with (
-            (folder / "results.tsv").open("w", buffering=1) as table,
-            (folder / "failures.txt").open("w", buffering=1) as log,
-            ThreadPoolExecutor(self.options.jobs) as pool,
-        ):
-            table.write("verdict\tseconds\tcase\n")
+        with contextlib.ExitStack() as stack:
+            for name in "results.tsv", "failures.txt", "batches.txt":
+                self.files[name] = stack.enter_context((folder / name).open("w", buffering=1))
+            self.files["results.tsv"].write("verdict\tseconds\tcase\n")
+            for case in cases:
+                if excuse := self.excuse_of(case):
+                    self.record(Result(case, excuse))
+            cases = [case for case in cases if not self.excuse_of(case)]
+            pool = stack.enter_context(ThreadPoolExecutor(self.options.jobs))
             try:
-                for future in as_completed([pool.submit(self.result_of, case) for case in cases]):
-                    results.append(result := future.result())
-                    case = result.case
-                    table.write(f"{result.verdict}\t{result.seconds:.2f}\t{case.title}\n")
-                    if result.verdict != FAILED:
-                        continue
-                    settings = [f"{name}={value}" for name, value in self.settings_of(case).items()]
-                    command = shlex.join([*settings, case.program.name, *case.arguments])
-                    log.write(f"#### {case.title}\n$ {command}\n{abridged(result.output)}\n")
-                    failures += 1
-                    if failures == self.options.max_failures:
-                        self.deadline = 0
+                sharing, alone = [], []
+                for case, may_share in zip(cases, pool.map(self.may_share, cases), strict=True):
+                    (sharing if may_share else alone).append(case)
+                list(pool.map(self.run_batch, batches_of(sharing, self.options.jobs) + [[case] for case in alone]))
             finally:
                 self.deadline = 0
-        return results
+        print(f"{self.processes} processes; {self.retries} cases went wrong in a batch and ran again alone")
+        return self.results
 
 
 def abridged(output: str, limit: int = 20_000) -> str:
@@ -213,7 +381,7 @@ def summarise(results: list[Result]) -> None:
         print(f"{name:<26}", *(f"{counts[verdict] or '-':>10}" for verdict in VERDICTS), f"{seconds:10.0f}")
 
 
-def parse_options() -> argparse.Namespace:
+def parse_options(most_jobs: int) -> argparse.Namespace:
     def count(text: str) -> int:
         if int(text) < 1:
             raise ValueError(text)
@@ -227,6 +395,7 @@ def parse_options() -> argparse.Namespace:
 
     parser = argparse.ArgumentParser(prog="test-nvidia", description=__doc__)
     add = parser.add_argument
+    jobs = min(len(os.sched_getaffinity(0)), most_jobs)
     add("--tree", type=Path, default=HERE, help=argparse.SUPPRESS)  # a build tree, or a pack
     add("--check", action="store_true", help=argparse.SUPPRESS)  # stop once the options and the card are found good
     add("patterns", nargs="*", type=pattern, metavar="REGEX", help="run the cases whose 'PROGRAM TARGET: NAME' has one")
@@ -237,7 +406,7 @@ def parse_options() -> argparse.Namespace:
     add("--left-out", action="store_true", help="try the cases of left-out.tsv too")
     add("--list", action="store_true", help="name the chosen cases, and run none")
     add("--engine", default="nvidia", help="COXA_ENGINE; the others need no card")
-    add("--jobs", type=count, default=min(len(os.sched_getaffinity(0)), 16), metavar="N", help="cases at once")
+    add("--jobs", type=count, default=jobs, metavar="N", help="processes at once; %(default)s by default")
     add("--timeout", type=count, default=60, metavar="SECONDS", help="for each case; %(default)s by default")
     add("--budget", type=count, default=float("inf"), metavar="SECONDS", help="for the whole run")
     add("--max-failures", type=count, metavar="N", help="start no more cases after so many failures")
@@ -248,9 +417,11 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
-def main(find_cases: Callable[[Path], Iterable[Case]] = all_cases, more_archives: Iterable[Path] = ()) -> int:
+def main(
+    find_cases: Callable[[Path], Iterable[Case]] = all_cases, more_archives: Iterable[Path] = (), most_jobs: int = 16
+) -> int:
     start = time.monotonic()
-    options = parse_options()
+    options = parse_options(most_jobs)
     machine = open_card() if options.engine == "nvidia" and not options.list else "the CPU"
     if options.check:
         return 0

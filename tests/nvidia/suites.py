@@ -28,7 +28,8 @@ def on_pairs(path: str, *targets: str, **settings: str) -> list[Suite]:
 # Those with the longest cases come first, so that the run ends with short ones.
 SUITES = [
     *(
-        Suite(ISA_TEST, target, {"TEST_VARIANT": target}, choice)
+        # The cases set COXA_GPU themselves, and can share a process only if that changes nothing.
+        Suite(ISA_TEST, target, {"TEST_VARIANT": target, "COXA_GPU": target.removesuffix("-wave64")}, choice)
         for choice in ("[#programs_test]", "[snippets]")
         for target in TARGETS
         if target != MIXED
