@@ -2,6 +2,7 @@
 #include "softgpu/compiler/graph.h"
 
 #include <algorithm>
+#include <bit>
 #include <stdexcept>
 #include <tuple>
 #include <utility>
@@ -172,10 +173,11 @@ Id Graph::items(std::vector<Id> words, Layout layout) {
   return make({.kind = Kind::items, .type = type, .layout = layout, .args = std::move(words)});
 }
 
-Id Graph::phi(BlockId block, Type type, bool varying, uint32_t low_zeros) {
+Id Graph::phi(BlockId block, Type type, bool varying, uint32_t low_zeros, uint64_t most) {
   const BlockId before = std::exchange(current, block);
   const Id id = make({.kind = Kind::phi, .type = bits_type(type), .varying = varying});
-  nodes_[id].most = nodes_[id].ones &= UINT64_MAX << low_zeros;
+  nodes_[id].ones &= UINT64_MAX << low_zeros & UINT64_MAX >> std::countl_zero(most | 1);
+  nodes_[id].most = std::min(nodes_[id].ones, most);
   current = before;
   return id;
 }

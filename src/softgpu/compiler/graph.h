@@ -219,7 +219,8 @@ class Graph {
   Id lane_table(const isa::LaneTable& table) { return make(Kind::lane_table, Type::u32, {}, table_number(table)); }
   Id first_lane_of(Id mask);  // or lane 0
   Id items(std::vector<Id> words, Layout layout);
-  Id phi(BlockId block, Type type, bool varying, uint32_t low_zeros = 0);  // that every input must have
+  // Every value that it takes must have those zeros, and that bound.
+  Id phi(BlockId block, Type type, bool varying, uint32_t low_zeros = 0, uint64_t most = UINT64_MAX);
   void set_inputs(Id phi, std::vector<Id> inputs) { nodes_[phi].args = std::move(inputs); }
 
   // Gives a pinned node another kind, immediate and arguments. Its value must stay the same, so its users stand.

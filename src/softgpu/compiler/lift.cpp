@@ -88,6 +88,8 @@ class Lifter {
     const UnitBlock* destination = nullptr;  // null if every test has failed
   };
 
+  bool is_closed() const { return unit_.is_whole && !unit_.is_piece; }
+
   // Returns the first of the tests.
   uint32_t add_destinations(std::vector<Source>& sources, const UnitBlock& block) const {
     const auto first = static_cast<uint32_t>(sources.size());
@@ -115,7 +117,7 @@ class Lifter {
         if (number == UnitBlock::kOutside) sources.push_back({.outside = location});
         sources[1 + index].successors.push_back(number == UnitBlock::kOutside ? sources.size() - 1 : 1 + number);
       };
-      if (unit_.is_whole && exit.kind == Exit::Kind::indirect) {
+      if (is_closed() && exit.kind == Exit::Kind::indirect) {
         const uint32_t tests = add_destinations(sources, block);
         sources[1 + index].successors = {tests};
       }
@@ -275,7 +277,10 @@ class Lifter {
 
   // A backend may use the wave's EXEC for itself, so that is always written.
   void leave(Id pc, RegisterSet wanted) {
-    if (unit_.is_whole) wanted.reset();
+    if (is_closed()) wanted.reset();
+    // A kernel's first piece is the only one that knows what its waves start with.
+    for (uint32_t number = 0; unit_.is_piece && unit_.kernel && number <= kVectors; ++number)
+      write(number, registers_[number]);
     wanted.set(kExec).set(kExec + 1) |= stale_;
     for (uint32_t number = 0; number < kSpares; ++number) {
       const Id value = registers_[number];
@@ -323,7 +328,7 @@ class Lifter {
     block.instructions = code_->instructions;
 
     const Exit& exit = code_->exit;
-    if (exit.kind == Exit::Kind::indirect && unit_.is_whole) {
+    if (exit.kind == Exit::Kind::indirect && is_closed()) {
       jumps_[&source] = fit(values_[exit.value], Type::u64);
       return;
     }

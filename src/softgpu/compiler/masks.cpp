@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "softgpu/compiler/passes.h"
+#include "softgpu/compiler/simplify.h"
 
 namespace coxa::compiler {
 namespace {
@@ -231,6 +232,7 @@ class MaskResolver {
 
   bool has_recent_ballot(Id mask, int depth) const {
     if (g_[mask].kind == Kind::ballot) return g_[mask].home == g_.current;
+    if (spread_condition(g_, mask) != kNone) return true;
     return depth > 0 && is_logic(g_[mask]) &&
            (has_recent_ballot(g_.arg(mask, 0), depth - 1) || has_recent_ballot(g_.arg(mask, 1), depth - 1));
   }
@@ -239,7 +241,7 @@ class MaskResolver {
   // they are, so that they need not be gathered into bits and spread out again.
   Id as_condition(Id mask, Id exec, int depth) {
     if (exec != kNone && subsets_.holds(exec, mask)) return g_.constant(Type::b1, -1);
-    if (!has_recent_ballot(mask, depth)) return g_.make(Kind::lane_bit, Type::b1, {mask});
+    if (!has_recent_ballot(mask, depth) || g_[mask].is(Op::select)) return g_.make(Kind::lane_bit, Type::b1, {mask});
     if (g_[mask].kind == Kind::ballot) return g_.arg(mask, 0);
     return g_.apply(g_[mask].op, as_condition(g_.arg(mask, 0), exec, depth - 1),
                     as_condition(g_.arg(mask, 1), exec, depth - 1));

@@ -186,6 +186,12 @@ Bounds bounds_of(const Graph& g, const Node& node) {
       return {node.immediate};
     case Kind::lane_field:
       return {LaneField::of(node.immediate).most()};
+    case Kind::word: {
+      const Node& source = g[node.args[0]];
+      return {source.kind == Kind::access && g.accesses[source.immediate].bytes < 4
+                  ? low_bits(8 * g.accesses[source.immediate].bytes)
+                  : UINT64_MAX};
+    }
     case Kind::lane_table: {
       Bounds bounds = {0, 0};
       for (const uint32_t value : g.tables[node.immediate])
@@ -214,6 +220,12 @@ Evaluate evaluator_of(const Node& node) {
   return evaluate;
 }
 
+Id spread_condition(const Graph& g, Id mask) {
+  const bool spreads =
+      g[mask].is(Op::select) && g.known(g.arg(mask, 1)) == all_ones(g.mask_type()) && g.known(g.arg(mask, 2)) == 0;
+  return spreads ? g.arg(mask, 0) : kNone;
+}
+
 void order_operands(const Graph& g, Node& node) {
   const bool commutes = is_bitwise(node.op) || node.op == Op::add || node.op == Op::mul;
   if (node.kind != Kind::primitive || !commutes || is_float(node.on)) return;
@@ -229,6 +241,7 @@ Id simplify(Graph& g, const Node& node) {
     case Kind::extend:
       return simplify_extend(g, node);
     case Kind::lane_bit: {
+      if (const Id condition = spread_condition(g, node.args[0]); condition != kNone) return condition;
       const auto bits = g.known(node.args[0]);
       return bits == 0 || bits == all_ones(mask) ? g.constant(Type::b1, *bits != 0 ? -1 : 0) : kNone;
     }

@@ -9,6 +9,9 @@ namespace coxa::compiler {
 using Evaluate = uint64_t (*)(uint64_t a, uint64_t b, uint64_t c);
 Evaluate evaluator_of(const Node& node);
 
+// The uniform condition whose ballot the mask is, or kNone.
+Id spread_condition(const Graph& graph, Id mask);
+
 // Puts the operands of a commutative integer operation in one order: varying first, constants last.
 void order_operands(const Graph& graph, Node& node);
 

@@ -51,6 +51,7 @@ struct Unit {
   const char* problem = nullptr;  // why the code cannot be compiled
   bool split_barriers = false;    // waves signal a barrier, and wait for it, in two steps
   bool is_whole = false;          // a wave leaves it only to fault, and then writes back just EXEC and the pc
+  bool is_piece = false;          // of a whole program, and a wave leaves it as it does any unit
 
   // Each value that depends on where the code lies, once.
   std::vector<uint64_t> addresses;
@@ -66,6 +67,9 @@ Unit discover_unit(Target target, const isa::Memory& memory, isa::Location entry
 // `pointed_to` lists the functions that a call through a pointer may reach, and is asked only if there is such a call.
 Unit discover_program(Target target, const isa::Memory& memory, isa::Location entry,
                       const std::function<std::vector<uint64_t>()>& pointed_to);
+
+// A whole program as units of about this size, without copies. Where one would only raise a fault, there is none.
+std::vector<Unit> cut_into_pieces(const Unit& whole, uint32_t most_instructions);
 
 // UnitBlock::relocated, for a block that was translated no further than `end`.
 std::vector<bool> find_relocated(Target target, const isa::Memory& memory, const isa::Block& block, uint64_t end);

@@ -87,6 +87,8 @@ class CardExecution final : public isa::Execution {
     ptx::Span span = {entry.begin, entry.end};
     for (int step = 0; step < kMostNeighbours && serves(entry = memory.translate(span.end)); ++step)
       span.end = entry.end;
+    span.first_unit = span.begin >> ptx::Span::kUnitShift;
+    span.units = ((span.end - 1) >> ptx::Span::kUnitShift) + 1 - span.first_unit;
     return span;
   }
 
@@ -106,16 +108,21 @@ class CardExecution final : public isa::Execution {
       isa::describe_access(*flight_.fault, nullptr);
       return false;
     }
+    const auto argument = [&]<class T>(T value, uint32_t offset) {
+      std::memcpy(&value, launch.arguments + offset, sizeof value);
+      return value;
+    };
+    const ptx::Shape assumed = shape_;
+    for (const auto& [offset, word] : translation.known_arguments)
+      shape_.usual_sizes &= argument(uint32_t{}, offset) == word;
     for (size_t index = 0; index < translation.pointers.size(); ++index) {
-      uint64_t pointer = 0;
-      std::memcpy(&pointer, launch.arguments + translation.pointers[index], sizeof pointer);
-      if (pointer % ptx::kPointerAlignment != 0 && std::exchange(shape_.aligned_pointers, false)) {
-        flight_.kernel = nullptr;
-        return prepare(launch);
-      }
+      const uint64_t pointer = argument(uint64_t{}, translation.pointers[index]);
+      shape_.aligned_pointers &= pointer % ptx::kPointerAlignment == 0;
       launch.spans[index] = span_around(pointer);
     }
-    return true;
+    if (shape_ == assumed) return true;
+    flight_.kernel = nullptr;
+    return prepare(launch);
   }
 
   // Null if it must wait. A running kernel may be waiting for this one, and while it runs its context can load nothing.

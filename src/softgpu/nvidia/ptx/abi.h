@@ -19,7 +19,10 @@ constexpr uint8_t rights_of(bool writable) { return kReadable | (writable ? +kWr
 
 // Addresses on the card that are all readable and writable.
 struct Span {
+  static constexpr uint32_t kUnitShift = 16;  // 32 bits of units tell all of a process's addresses apart
+
   uint64_t begin = uint64_t{1} << 62, end = begin;
+  uint32_t first_unit = 0, units = 0;  // the same, rounded outwards, for a shorter test
 };
 
 // The only parameter of a kernel. It is cut short after the last of the arguments.

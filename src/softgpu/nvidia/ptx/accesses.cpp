@@ -84,13 +84,21 @@ class Transfer {
     return base == other.base && access_.space == other.access_.space && is_near;
   }
 
+  // AMD's compiler joins accesses whatever their alignment. The card's need their size's.
+  bool choose_pieces(bool hopes) {
+    const uint32_t least = is_atomic() ? access_.bytes : std::min<uint32_t>(access_.bytes, 4);
+    piece_ = std::has_single_bit(access_.bytes) ? std::min<uint32_t>(access_.bytes, kWidest) : least;
+    while (piece_ > least && (hopes ? is_misaligned(piece_) : !known_alignment(piece_))) piece_ /= 2;
+    return piece_ > least && !known_alignment(piece_);
+  }
+
   // Whether it can be made in line, given that those that share its test lie between these offsets.
   Operand is_plain(int64_t first, int64_t last) {
     if (is_atomic() && (access_.space == Space::scratch || native_atomic(access_, e_.source.card).empty()))
       return kFalse;
     const Operand inside =
         is_global() ? (address_.span ? in_span(first, last) : in_page(first, last)) : in_segment(first, last);
-    return e_.out.both(inside, is_aligned(is_atomic() ? access_.bytes : std::min<uint32_t>(access_.bytes, 4)));
+    return e_.out.both(inside, is_aligned(piece_));
   }
 
   // A predicated load would keep its register's last value alive, and a buffer's must give zero.
@@ -98,14 +106,7 @@ class Transfer {
     for (const Operand& result : results_) e_.out.line("mov.b32 {}, 0", result);
   }
 
-  void write_in_line() {
-    if (is_atomic()) return write_atomic();
-    const uint32_t widest = std::has_single_bit(access_.bytes) ? std::min<uint32_t>(access_.bytes, kWidest) : 4;
-    const Operand is_whole = widest <= 4 ? kTrue : is_aligned(widest);
-    if (is_whole != kFalse) write_pieces(e_.out.both(active, is_whole), widest);
-    const bool is_paired = widest == kWidest && known_alignment(8);
-    if (is_whole != kTrue) write_pieces(e_.out.both(active, e_.out.negation(is_whole)), is_paired ? 8 : 4);
-  }
+  void write_in_line() { is_atomic() ? write_atomic() : write_pieces(active, piece_); }
 
   // False, with nothing written, if it needs no test.
   bool write_compactly() {
@@ -157,16 +158,27 @@ class Transfer {
     return uint64_t{1} << address_.low_zeros >= bytes && begin() % bytes == 0;
   }
 
+  bool is_misaligned(uint32_t bytes) const {
+    return begin() % std::min(1 << address_.low_zeros, static_cast<int>(bytes)) != 0;
+  }
+
   Operand is_aligned(uint32_t bytes) {
-    const uint32_t known = std::min<uint64_t>(uint64_t{1} << address_.low_zeros, bytes);
-    if (begin() % known != 0) return kFalse;
-    if (known == bytes) return kTrue;
+    if (is_misaligned(bytes) || known_alignment(bytes)) return number(known_alignment(bytes), Type::b1);
     const Operand low = word("and.b32", {is_global() ? e_.out.half(base, false) : base, number(bytes - 1)});
     return test("eq.b32", low, number(-begin() & (bytes - 1)));
   }
 
+  // Whether a test of that many bytes is of this access alone, and it cannot cross a boundary.
+  bool is_one_piece(int64_t bytes) const { return bytes == access_.bytes && piece_ == bytes; }
+
   Operand in_span(int64_t first, int64_t last) {
     const size_t span = offsetof(Launch, spans) + *address_.span * sizeof(Span);
+    if (first == 0 && is_one_piece(last)) {
+      const Operand unit =
+          word("shf.r.wrap.b32", {e_.out.half(base, false), e_.out.half(base, true), number(Span::kUnitShift)});
+      return test("lt.u32", word("sub.u32", {unit, e_.launch(span + offsetof(Span, first_unit))}),
+                  e_.launch(span + offsetof(Span, units)));
+    }
     const Operand above = test("ge.u64", base, plus(e_.launch(span, Type::u64), -first, Type::u64));
     return e_.out.both(above,
                        test("le.u64", base, plus(e_.launch(span + offsetof(Span, end), Type::u64), -last, Type::u64)));
@@ -181,7 +193,7 @@ class Transfer {
     const Operand rights = word("ld.global.nc.u8", {format("[{}]", entry)});
     Operand allows = test("ge.u32", rights, number(access_.writes() ? kWritable : kReadable));
     const uint32_t bytes = last - first;
-    if (bytes == access_.bytes && std::has_single_bit(bytes) && (bytes <= 4 || known_alignment(bytes))) return allows;
+    if (is_one_piece(bytes)) return allows;
     return e_.out.both(allows,
                        test("le.u32", word("and.b32", {low, number(kPageBytes - 1)}), number(kPageBytes - bytes)));
   }
@@ -201,10 +213,10 @@ class Transfer {
   std::string place(uint32_t skip) {
     Operand start = e_.out.in_register(is_global() ? Type::u64 : Type::u32, base);
     int64_t offset = begin() + skip;
-    if (access_.space == Space::shared) start = word("add.u32", {word("mov.u32", {"lds"}), start});
+    if (access_.space == Space::shared) start = word("add.u32", {kLds, start});
     if (access_.space == Space::scratch) {
-      e_.uses_scratch = true;
-      start = wide("add.u64", {wide("mov.u64", {"scratch"}), wide("cvt.s64.s32", {start})});
+      e_.needs.scratch = true;
+      start = wide("add.u64", {kScratch, wide("cvt.s64.s32", {start})});
       offset += part_ * e_.shape.private_bytes;
     }
     return format("[{}+{}]", start, offset);
@@ -292,11 +304,50 @@ class Transfer {
   const Address& address_;
   const uint32_t part_;
   const bool is_scalar_, is_volatile_;
+  uint32_t piece_ = 0;                   // bytes that one instruction moves
   std::vector<Operand> data_, results_;  // words
 
  public:
   const Operand base, active;
 };
+
+Operand are_all_plain(Emitter& e, std::vector<Transfer>& transfers) {
+  Operand all = kTrue;
+  std::set<Operand> tested;
+  for (Transfer& transfer : transfers) {
+    int64_t first = transfer.begin(), last = transfer.end();
+    for (const Transfer& other : transfers) {
+      if (!transfer.shares_test_with(other)) continue;
+      first = std::min(first, other.begin());
+      last = std::max(last, other.end());
+    }
+    const Operand is_plain = transfer.is_plain(first, last);
+    if (is_plain == kFalse) return kFalse;
+    const Operand passes = is_plain == kTrue ? kTrue : e.out.either(is_plain, e.out.negation(transfer.active));
+    if (tested.insert(passes).second) all = e.out.both(all, passes);
+  }
+  return all;
+}
+
+// Makes them in line if all pass their tests, and otherwise in cold code by `fall_back`. With `as_one`, the threads of
+// a warp all go the same way, since both are common.
+void write_tested(Emitter& e, std::vector<Transfer>& transfers, bool is_cold, bool as_one, const std::string& done,
+                  const std::function<void()>& fall_back) {
+  Operand passes = are_all_plain(e, transfers);
+  const auto write_in_line = [&] { std::ranges::for_each(transfers, &Transfer::write_in_line); };
+  if (passes == kTrue) return write_in_line();
+  as_one &= e.lanes.kind != LaneMap::Kind::threads && passes != kFalse;
+  if (as_one) passes = e.out.compute(Type::b1, "vote.sync.all.pred", {passes, "-1"});
+  const std::string other = e.out.label();
+  e.out.line("{}bra{} {}", passes == kFalse ? "" : "@!" + passes + " ", as_one ? ".uni" : "", other);
+  if (passes != kFalse) e.out.aside(is_cold, write_in_line);
+  is_cold ? e.out.line("bra {}", done) : e.out.place(done);
+  e.out.aside(true, [&] {
+    e.out.place(other);
+    fall_back();
+    if (!is_cold) e.out.line("bra {}", done);
+  });
+}
 
 }  // namespace
 
@@ -310,35 +361,21 @@ void write_accesses(Emitter& e, const std::vector<Id>& accesses, bool may_spin) 
     }
   }
 
-  Operand all_plain = kTrue;
-  bool is_ever_plain = true;
-  std::set<Operand> tested;
+  bool is_hopeful = false;
   for (Transfer& transfer : transfers) {
-    int64_t first = transfer.begin(), last = transfer.end();
-    for (const Transfer& other : transfers) {
-      if (!transfer.shares_test_with(other)) continue;
-      first = std::min(first, other.begin());
-      last = std::max(last, other.end());
-    }
-    const Operand is_plain = transfer.is_plain(first, last);
-    is_ever_plain &= is_plain != kFalse;
-    const Operand passes = is_plain == kTrue ? kTrue : e.out.either(is_plain, e.out.negation(transfer.active));
-    if (tested.insert(passes).second) all_plain = e.out.both(all_plain, passes);
+    is_hopeful |= transfer.choose_pieces(true);
     if (transfer.active != kTrue) transfer.clear_results();
   }
-
-  const std::string slow = e.out.label(), done = e.out.label();
-  if (!is_ever_plain) e.out.line("bra {}", slow);
-  if (is_ever_plain && all_plain != kTrue) e.out.line("@!{} bra {}", all_plain, slow);
-  const auto write_in_line = [&] { std::ranges::for_each(transfers, &Transfer::write_in_line); };
-  if (is_ever_plain && all_plain == kTrue) return write_in_line();
-  if (is_ever_plain) e.out.aside(false, write_in_line);
-  e.out.place(done);
-  e.out.aside(true, [&] {
-    e.out.place(slow);
+  const std::string done = e.out.label();
+  const auto write_calls = [&] {
     for (Transfer& transfer : transfers) transfer.write_call(true);
-    e.out.line("bra {}", done);
-  });
+  };
+  const auto write_narrowly = [&] {
+    for (Transfer& transfer : transfers) transfer.choose_pieces(false);
+    write_tested(e, transfers, true, false, done, write_calls);
+  };
+  is_hopeful ? write_tested(e, transfers, false, true, done, write_narrowly)
+             : write_tested(e, transfers, false, false, done, write_calls);
 }
 
 }  // namespace coxa::ptx

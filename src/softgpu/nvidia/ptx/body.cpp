@@ -6,8 +6,9 @@
 #include <numeric>
 
 #include "softgpu/compiler/lane_tables.h"
+#include "softgpu/nvidia/ptx/copies.h"
 #include "softgpu/nvidia/ptx/ordering.h"
-#include "softgpu/nvidia/ptx/threads.h"
+#include "softgpu/nvidia/ptx/pieces.h"
 
 namespace coxa::ptx {
 namespace {
@@ -32,7 +33,7 @@ class Body {
     }
     write_prologue(e_);
     for (e_.block = 0; e_.block < g_.blocks.size(); ++e_.block) write_block();
-    return link(copy_blocks(g_, e_.plan, goes_alone()));
+    return link(copy_blocks(g_, e_.plan, goes_alone() ? Copying::cheap : Copying::none));
   }
 
  private:
@@ -105,7 +106,9 @@ class Body {
       case Kind::constant:
       case Kind::undefined:
       case Kind::tuple:
+        return;
       case Kind::write_register:
+        if (e_.is_piece || e_.is_cut) write_register(e_, id);
         return;
       case Kind::matrix:
         return write_product(e_, id);
@@ -131,7 +134,7 @@ class Body {
       case Kind::routine:
         return write_routine(e_, id, part);
       case Kind::parameter: {
-        const Operand address = e_.constant_address(node.immediate);
+        const Operand address = e_.address(g_.parameters[node.immediate]);
         return is_wide(node.type) ? address : out_.half(address, false);
       }
       case Kind::argument:
@@ -145,7 +148,7 @@ class Body {
         return is_wide(node.type) ? out_.pack(words[0], words[1]) : *words;
       }
       case Kind::read_register:
-        return write_entry_register(e_, id, part);
+        return e_.is_piece ? read_register(e_, id, part) : write_entry_register(e_, id, part);
       case Kind::global_sync: {
         const auto operand = [&](size_t index) { return e_.argument(id, index, 0, Type::u64); };
         const auto word = [&](size_t index) { return out_.half(operand(index / 2), index % 2); };
@@ -179,15 +182,20 @@ class Body {
     return answer;
   }
 
-  // The host finds what is wrong at the pc, and EXEC tells it which lane to name.
-  void report_stop() {
+  // Where no code goes on, the host finds what is wrong at the pc, and EXEC tells it which lane to name.
+  void leave() {
     std::map<uint32_t, Id> written;
     for (const Id id : g_.blocks[e_.block].effects)
       if (g_[id].kind == Kind::write_register) written[g_[id].immediate] = g_.arg(id, 0);
     const auto word = [&](uint32_t number) {
       return written.contains(number) ? e_.get(written[number], 0, Type::u32) : ptx::number(0);
     };
-    ask_host(Site::stop, e_.get(written.at(compiler::kPc), 0, Type::u64), {word(isa::kExec), word(isa::kExec + 1)});
+    const Operand pc = e_.get(written.at(compiler::kPc), 0, Type::u64);
+    if (e_.is_piece) return out_.line("st.param.b64 [next], {}; ret", pc);
+    const std::array<Operand, 3> last =
+        e_.is_cut ? run_pieces(e_, pc) : std::array{pc, word(isa::kExec), word(isa::kExec + 1)};
+    ask_host(Site::stop, last[0], {last[1], last[2]});
+    out_.line("exit");
   }
 
   // A wave that waits ends if its launch has faulted or been abandoned.
@@ -204,8 +212,7 @@ class Body {
   void write_outcome(Outcome outcome) {
     if (outcome == Outcome::barrier) return out_.line("bar.sync 0");
     if (outcome == Outcome::asleep) return pause();
-    if (outcome == Outcome::left) report_stop();
-    out_.line("exit");
+    outcome == Outcome::left ? leave() : out_.line("exit");
   }
 
   void copy_to_phis(BlockId next) {

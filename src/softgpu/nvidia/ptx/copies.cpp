@@ -1,23 +1,22 @@
 // Follows what each branch tells a thread about its conditions. All copies of a block use the same registers.
+#include "softgpu/nvidia/ptx/copies.h"
+
 #include <algorithm>
 #include <set>
-
-#include "softgpu/nvidia/ptx/threads.h"
 
 namespace coxa::ptx {
 namespace {
 
 using namespace compiler;
-using Facts = std::map<Id, bool>;
 
 constexpr int kDepth = 6;
 
-std::optional<bool> evaluate(const Graph& g, Id id, const Facts& facts, int depth = kDepth) {
+std::optional<bool> deduce(const Graph& g, Id id, const Facts& facts, int depth = kDepth) {
   if (const auto bits = g.known(id)) return *bits != 0;
   if (const auto found = facts.find(id); found != facts.end()) return found->second;
   const Node& node = g[id];
   if (depth == 0 || node.kind != Kind::primitive || node.on != Type::b1 || node.type != Type::b1) return std::nullopt;
-  const auto operand = [&](size_t index) { return evaluate(g, g.arg(id, index), facts, depth - 1); };
+  const auto operand = [&](size_t index) { return deduce(g, g.arg(id, index), facts, depth - 1); };
   const std::optional<bool> a = operand(0);
   if (node.op == Op::select) return a ? operand(*a ? 1 : 2) : std::nullopt;
   const std::optional<bool> b = operand(1);
@@ -35,7 +34,7 @@ void assume(const Graph& g, Id id, bool value, Facts& facts, int depth = kDepth)
     return;
   const bool decisive = node.op == Op::bit_or;
   for (const size_t side : {0, 1}) {
-    const std::optional<bool> other = evaluate(g, g.arg(id, !side), facts);
+    const std::optional<bool> other = deduce(g, g.arg(id, !side), facts);
     if (node.op == Op::bit_xor && other) assume(g, g.arg(id, side), value != *other, facts, depth - 1);
     if (node.op != Op::bit_xor && (value != decisive || other == !decisive))
       assume(g, g.arg(id, side), value, facts, depth - 1);
@@ -67,7 +66,7 @@ class Specialiser {
   Specialiser(const Graph& graph, const Schedule& plan) : g_(graph), plan_(plan), live_(live_conditions(graph, plan)) {}
 
   // Copies of a block with work in it would keep threads apart. So it has one, which knows what all ways in agree on.
-  std::vector<Copy> run() {
+  std::vector<Copy> run(Copying copying) {
     for (BlockId block = 0; block < g_.blocks.size(); ++block) {
       constexpr int kMostWork = 4;
       const auto is_work = [&](Id id) {
@@ -75,7 +74,8 @@ class Specialiser {
         return node.kind != Kind::phi && node.kind != Kind::constant && node.on != Type::b1;
       };
       const bool has_effects = std::ranges::any_of(plan_.nodes[block], [&](Id id) { return g_[id].kind > Kind::phi; });
-      is_single_.push_back(has_effects || std::ranges::count_if(plan_.nodes[block], is_work) > kMostWork);
+      is_single_.push_back(copying == Copying::cheap &&
+                           (has_effects || std::ranges::count_if(plan_.nodes[block], is_work) > kMostWork));
     }
     do {
       forgot_ = false;
@@ -96,7 +96,7 @@ class Specialiser {
     if (is_single_[block]) {
       Facts& agreed = agreed_.try_emplace(block, facts).first->second;
       const size_t lost =
-          std::erase_if(agreed, [&](const auto& fact) { return evaluate(g_, fact.first, facts, 0) != fact.second; });
+          std::erase_if(agreed, [&](const auto& fact) { return deduce(g_, fact.first, facts, 0) != fact.second; });
       forgot_ |= lost != 0;
       if (!numbers.empty()) return numbers.begin()->second;
       facts = agreed;
@@ -109,7 +109,7 @@ class Specialiser {
   Facts on_entering(BlockId block, BlockId from, const Facts& before) const {
     Facts facts;
     const auto carry = [&](Id id, Id value) {
-      if (const auto known = evaluate(g_, value, before)) facts[id] = *known;
+      if (const auto known = deduce(g_, value, before)) facts[id] = *known;
     };
     for (const Id id : live_[block]) carry(id, id);
     const size_t edge = std::ranges::find(g_.blocks[block].predecessors, from) - g_.blocks[block].predecessors.begin();
@@ -123,8 +123,8 @@ class Specialiser {
     const BasicBlock& block = g_.blocks[from];
     Facts facts = copies_[copy].known;
     for (const Id id : plan_.nodes[from])
-      if (const auto known = g_[id].type == Type::b1 ? evaluate(g_, id, facts) : std::nullopt) facts[id] = *known;
-    const std::optional<bool> taken = block.condition == kNone ? true : evaluate(g_, block.condition, facts);
+      if (const auto known = g_[id].type == Type::b1 ? deduce(g_, id, facts) : std::nullopt) facts[id] = *known;
+    const std::optional<bool> taken = block.condition == kNone ? true : deduce(g_, block.condition, facts);
     for (size_t way = 0; way < block.successors.size(); ++way) {
       if (taken == (way != 0)) continue;
       Facts after = facts;
@@ -146,8 +146,10 @@ class Specialiser {
 
 }  // namespace
 
-std::vector<Copy> copy_blocks(const Graph& g, const Schedule& plan, bool specialises) {
-  if (specialises) return Specialiser(g, plan).run();
+std::optional<bool> evaluate(const Graph& g, Id condition, const Facts& facts) { return deduce(g, condition, facts); }
+
+std::vector<Copy> copy_blocks(const Graph& g, const Schedule& plan, Copying copying) {
+  if (copying != Copying::none) return Specialiser(g, plan).run(copying);
   std::vector<Copy> copies;
   for (const BasicBlock& block : g.blocks) {
     copies.push_back({static_cast<BlockId>(copies.size()), {}, {kNone, kNone}});

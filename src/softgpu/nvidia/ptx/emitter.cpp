@@ -6,14 +6,15 @@
 namespace coxa::ptx {
 
 Emitter::Emitter(compiler::Graph& graph, const Source& source, const KernelDescriptor& kernel, const Shape& shape,
-                 LaneMap lanes, Addresses addresses)
+                 LaneMap lanes, Needs& needs)
     : g(graph),
       source(source),
       kernel(kernel),
       shape(shape),
       lanes(lanes),
-      addresses(std::move(addresses)),
+      addresses(split_addresses(graph, shape.aligned_pointers)),
       plan(schedule(graph)),
+      needs(needs),
       values_(graph.size()) {}
 
 Operand Emitter::get(Id id, uint32_t part, Type type) {
@@ -28,10 +29,13 @@ Operand Emitter::get(Id id, uint32_t part, Type type) {
 
 Operand Emitter::launch(size_t offset, Type type) {
   if (is_wide(type) && offset % sizeof(uint64_t) != 0) return out.pack(launch(offset), launch(offset + 4));
+  if (is_piece) return out.compute(type, format("ld.{}", bits_suffix(type)), {format("[{}+{}]", kLaunch, offset)});
   return out.compute(type, format("ld.param.{}", bits_suffix(type)), {format("[launch+{}]", offset)});
 }
 
-Operand Emitter::constant_address(uint32_t index) {
+Operand Emitter::address(uint64_t value) {
+  const size_t index = std::ranges::find(needs.addresses, value) - needs.addresses.begin();
+  if (index == needs.addresses.size()) needs.addresses.push_back(value);
   return out.compute(Type::u64, "ld.const.b64",
                      {format("[{}+{}]", constants_name(source.name), sizeof(uint64_t) * index)});
 }
@@ -48,7 +52,7 @@ Operand Emitter::by_thread(const Table& table) {
   }
   if (is_flipped) return table[0] == 0 ? kThread : out.compute(Type::u32, "xor.b32", {kThread, number(table[0])});
   if (!is_sum) {
-    const size_t index = tables_.try_emplace(table, tables_.size()).first->second;
+    const size_t index = needs.tables.try_emplace(table, needs.tables.size()).first->second;
     const Operand base = out.compute(Type::u64, "mov.u64", {format("{}_table{}", source.name, index)});
     const Operand entry = out.compute(Type::u64, "mad.wide.u32", {kThread, "4", base});
     return out.compute(Type::u32, "ld.global.nc.b32", {format("[{}]", entry)});
@@ -111,20 +115,20 @@ Operand Emitter::fetch(Type type, const std::function<Wanted(uint32_t)>& wanted)
 }
 
 Operand Emitter::frame() {
-  return out.once("frame", [&] {
+  return is_piece ? kFrame : out.once("frame", [&] {
     out.line("st.local.b64 [frame+{}], {}", offsetof(Frame, launch),
              out.compute(Type::u64, "cvta.param.u64", {"launch"}));
-    uses_scratch |= shape.private_bytes != 0;
-    if (uses_scratch)
+    needs.scratch |= shape.private_bytes != 0;
+    if (needs.scratch)
       out.line("st.local.b64 [frame+{}], {}", offsetof(Frame, scratch),
-               out.compute(Type::u64, "cvta.local.u64", {"scratch"}));
-    return out.compute(Type::u64, "mov.u64", {"frame"});
+               out.compute(Type::u64, "cvta.local.u64", {kScratch}));
+    return kFrame;
   });
 }
 
 void Emitter::call_compactly(Site site, const Operand& address, const Operand& is_active,
                              const std::vector<Operand>& data, std::span<const Operand> results) {
-  functions.insert({"coxa_move", "coxa_access"});
+  needs.functions.insert({"coxa_move", "coxa_access"});
   std::string before, after;
   for (size_t word = 0; word < data.size(); ++word) before += format(" st.param.b32 [d+{}], {};", 4 * word, data[word]);
   for (size_t word = 0; word < results.size(); ++word)
@@ -143,9 +147,9 @@ std::vector<Operand> Emitter::call(Site site, const Operand& address, const std:
   const char* function = site.kind > Site::atomic    ? "coxa_ask"
                          : site.kind == Site::atomic ? "coxa_update"
                                                      : "coxa_move";
-  functions.insert(function);
+  needs.functions.insert(function);
   const auto put = [&](size_t offset, Type type, const Operand& value) {
-    out.line("st.local.{} [frame+{}], {}", bits_suffix(type), offset, value);
+    out.line("st.local.{} [{}+{}], {}", bits_suffix(type), kFrame, offset, value);
   };
   for (size_t word = 0; word < data.size(); ++word) put(offsetof(Frame, data) + 4 * word, Type::u32, data[word]);
   put(offsetof(Frame, address), Type::u64, address);
@@ -153,20 +157,20 @@ std::vector<Operand> Emitter::call(Site site, const Operand& address, const std:
   out.verbatim(format("\t{{ .param .b64 place; st.param.b64 [place], {}; call {}, (place); }}\n", frame(), function));
   std::vector<Operand> answer;
   for (uint32_t word = 0; word < answer_words; ++word)
-    out.line("ld.local.b32 {}, [frame+{}]", answer.emplace_back(out.fresh(Type::u32)),
+    out.line("ld.local.b32 {}, [{}+{}]", answer.emplace_back(out.fresh(Type::u32)), kFrame,
              offsetof(Frame, data) + 4 * word);
   return answer;
 }
 
-std::string Emitter::variables() const {
+std::string Needs::variables(const std::string& kernel) const {
   std::string text;
-  if (!g.parameters.empty())
-    text = format(".visible .const .align 8 .b64 {}[{}];\n", constants_name(source.name), g.parameters.size());
-  for (const auto& [table, index] : tables_) {
+  if (!addresses.empty())
+    text = format(".visible .const .align 8 .b64 {}[{}];\n", constants_name(kernel), addresses.size());
+  for (const auto& [table, index] : tables) {
     std::vector<std::string> entries;
     for (const uint32_t entry : table) entries.push_back(number(entry));
-    text += format(".global .align 4 .b32 {}_table{}[{}] = {{{}}};\n", source.name, index, table.size(),
-                   join(entries, ", "));
+    text +=
+        format(".global .align 4 .b32 {}_table{}[{}] = {{{}}};\n", kernel, index, table.size(), join(entries, ", "));
   }
   return text;
 }

@@ -25,6 +25,30 @@ using isa::Op;
 // it may have stored to the host's memory.
 inline const Operand kThread = "%thread", kThreadBit = "%bit", kWroteHost = "%wrote_host";
 
+// And the address of LDS.
+inline const Operand kLds = "%lds";
+
+// And the local addresses of its Frame, of its private memory and of the wave's registers, and the generic one of its
+// Launch.
+inline const Operand kFrame = "%frame", kScratch = "%scratch", kRegisters = "%registers", kLaunch = "%launch";
+
+// What a kernel's functions have come to need.
+struct Needs {
+  std::set<std::string> functions;  // of the library
+  std::vector<uint64_t> addresses;
+  std::map<std::vector<uint32_t>, size_t> tables;  // with their numbers
+  uint32_t registers = 0;                          // of the wave's, in local memory
+  bool scratch = false;
+
+  // Of the module.
+  std::string variables(const std::string& kernel) const;
+};
+
+struct Piece {
+  isa::Location start;
+  std::string name;
+};
+
 // Thrown for code that has no translation.
 struct Refusal {
   std::string cause;
@@ -41,7 +65,7 @@ class Emitter {
   };
 
   Emitter(compiler::Graph& graph, const Source& source, const KernelDescriptor& kernel, const Shape& shape,
-          LaneMap lanes, Addresses addresses);
+          LaneMap lanes, Needs& needs);
 
   compiler::Graph& g;
   const Source& source;
@@ -52,8 +76,10 @@ class Emitter {
   const Schedule plan;
   Writer out;
   BlockId block = 0;  // being written
-  std::set<std::string> functions;
-  bool uses_scratch = false;
+  Needs& needs;
+  bool is_piece = false;
+  std::vector<Piece> pieces;  // that the kernel's own function runs, if it has been cut
+  bool is_cut = false;
   std::function<bool(Id access)> is_compact;  // whether it should be quick to compile rather than to run
 
   uint32_t parts(Id id) const { return g[id].varying || g[id].kind == Kind::matrix ? lanes.parts() : 1; }
@@ -67,7 +93,8 @@ class Emitter {
 
   // A member of the Launch, by its offset.
   Operand launch(size_t offset, Type type = Type::u32);
-  Operand constant_address(uint32_t index);
+  // One that differs between processes, and so must stay out of the text.
+  Operand address(uint64_t value);
 
   // These give each thread its own entry.
   Operand by_thread(const Table& table);
@@ -85,15 +112,11 @@ class Emitter {
   void call_compactly(Site site, const Operand& address, const Operand& is_active, const std::vector<Operand>& data,
                       std::span<const Operand> results);
 
-  // The module's variables that the kernel has come to need.
-  std::string variables() const;
-
- private:
-  // The local address of the Frame, with what all calls share set.
+  // kFrame, with what all calls share set.
   Operand frame();
 
+ private:
   std::vector<std::array<std::vector<Operand>, 2>> values_;
-  std::map<Table, size_t> tables_;
 };
 
 // Each writes one kind of node, and returns its value in that part.

@@ -151,10 +151,11 @@ void write_prologue(Emitter& e) {
   Geometry geometry(e);
   e.out.line("mov.pred {}, 1", kTrue);
   e.out.line("mov.pred {}, 0", kFalse);
-  e.out.line("mov.pred {}, 0", kWroteHost);
+  e.out.line("mov.pred {}, {:d}", kWroteHost, e.is_piece);
   e.out.line("and.b32 {}, {}, {}", kThread, geometry.special("tid.x"), e.lanes.threads() - 1);
   e.out.line("mov.u32 {}, %lanemask_eq", kThreadBit);
-  if (!e.shape.uneven) return;
+  e.out.line("mov.u32 {}, lds", kLds);
+  if (!e.shape.uneven || e.is_piece) return;
   const Operand is_spare =
       e.out.compute(Type::b1, "setp.ge.u32", {geometry.workgroup(2), e.launch(offsetof(Launch, workgroups) + 8)});
   const Operand is_empty = e.out.compute(Type::b1, "setp.ge.u32", {geometry.first_item(), geometry.items()});

@@ -8,6 +8,7 @@ using isa::Access;
 using isa::Space;
 
 Ordering::Ordering(Emitter& e) : e_(e), on_entry_(e.g.blocks.size()) {
+  if (e.is_piece) on_entry_[0] = kLdsWrite | kGlobalWrite | kUnfenced;
   for (bool changed = true; std::exchange(changed, false);) {
     for (BlockId block = 0; block < on_entry_.size(); ++block) {
       uint8_t pending = on_entry_[block];

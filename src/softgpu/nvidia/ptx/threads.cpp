@@ -4,6 +4,9 @@
 #include "softgpu/nvidia/ptx/threads.h"
 
 #include <algorithm>
+#include <set>
+
+#include "softgpu/nvidia/ptx/copies.h"
 
 namespace coxa::ptx {
 namespace {
@@ -49,6 +52,82 @@ bool stores_come_last(const Graph& g) {
   return true;
 }
 
+// A branch on whether any lane is active.
+struct Fork {
+  BlockId block, if_any, if_none;
+};
+
+// A lane with nothing to do skips a fork's region, which its wave may go through, and so may end up with other scalars.
+// This follows them along every way that such a lane can go on.
+class Leak {
+ public:
+  Leak(const Graph& graph, const Schedule& plan, const std::vector<Copy>& copies, Fork fork)
+      : g_(graph), plan_(plan), copies_(copies), fork_(fork), inside_(reachable(graph, {fork.if_any}, fork.if_none)) {}
+
+  // Whether one reaches an access or a branch.
+  bool shows() {
+    std::set<Id> scalars;
+    for (const std::vector<Id>& nodes : plan_.nodes)
+      for (const Id id : nodes)
+        if (!g_[id].varying && inside_[g_[id].earliest]) scalars.insert(id);
+    for (const Copy& copy : copies_) {
+      const size_t way = g_.blocks[fork_.block].successors[1] == fork_.if_none;
+      if (copy.block == fork_.block && copy.successors[way] != kNone)
+        enter(fork_.block, copy.successors[way], scalars, true);
+    }
+    while (!pending_.empty())
+      if (shows_in(pending_.extract(pending_.begin()).value())) return true;
+    return false;
+  }
+
+ private:
+  void enter(BlockId from, uint32_t copy, const std::set<Id>& before, bool skips) {
+    const std::vector<BlockId>& predecessors = g_.blocks[copies_[copy].block].predecessors;
+    const size_t edge = std::ranges::find(predecessors, from) - predecessors.begin();
+    std::set<Id> after = before;
+    for (const Id id : plan_.nodes[copies_[copy].block]) {
+      bool differs = g_[id].kind == Kind::phi && before.contains(g_.arg(id, edge));
+      for (size_t other = 0; skips && g_[id].kind == Kind::phi && !g_[id].varying && other < predecessors.size();
+           ++other)
+        differs |= inside_[predecessors[other]] && g_.arg(id, other) != g_.arg(id, edge);
+      differs ? void(after.insert(id)) : void(after.erase(id));
+    }
+    std::set<Id>& known = differing_[copy];
+    const size_t count = known.size();
+    known.merge(after);
+    if (known.size() != count) pending_.insert(copy);
+  }
+
+  bool shows_in(uint32_t number) {
+    const Copy& copy = copies_[number];
+    std::set<Id> differing = differing_[number];
+    for (const Id id : plan_.nodes[copy.block]) {
+      const Node& node = g_[id];
+      const std::optional<bool> guard =
+          node.is(Op::select) || node.kind == Kind::access ? evaluate(g_, g_.arg(id, 0), copy.known) : std::nullopt;
+      bool differs = false;
+      for (size_t index = 0; node.kind != Kind::phi && index < node.args.size(); ++index) {
+        const bool matters = index == 0 || !guard || (node.kind == Kind::access ? *guard : *guard == (index == 1));
+        differs |= matters && differing.contains(g_.arg(id, index));
+      }
+      if (differs && node.is_pinned()) return true;
+      if (differs) differing.insert(id);
+    }
+    if (differing.contains(g_.blocks[copy.block].condition)) return true;
+    for (const uint32_t next : copy.successors)
+      if (next != kNone) enter(copy.block, next, differing, false);
+    return false;
+  }
+
+  const Graph& g_;
+  const Schedule& plan_;
+  const std::vector<Copy>& copies_;
+  const Fork fork_;
+  const std::vector<bool> inside_;
+  std::map<uint32_t, std::set<Id>> differing_;  // on the way into each copy
+  std::set<uint32_t> pending_;
+};
+
 class Separation {
  public:
   explicit Separation(Graph& graph) : g_(graph), from_lanes_(graph.size()) {
@@ -75,16 +154,13 @@ class Separation {
       return kind == Kind::ballot || kind == Kind::read_lane || kind == Kind::gather || kind == Kind::scatter;
     };
     const auto is_in_loop = [&](const Fork& fork) { return g_.blocks[fork.block].loop_depth > 0; };
-    return std::ranges::any_of(forks_, is_in_loop) && std::ranges::none_of(live, crosses_lanes) &&
-           std::ranges::none_of(forks_, [&](const Fork& fork) { return lets_scalars_out(fork, live); });
+    if (std::ranges::none_of(forks_, is_in_loop) || std::ranges::any_of(live, crosses_lanes)) return false;
+    const Schedule plan = schedule(g_);
+    const std::vector<Copy> copies = copy_blocks(g_, plan, Copying::all);
+    return std::ranges::none_of(forks_, [&](const Fork& fork) { return Leak(g_, plan, copies, fork).shows(); });
   }
 
  private:
-  // A branch on whether any lane is active.
-  struct Fork {
-    BlockId block, if_any, if_none;
-  };
-
   // Each lane's own bit of a mask.
   Id bit(Id mask) {
     mask = g_.resolve(mask);
@@ -149,27 +225,6 @@ class Separation {
     g_.redefine(id, Kind::access, g_[id].immediate, std::move(args));
   }
 
-  // Whether a scalar that is used after a fork's region depends on whether, or how often, the wave went through it.
-  bool lets_scalars_out(const Fork& fork, const std::vector<Id>& live) const {
-    const std::vector<bool> inside = reachable(g_, {fork.if_any}, fork.if_none);
-    const auto is_scalar = [&](Id id) { return !g_[id].varying && g_[id].kind != Kind::undefined; };
-    for (const Id id : live) {
-      const Node& node = g_[id];
-      Id arriving = kNone;
-      for (size_t index = 0; !inside[node.home] && index < node.args.size(); ++index) {
-        const Id arg = g_.arg(id, index);
-        if (!is_scalar(arg)) continue;
-        if (node.kind != Kind::phi && inside[g_[arg].earliest]) return true;
-        const BlockId from = node.kind == Kind::phi ? g_.blocks[node.home].predecessors[index] : kNone;
-        if (from == kNone || (from != fork.block && !inside[from])) continue;
-        if (inside[fork.block] && inside[g_[arg].earliest]) return true;
-        if (!node.varying && arriving != kNone && arriving != arg) return true;
-        arriving = arg;
-      }
-    }
-    return false;
-  }
-
   Graph& g_;
   std::vector<bool> from_lanes_;  // the scalars that follow from a ballot
   std::unordered_map<Id, Id> bits_;
@@ -179,7 +234,7 @@ class Separation {
 }  // namespace
 
 std::optional<Graph> separate_lanes(Graph graph) {
-  constexpr size_t kMostBlocks = 1000;
+  constexpr size_t kMostBlocks = 400;
   if (graph.blocks.size() > kMostBlocks || !stores_come_last(graph) || !Separation(graph).run()) return std::nullopt;
   return graph;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <compare>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct Shape {
   uint32_t resident_blocks = 1;  // that must fit on one multiprocessor together
   bool uneven = false;           // the last workgroups may be smaller, and blocks count along x and then y alone
   bool aligned_pointers = true;  // Translation::pointers are multiples of kPointerAlignment
+  bool usual_sizes = true;       // Translation::known_arguments hold
 
   uint32_t items() const { return workgroup[0] * workgroup[1] * workgroup[2]; }
   auto operator<=>(const Shape&) const = default;
@@ -47,6 +49,7 @@ struct Translation {
   uint32_t argument_bytes = 0;         // that go into the Launch
   uint32_t threads = 0;                // in a block
   uint32_t function_registers = 24;    // the most for the functions that it calls: it is given as many as any has
+  std::map<uint32_t, uint32_t> known_arguments;  // words, by their offsets
   LaneMap lanes;
   isa::Location entry;
 };
