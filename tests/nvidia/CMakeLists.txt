@@ -8,7 +8,7 @@ endfunction()
 add_nvidia_test("the runner" test_runner.py)
 
 add_library(test_batch OBJECT batch.cpp)
-target_link_libraries(test_batch PRIVATE Catch2::Catch2)
+target_link_libraries(test_batch PRIVATE Catch2::Catch2 ${CMAKE_DL_LIBS})
 target_link_options(test_batch INTERFACE LINKER:--wrap=fork,--wrap=setenv,--wrap=unsetenv)
 # The programs of suites.py. Some are defined in folders that come after this one.
 function(link_test_batch)

@@ -3,6 +3,7 @@
 // Each report is a line: "started NAME", then "passed", "skipped" or "failed". The process ends at the first failure,
 // and with kNeedsOwnProcess as soon as a case forks or changes the environment. The linker's --wrap brings here only
 // the test program's own calls, not those of the libraries.
+#include <dlfcn.h>
 #include <sys/types.h>
 
 #include <catch2/catch_test_case_info.hpp>
@@ -41,6 +42,8 @@ class BatchListener : public Catch::EventListenerBase {
       dprintf(reports(), "failed\n");
       std::_Exit(EXIT_FAILURE);
     }
+    // Reading the thread's last error clears it for the next case.
+    if (void* last_error = dlsym(RTLD_DEFAULT, "hipGetLastError")) reinterpret_cast<int (*)()>(last_error)();
     dprintf(reports(), totals.testCases.skipped > 0 || totals.assertions.total() == 0 ? "skipped\n" : "passed\n");
   }
 };

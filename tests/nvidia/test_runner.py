@@ -57,7 +57,9 @@ class Runner(unittest.TestCase):
 
     def test_only_the_lone_result_of_a_case_that_ends_its_batch_counts(self) -> None:
         failed = dict.fromkeys(["fails", "crashes", "hangs", "spoils-exit"], "failed")
-        passed = dict.fromkeys(["passes,[oddly]", "passes-too", "needs-to-be-first", "forks", "forks-late", "sets"], "passed")
+        passed = dict.fromkeys(
+            ["passes,[oddly]", "passes-too", "needs-to-be-first", "forks", "forks-late", "sets"], "passed"
+        )
         self.assertEqual(self.verdicts("--timeout=1", runner=IN_BATCHES), failed | passed | {"skips": "skipped"})
         retried = re.findall(r"(?m)^#### .* (.*)", (self.results / "batches.txt").read_text())
         self.assertEqual(retried, ["needs-to-be-first", "fails", "crashes", "hangs", "spoils-exit"])
