@@ -46,6 +46,19 @@ TEST_CASE("COXA_GPU takes the features of a target ID, and XNACK is on for all G
   }
 }
 
+TEST_CASE("COXA_ENGINE=nvidia asks for a software GPU, unless COXA_GPU asks for hardware") {
+  setenv("COXA_GPU", "auto", 1);
+  const Settings settings = with("COXA_ENGINE", " NVIDIA");
+  CHECK(settings.error.empty());
+  CHECK(settings.engine == coxa::Engine::nvidia);
+  CHECK(settings.gpu_mode == coxa::GpuMode::software);
+  CHECK(with("COXA_ENGINE", "jit").gpu_mode == coxa::GpuMode::automatic);
+  CHECK(with("COXA_ENGINE", "cuda").error.find("nvidia") != std::string::npos);
+  setenv("COXA_GPU", "hardware", 1);
+  CHECK(with("COXA_ENGINE", "nvidia").gpu_mode == coxa::GpuMode::hardware);
+  unsetenv("COXA_GPU");
+}
+
 TEST_CASE("memory sizes take units and stay within limits") {
   CHECK(with("COXA_GPU_MEMORY", "512M").gpu_memory == 512U << 20);
   CHECK(with("COXA_GPU_MEMORY", "16 GiB").gpu_memory == uint64_t{16} << 30);

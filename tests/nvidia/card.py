@@ -148,8 +148,9 @@ class Batch:
         self.output = tempfile.TemporaryFile()  # noqa: SIM115 (end() closes it)
         self.unread = b""
         self.reports, writer = os.pipe()
+        self.arguments = ["--order", "decl", ",".join(case.arguments[0] for case in cases)]
         self.process = subprocess.Popen(
-            [program, "--order", "decl", ",".join(case.arguments[0] for case in cases)],
+            [program, *self.arguments],
             stdout=self.output,
             stderr=self.output,
             env={**environment, "TEST_BATCH": str(writer)},
@@ -292,7 +293,7 @@ class Run:
         if status != NEEDS_OWN_PROCESS and time.monotonic() < self.deadline:
             with self.lock:
                 self.retries += 1
-                command = self.command_of(case, batch.process.args[1:])
+                command = self.command_of(case, batch.arguments)
                 self.files["batches.txt"].write(f"#### {case.title}\n$ {command}\n{abridged(output)}\n")
                 self.files["batches.txt"].write(f"exit status {status}\n\n")
         return case
@@ -334,7 +335,8 @@ class Run:
             cases = [case for case in cases if not self.excuse_of(case)]
             pool = stack.enter_context(ThreadPoolExecutor(self.options.jobs))
             try:
-                sharing, alone = [], []
+                sharing: list[Case] = []
+                alone: list[Case] = []
                 for case, may_share in zip(cases, pool.map(self.may_share, cases), strict=True):
                     (sharing if may_share else alone).append(case)
                 list(pool.map(self.run_batch, batches_of(sharing, self.options.jobs) + [[case] for case in alone]))
