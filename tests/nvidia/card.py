@@ -231,7 +231,7 @@ class Run:
         if not case.can_share or time.monotonic() >= self.deadline:
             return False
         environment = {**os.environ, **self.settings_of(case), "COXA_ENGINE": "none", "TEST_BATCH": "1"}
-        command = case.program, "--abort", *case.arguments
+        command = [str(case.program), "--abort", *case.arguments]
         status, _ = attempt(*command, seconds=SCREENING_SECONDS, environment=environment, folder=case.program.parent)
         return status != NEEDS_OWN_PROCESS
 
