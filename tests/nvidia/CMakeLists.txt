@@ -13,9 +13,9 @@ add_library(mock_cuda SHARED mock/answers.cpp mock/refusals.cpp)
 target_link_libraries(mock_cuda PRIVATE coxa_base)
 set_target_properties(mock_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY mock)
 
-add_executable(window_test window_test.cpp "${PROJECT_SOURCE_DIR}/src/softgpu/nvidia/window.cpp")
-target_link_libraries(window_test PRIVATE coxa_base)
-coxa_register_tests(window_test)
+add_executable(nvidia_test window_test.cpp transcendentals_test.cpp "${PROJECT_SOURCE_DIR}/src/softgpu/nvidia/window.cpp")
+target_link_libraries(nvidia_test PRIVATE coxa_base)
+coxa_register_tests(nvidia_test)
 
 add_library(test_batch OBJECT batch.cpp)
 target_link_libraries(test_batch PRIVATE Catch2::Catch2 ${CMAKE_DL_LIBS})

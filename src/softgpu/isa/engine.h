@@ -98,6 +98,9 @@ class Engine {
   // memory itself, by the packet's private_segment_size, and needs no scratch from the queue.
   virtual std::shared_ptr<Execution> take(const Dispatch& dispatch) = 0;
 
+  // A hint that a valid packet will be taken, for an engine that must compile before it can run anything.
+  virtual void expect(const hsa_kernel_dispatch_packet_t& /*packet*/) {}
+
   // Code memory may have changed. Dispatches that it has already taken keep the code that they have.
   virtual void invalidate_code() = 0;
 };

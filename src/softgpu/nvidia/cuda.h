@@ -107,6 +107,7 @@ static_assert(sizeof(AllocationProperties) == 32 && sizeof(AccessRights) == 12 &
   F(cuModuleGetFunction, Handle*, Handle, const char*)                                                               \
   F(cuModuleGetGlobal_v2, uint64_t*, size_t*, Handle, const char*)                                                   \
   F(cuFuncGetAttribute, int*, int, Handle)                                                                           \
+  F(cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, Handle, int, size_t)                                          \
   F(cuFuncSetAttribute, Handle, int, int)                                                                            \
   F(cuLaunchKernel, Handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Handle, void**,    \
     void**)                                                                                                          \

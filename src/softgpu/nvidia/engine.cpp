@@ -35,6 +35,8 @@ Engine::Engine(softgpu::Gpu& gpu, Cards& cards, Memory memory)
 
 std::shared_ptr<isa::Execution> Engine::take(const isa::Dispatch& dispatch) { return make_execution(*this, dispatch); }
 
+void Engine::expect(const hsa_kernel_dispatch_packet_t& packet) { kernel_for(packet.kernel_object, shape_of(packet)); }
+
 std::unique_ptr<softgpu::Copier> Engine::make_copier() { return nvidia::make_copier(gpu, cards); }
 
 Status Engine::set_rights(uint64_t begin, uint64_t end, uint8_t rights) {

@@ -22,6 +22,7 @@ class Engine final : public isa::Engine, public softgpu::CopyEngine {
   Engine(softgpu::Gpu& gpu, Cards& cards, Memory memory);
 
   std::shared_ptr<isa::Execution> take(const isa::Dispatch& dispatch) override;
+  void expect(const hsa_kernel_dispatch_packet_t& packet) override;
   void invalidate_code() override { ++code_generation_; }
   std::unique_ptr<softgpu::Copier> make_copier() override;
 

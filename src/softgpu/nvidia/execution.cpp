@@ -21,16 +21,11 @@ constexpr uint64_t kPatienceAfterFault = 2'000'000'000;
 class CardExecution final : public isa::Execution {
  public:
   CardExecution(Engine& engine, const isa::Dispatch& dispatch)
-      : engine_(engine), flight_{dispatch}, packet_(flight_.dispatch.packet), counts_(isa::workgroup_counts(packet_)) {
-    shape_.workgroup = {packet_.workgroup_size_x, packet_.workgroup_size_y, packet_.workgroup_size_z};
-    shape_.private_bytes = align_up(packet_.private_segment_size, 16);
-    for (size_t axis = 0; axis < counts_.size(); ++axis)
-      shape_.uneven |=
-          grid()[axis] % shape_.workgroup[axis] != 0 || counts_[axis] > (axis == 0 ? INT32_MAX : kMostBlocksAcross);
-    if (dispatch.global_sync)
-      shape_.resident_blocks =
-          std::clamp<uint64_t>(divide_up(isa::workgroup_count(packet_), engine.card.multiprocessors), 1, 32);
-  }
+      : engine_(engine),
+        flight_{dispatch},
+        packet_(flight_.dispatch.packet),
+        counts_(isa::workgroup_counts(packet_)),
+        shape_(shape_of(packet_)) {}
   ~CardExecution() override { engine_.mailbox.flights.erase(serial_); }
 
   const char* engine() const override { return "nvidia"; }
@@ -38,11 +33,16 @@ class CardExecution final : public isa::Execution {
 
   void start() override { try_to_launch(); }
 
+  // The arguments are copied now, so the kernel before must not be one that may write them.
   bool follow(isa::Execution& earlier) override {
     const auto& before = static_cast<const CardExecution&>(earlier);
-    if (!before.stream_ || before.flight_.fault || before.stream_->has_work_after(before.number_)) return false;
+    if (!before.stream_ || before.flight_.fault || before.reaches_host_ ||
+        before.stream_->has_work_after(before.number_))
+      return false;
     Launch launch;
-    if (!prepare(launch) || !flight_.kernel->in(*before.context_) || !engine_.cards.settle_pins()) return false;
+    if (!prepare(launch) || !flight_.kernel->in(*before.context_) || !is_resident(*before.context_) ||
+        !engine_.cards.settle_pins())
+      return false;
     give_up(send(launch, *before.context_, *before.stream_));
     return true;
   }
@@ -119,6 +119,7 @@ class CardExecution final : public isa::Execution {
       const uint64_t pointer = argument(uint64_t{}, translation.pointers[index]);
       shape_.aligned_pointers &= pointer % ptx::kPointerAlignment == 0;
       launch.spans[index] = span_around(pointer);
+      reaches_host_ |= launch.spans[index].units == 0 && engine_.gpu.memory.translate(pointer).is_mapped();
     }
     if (shape_ == assumed) return true;
     flight_.kernel = nullptr;
@@ -143,12 +144,33 @@ class CardExecution final : public isa::Execution {
     return nullptr;
   }
 
+  uint32_t lds_bytes() const {
+    return align_up(packet_.group_segment_size, info(engine_.gpu.model.target).unit.lds_granule);
+  }
+
+  // A grid that the AMD GPU would hold at once may count on that. If the card would not, this starts a translation with
+  // fewer registers.
+  bool is_resident(const Context& context) {
+    constexpr uint64_t kMostBlocks = 32;
+    const uint64_t workgroups = isa::workgroup_count(packet_);
+    if (!flight_.kernel->translation.may_wait || workgroups > flight_.dispatch.resident_workgroups) return true;
+    const uint32_t needed = std::min(divide_up(workgroups, engine_.card.multiprocessors), kMostBlocks);
+    int held = 0;
+    const InContext current(context.handle);
+    cuda.cuOccupancyMaxActiveBlocksPerMultiprocessor(&held, flight_.kernel->in(context)->handle,
+                                                     flight_.kernel->translation.threads, lds_bytes());
+    if (std::cmp_less_equal(needed, held) || needed == shape_.resident_blocks) return true;
+    shape_.resident_blocks = needed;
+    flight_.kernel = nullptr;
+    return false;
+  }
+
   void try_to_launch() {
     Launch launch;
     if (!prepare(launch) || !engine_.cards.settle_pins()) return;
     give_up([&]() -> Status {
       Context* context = TRY(choose_context());
-      return context ? send(launch, *context, *TRY(context->idle_stream())) : Status();
+      return context && is_resident(*context) ? send(launch, *context, *TRY(context->idle_stream())) : Status();
     }());
   }
 
@@ -161,7 +183,7 @@ class CardExecution final : public isa::Execution {
     launch.first_page = engine_.cards.window->begin >> ptx::kPageShift;
     launch.serial = serial_ = engine_.next_serial();
     launch.epoch = engine_.mailbox.epoch();
-    launch.lds_bytes = align_up(packet_.group_segment_size, info(engine_.gpu.model.target).unit.lds_granule);
+    launch.lds_bytes = lds_bytes();
     launch.private_bytes = shape_.private_bytes;
     std::ranges::copy(grid(), launch.grid);
     std::ranges::copy(counts_, launch.workgroups);
@@ -197,6 +219,7 @@ class CardExecution final : public isa::Execution {
   const hsa_kernel_dispatch_packet_t& packet_;
   const std::array<uint32_t, 3> counts_;
   ptx::Shape shape_;
+  bool reaches_host_ = false;   // through a pointer among its arguments
   uint64_t waiting_since_ = 0;  // in system nanoseconds
 
   // Once it has been launched.
@@ -207,6 +230,15 @@ class CardExecution final : public isa::Execution {
 };
 
 }  // namespace
+
+ptx::Shape shape_of(const hsa_kernel_dispatch_packet_t& packet) {
+  const auto [x, y, z] = isa::workgroup_counts(packet);
+  return {.workgroup = {packet.workgroup_size_x, packet.workgroup_size_y, packet.workgroup_size_z},
+          .private_bytes = static_cast<uint32_t>(align_up(packet.private_segment_size, 16)),
+          .uneven =
+              packet.grid_size_x % packet.workgroup_size_x != 0 || packet.grid_size_y % packet.workgroup_size_y != 0 ||
+              packet.grid_size_z % packet.workgroup_size_z != 0 || x > INT32_MAX || std::max(y, z) > kMostBlocksAcross};
+}
 
 std::shared_ptr<isa::Execution> make_execution(Engine& engine, const isa::Dispatch& dispatch) {
   return std::make_shared<CardExecution>(engine, dispatch);

@@ -5,6 +5,9 @@
 
 namespace coxa::nvidia {
 
+// As far as it follows from the packet.
+ptx::Shape shape_of(const hsa_kernel_dispatch_packet_t& packet);
+
 std::shared_ptr<isa::Execution> make_execution(Engine& engine, const isa::Dispatch& dispatch);
 
 }  // namespace coxa::nvidia

@@ -2,10 +2,15 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <semaphore>
 
 #include "base/bits.h"
+#include "base/log.h"
+#include "base/settings.h"
+#include "softgpu/cpu/clock.h"
 #include "softgpu/cpu/worker_pool.h"
 #include "softgpu/device/kfd.h"
+#include "softgpu/device/model.h"
 
 namespace coxa::nvidia {
 namespace {
@@ -43,7 +48,10 @@ std::shared_ptr<Kernel> Kernel::compile(Card& card, Target target, const isa::Me
                                         const ptx::Shape& shape) {
   auto kernel = std::make_shared<Kernel>(card, memory);
   const auto work = [=] {
+    static std::counting_semaphore<> cores(softgpu::host_cores());
+    cores.acquire();
     kernel->failure = kernel->link(target, descriptor, shape);
+    cores.release();
     kernel->is_compiled_.store(true, std::memory_order_release);
   };
   if (!cpu::start_device_thread("coxa-gpu-ptx", work)) work();
@@ -53,14 +61,14 @@ std::shared_ptr<Kernel> Kernel::compile(Card& card, Target target, const isa::Me
 // Unlike loading PTX, this waits for no running kernel.
 Status Kernel::link(Target target, uint64_t descriptor, const ptx::Shape& shape) {
   translation = TRY(ptx::translate({target, code, descriptor, kName, card_.capability}, shape));
+  const uint64_t start = cpu::system_nanoseconds();
   const std::string text = ptx::module_of({&translation}, card_.capability);
   translation.text = {};
 
   const InContext current(card_.primary);
   std::array<char, 1024> log{};
   int options[] = {cu::kErrorLog, cu::kErrorLogBytes, cu::kMostRegisters};
-  void* values[] = {log.data(), pointer_to(log.size() - 1),
-                    pointer_to(getenv("XR") ? atoi(getenv("XR")) : translation.function_registers)};
+  void* values[] = {log.data(), pointer_to(log.size() - 1), pointer_to(translation.function_registers)};
   Handle linker = nullptr;
   TRY(check(cuda.cuLinkCreate_v2(std::size(options), options, values, &linker), "start its compiler"));
   void* binary = nullptr;
@@ -69,6 +77,9 @@ Status Kernel::link(Target target, uint64_t descriptor, const ptx::Shape& shape)
   if (result == cu::kSuccess) result = cuda.cuLinkComplete(linker, &binary, &bytes);
   binary_.assign(static_cast<std::byte*>(binary), static_cast<std::byte*>(binary) + bytes);
   cuda.cuLinkDestroy(linker);
+  if (settings().log_gpu)
+    report("the driver compiled {} lines of PTX for the kernel at {:#x} in {} ms", std::ranges::count(text, '\n'),
+           descriptor, (cpu::system_nanoseconds() - start) / 1'000'000);
   return check(result, format("compile its translation ({})", log.data()));
 }
 

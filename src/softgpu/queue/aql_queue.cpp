@@ -94,6 +94,7 @@ class AqlQueue final : public Queue {
     try {
       for (uint64_t steps = stride(kPacketsPerPoll); steps > 0 && !halted() && start_next_packet(); --steps)
         moved = true;
+      if (on_card() && !moved) look_ahead();
     } catch (const BadPacket& bad) {
       raise(bad.exception, coxa::format("{} is not valid: {}", current_work(), bad.reason));
     }
@@ -112,6 +113,8 @@ class AqlQueue final : public Queue {
     const Packet packet = slot(next_);
     const bool may_follow = on_card() && in_one_line_ && packet.type() == HSA_PACKET_TYPE_KERNEL_DISPATCH;
     if (running_.size() >= (packet.barrier_bit() && !may_follow ? 1 : kOverlappingDispatches)) return false;
+    // Nor may a packet pass a dispatch that is still waiting its turn on the card.
+    if (!packet.barrier_bit() && in_one_line_ && running_.size() > 1) return false;
 
     in_hand_ = next_;
     if (gpu().strict_random) check_strictly(gpu(), packet);
@@ -253,10 +256,25 @@ class AqlQueue final : public Queue {
     return true;
   }
 
+  // While the queue waits, the kernels behind can be compiled side by side. A bad packet is left for its turn.
+  void look_ahead() {
+    looked_at_ = std::max(looked_at_, next_);
+    if (looked_at_ >= std::min<uint64_t>(announced_, oldest() + ring_.size())) return;
+    const uint8_t type = __atomic_load_n(&slot(looked_at_).header, __ATOMIC_ACQUIRE);
+    if (type == HSA_PACKET_TYPE_INVALID) return;
+    const hsa_kernel_dispatch_packet_t packet = slot(looked_at_++).dispatch;
+    try {
+      if (type == HSA_PACKET_TYPE_KERNEL_DISPATCH) check_dispatch(gpu().model.target, packet);
+    } catch (const BadPacket&) {
+      return;
+    }
+    if (type == HSA_PACKET_TYPE_KERNEL_DISPATCH) gpu().engine->expect(packet);
+  }
+
   // Packet next_, for the engine.
   isa::Dispatch describe(const hsa_kernel_dispatch_packet_t& packet, const KernelDescriptor& kernel) const {
     const GpuModel& model = gpu().model;
-    const Capacity capacity = {model.target, compute_units(), scratch_waves()};
+    const Capacity capacity = {model.target, compute_units(), on_card() ? UINT32_MAX : scratch_waves()};
     return {.packet = packet,
             .packet_address = ring_address_ + (&slot(next_) - ring_.data()) * sizeof(Packet),
             .queue_address = descriptor_address_,
@@ -459,6 +477,7 @@ class AqlQueue final : public Queue {
   // On a card.
   bool in_one_line_ = false;  // each running dispatch follows the one before
   uint64_t last_end_ = 0;
+  uint64_t looked_at_ = 0;
   std::unordered_map<uint64_t, KernelDescriptor> descriptors_;
   uint64_t code_generation_ = 0;
 };

@@ -57,7 +57,7 @@ class Floats {
       case Op::convert:
         return convert(id);
       case Op::to_half:
-        return to_half(e_.out, real(g_.arg(id, 0)), rounding_of(node));
+        return narrow(id);
       default: {
         constexpr const char* kTests[] = {"eq", "neu", "lt", "le"};
         return test(kTests[static_cast<int>(node.op) - static_cast<int>(Op::equal)], operands(id));
@@ -68,6 +68,7 @@ class Floats {
   // Changes of sign are free as the card's modifiers.
   Operand real(Id id) {
     const Node& node = g_[id];
+    if (node.is(Op::from_half)) return from_half(e_.out, e_.argument(id, 0, part_, Type::u32));
     const bool is_logic = node.kind == Kind::primitive && node.args.size() == 2 && is_wide(node.type) == is_wide(type_);
     const std::optional<uint64_t> mask = is_logic ? g_.known(node.args[1]) : std::nullopt;
     if (node.op == Op::bit_xor && mask == sign_bit(type_)) return compute("neg", {real(g_.arg(id, 0))});
@@ -131,8 +132,6 @@ class Floats {
     const Node& node = g_[id];
     if (type_ == Type::f32) {
       if (is_reciprocal(id) && is_flushed(g_.arg(id, 1))) return compute("rcp.approx.ftz", {unflushed(g_.arg(id, 1))});
-      if (node.kind == Kind::routine && node.immediate == static_cast<uint64_t>(isa::Routine::exp2))
-        return compute("ex2.approx.ftz", operands(id));
       const bool is_arithmetic =
           node.on == type_ && (node.is(Op::add) || node.is(Op::sub) || node.is(Op::mul) || node.is(Op::fma));
       if (is_arithmetic && std::ranges::all_of(node.args, [&](Id arg) { return is_flushed(arg); }))
@@ -168,9 +167,21 @@ class Floats {
     return result;
   }
 
+  // A conversion keeps a NaN's sign and payload, which the card's arithmetic has lost already.
+  Operand narrow(Id id) {
+    const Id source = g_.arg(id, 0);
+    const Operand value = real(source);
+    Operand half = to_half(e_.out, value, rounding_of(g_[id]));
+    if (g_[source].kind == Kind::primitive && g_[source].on == Type::f32 && !g_[source].is(Op::flush_denormal))
+      return half;
+    const Operand sign = logic("and", e_.out.compute(type_, "shr.u32", {bits(source), "16"}), 0x8000);
+    const Operand rest = logic("or", e_.out.compute(type_, "bfe.u32", {bits(source), "13", "10"}), 0x7e00);
+    return e_.out.select(Type::u32, test("nan", {value, value}), e_.out.compute(type_, "or.b32", {sign, rest}), half);
+  }
+
   Operand convert(Id id) {
     const Node& node = g_[id];
-    const Operand value = real(g_.arg(id, 0));
+    const Operand value = as_float(bits(g_.arg(id, 0)), type_);
     const std::string types = format("{}.{}", suffix(node.type), suffix(type_));
     if (node.type == Type::f64) return e_.out.compute(node.type, "cvt." + types, {value});
     if (node.type == Type::f32)
@@ -225,7 +236,7 @@ class Integers {
       case Op::convert:
         return typed(format("cvt.{}.{}", rounding_of(node_), suffix(node_.type)));
       case Op::from_half:
-        return from_half(e_.out, operand(0));
+        return widen();
       case Op::low:
       case Op::high:
         return e_.out.half(operand(0), node_.op == Op::high);
@@ -250,6 +261,16 @@ class Integers {
     return apply(format("{}.{}", name, suffix(type)), type);
   }
   Operand untyped(std::string_view name) { return apply(format("{}.{}", name, bits_suffix(node_.on)), node_.on); }
+
+  // With a NaN's sign and payload. Arithmetic takes the bare conversion.
+  Operand widen() {
+    const Operand half = operand(0), value = from_half(e_.out, half);
+    const Operand sign =
+        e_.out.compute(Type::u32, "and.b32", {e_.out.compute(Type::u32, "shl.b32", {half, "16"}), "0x80000000"});
+    const Operand rest = e_.out.compute(Type::u32, "bfi.b32", {half, sign, "13", "10"});
+    return e_.out.select(Type::u32, e_.out.compute(Type::b1, "setp.nan.f32", {value, value}),
+                         e_.out.compute(Type::u32, "or.b32", {rest, "0x7fc00000"}), value);
+  }
 
   Operand select() {
     const Operand a = e_.argument(id_, 1, part_, node_.type), b = e_.argument(id_, 2, part_, node_.type);
@@ -331,7 +352,9 @@ Operand write_routine(Emitter& e, Id id, uint32_t part) {
   std::vector<Operand> arguments;
   for (size_t index = 0; index < e.g[id].args.size(); ++index)
     arguments.push_back(e.argument(id, index, part, Type::u64));
-  return run_routine(e, static_cast<isa::Routine>(e.g[id].immediate & 0xff), arguments, rounding_of(e.g[id]));
+  const auto routine = static_cast<isa::Routine>(e.g[id].immediate & 0xff);
+  const bool is_approximate = routine >= isa::Routine::exp2 && routine <= isa::Routine::cos;
+  return run_routine(e, routine, arguments, is_approximate ? "rn" : rounding_of(e.g[id]));
 }
 
 }  // namespace coxa::ptx

@@ -110,6 +110,14 @@ class Translator {
       for (const isa::MatrixProduct& product : block.code.products)
         if (suits_tensor_map(product, source_.card)) made_.lanes.kind = LaneMap::Kind::tensor;
 
+    made_.may_wait = std::ranges::any_of(unit.blocks, [](const compiler::UnitBlock& block) {
+      const auto polls = [](const isa::Access& access) {
+        return access.kind == isa::Access::Kind::load ? access.coherent
+                                                      : access.returns && access.atomic <= isa::Atomic::compare_swap;
+      };
+      return block.code.exit.kind == isa::Exit::Kind::sleep || block.code.exit.kind == isa::Exit::Kind::wait ||
+             std::ranges::any_of(block.code.accesses, polls);
+    });
     is_unoptimised_ = is_unoptimised(unit);
     if (unit.instructions > (is_unoptimised_ ? kMostWholeUnoptimised : kMostWhole)) {
       for (const compiler::Unit& piece : cut_into_pieces(unit, is_unoptimised_ ? kUnoptimisedPiece : kPiece))

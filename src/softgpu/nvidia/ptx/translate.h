@@ -50,6 +50,7 @@ struct Translation {
   uint32_t threads = 0;                // in a block
   uint32_t function_registers = 24;    // the most for the functions that it calls: it is given as many as any has
   std::map<uint32_t, uint32_t> known_arguments;  // words, by their offsets
+  bool may_wait = false;                         // for other workgroups, which must then be resident
   LaneMap lanes;
   isa::Location entry;
 };

@@ -20,6 +20,7 @@ extern "C" __device__ void *malloc(size_t), free(void*);
 #pragma clang force_cuda_host_device begin
 #include "softgpu/isa/atomic_functions.h"
 #include "softgpu/isa/routine_functions.h"
+#include "softgpu/nvidia/ptx/device/transcendentals.h"
 #pragma clang force_cuda_host_device end
 
 #define INLINE __attribute__((device, always_inline)) inline
@@ -266,6 +267,11 @@ extern "C" CALLED void coxa_update(Call& call) {
 
 template <int kNumber>
 CALLED uint64_t coxa_routine(uint64_t a, uint64_t b, uint64_t c) {
+  using coxa::isa::Routine;
+  if (kNumber == static_cast<int>(Routine::exp2))
+    return coxa::isa::LaneFunction<coxa::ptx::exp2_in_floats>::on_bits(a, b, c);
+  if (kNumber == static_cast<int>(Routine::log2))
+    return coxa::isa::LaneFunction<coxa::ptx::log2_in_floats>::on_bits(a, b, c);
   uint64_t result = 0;
   coxa::isa::routine::for_each([&]<coxa::isa::Routine kRoutine, auto kFunction> {
     if constexpr (static_cast<int>(kRoutine) == kNumber) result = coxa::isa::LaneFunction<kFunction>::on_bits(a, b, c);
