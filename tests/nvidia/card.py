@@ -1,7 +1,8 @@
 """Runs the tests of COXA_ENGINE=nvidia on this machine's card, in batches side by side.
 
 Starting CUDA is slow, so cases share a process unless they fork or change the environment. A case that does not pass
-in its batch runs again alone, and only that result counts. left-out.tsv names the cases that cannot apply.
+in its batch runs again alone, and only that result counts. A process that starts holds up every other's calls of the
+driver, so the lone cases come last, and few at a time. left-out.tsv names the cases that cannot apply.
 
 The results folder gets results.tsv, with a row for each case; failures.txt, with all that the failed ones printed; and
 batches.txt, with what the batches printed that ended badly.
@@ -40,7 +41,7 @@ NEEDS_COMPILER = "the compiler"  # in left-out.tsv: such a case runs from a buil
 # Processes share the card, so none may take all that it has free.
 DEFAULT_SETTINGS = {"COXA_GPU_MEMORY": "4G"}
 SLOWEST_SHOWN, CAUSES_SHOWN, NAMES_SHOWN = 5, 20, 3
-BATCH_SIZE = 12
+ALONE_AT_ONCE = 2
 NEEDS_OWN_PROCESS = 75  # an exit status, from batch.cpp
 CUDA_START_SECONDS = 0.85  # the driver starts one process at a time, machine-wide
 STARTING_AT_ONCE = 3
@@ -132,7 +133,7 @@ def batches_of(cases: list[Case], jobs: int) -> list[list[Case]]:
     alike = defaultdict(list)
     for case in cases:
         alike[case.program, case.target, *case.settings.items()].append(case)
-    size = min(BATCH_SIZE, math.ceil(len(cases) / jobs))
+    size = math.ceil(len(cases) / jobs) * 2
     batches = []
     for group in alike.values():
         count = math.ceil(len(group) / size)
@@ -298,13 +299,14 @@ class Run:
                 self.files["batches.txt"].write(f"exit status {status}\n\n")
         return case
 
-    def run_batch(self, cases: list[Case]) -> None:
+    def run_batch(self, cases: list[Case]) -> list[Case]:
+        """Gives those that must run alone."""
         waiting = {case.name: case for case in cases}
+        suspects = []
         while len(waiting) > 1 and self.may_start_process():
             if suspect := self.run_together(waiting):
-                self.record(self.result_alone(suspect))
-        for case in waiting.values():
-            self.record(self.result_alone(case))
+                suspects.append(suspect)
+        return [*suspects, *waiting.values()]
 
     def command_of(self, case: Case, arguments: list[str]) -> str:
         settings = [f"{name}={value}" for name, value in self.settings_of(case).items()]
@@ -339,7 +341,12 @@ class Run:
                 alone: list[Case] = []
                 for case, may_share in zip(cases, pool.map(self.may_share, cases), strict=True):
                     (sharing if may_share else alone).append(case)
-                list(pool.map(self.run_batch, batches_of(sharing, self.options.jobs) + [[case] for case in alone]))
+                suspects = [
+                    case for rest in pool.map(self.run_batch, batches_of(sharing, self.options.jobs)) for case in rest
+                ]
+                few = min(ALONE_AT_ONCE, self.options.jobs) if self.options.engine == "nvidia" else self.options.jobs
+                pool = stack.enter_context(ThreadPoolExecutor(few))
+                list(pool.map(lambda case: self.record(self.result_alone(case)), suspects + alone))
             finally:
                 self.deadline = 0
         print(f"{self.processes} processes; {self.retries} cases went wrong in a batch and ran again alone")

@@ -75,6 +75,8 @@ class Pages {
 
   // What holds the bytes, if these pages only stand for them.
   std::shared_ptr<void> elsewhere;
+  // ROCR exports and imports memory just to map it. An export beyond its imports may be in another process's hands.
+  int64_t exports_abroad = 0;
 
   // These are valid once shared. The view lasts as long as this object, whatever the thunk unmaps.
   int fd() const { return fd_; }

@@ -217,7 +217,6 @@ Result<Pages*> Buffers::share(uint64_t handle) {
   if (!pages) return fail(EPERM, "the process's own pages cannot be exported");
   if (pages->fd() < 0) card_pages_.renew(pages->home(), pages->label().size);
   TRY(pages->share());
-  TRY(card_pages_.share(*pages));
   shared_[pages->label().key] = pages;
   return pages.get();
 }
@@ -234,7 +233,10 @@ Status Buffers::set_metadata(uint64_t handle, const Metadata& metadata) {
 
 Status Buffers::export_dmabuf(kfd::ExportDmabuf& args) {
   const std::scoped_lock lock(mutex_);
-  args.fd = TRY(TRY(share(args.handle))->duplicate_fd());
+  Pages* pages = TRY(share(args.handle));
+  TRY(card_pages_.share(*pages));
+  args.fd = TRY(pages->duplicate_fd());
+  ++pages->exports_abroad;
   if (!(args.flags & O_CLOEXEC)) fcntl(args.fd, F_SETFD, 0);
   return {};
 }
@@ -242,6 +244,8 @@ Status Buffers::export_dmabuf(kfd::ExportDmabuf& args) {
 Status Buffers::export_ipc(kfd::ExportIpc& args) {
   const std::scoped_lock lock(mutex_);
   Pages* pages = TRY(share(args.handle));
+  TRY(card_pages_.share(*pages));
+  ++pages->exports_abroad;
   args.name = {.pid = getpid(), .fd = pages->fd(), .key = pages->label().key};
   return pages->set_ipc_flags(args.flags);
 }
@@ -264,9 +268,11 @@ Result<uint64_t> Buffers::import(const Label& label, int fd, uint32_t gpu_id, ui
   Gpu* gpu = TRY(gpus_.find(gpu_id));
   const auto known = shared_.find(label.key);
   std::shared_ptr<Pages> pages = known == shared_.end() ? nullptr : known->second.lock();
+  if (pages) --pages->exports_abroad;
   if (!pages) {
     TRY(card_pages_.adopt(label));
     pages = TRY(Pages::adopt(label, fd));
+    pages->exports_abroad = INT32_MAX;
     shared_[label.key] = pages;
   }
   return add({.gpu = gpu,

@@ -31,7 +31,7 @@ Status CardPages::map(Pages& pages, const Gpu& owner, Gpu& gpu, uint64_t offset,
                                               label.card_process, label.card_descriptor));
     } else if (!label.used_on_host && is_whole && (range.begin | range.end) % kPageBytes == 0) {
       TRY(place(pages, owner, range.begin));
-      TRY(share(pages));
+      if (pages.exports_abroad > 0) TRY(share(pages));
     }
     if (!pages.elsewhere) TRY(pages.set_used_on_host());
   }

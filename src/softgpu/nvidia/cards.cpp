@@ -6,6 +6,7 @@
 #include "base/bits.h"
 #include "base/settings.h"
 #include "softgpu/cpu/clock.h"
+#include "softgpu/nvidia/compilers.h"
 
 namespace coxa::nvidia {
 
@@ -23,6 +24,7 @@ Result<std::unique_ptr<Cards>> Cards::open() {
   uint64_t begin = 0;
   TRY(check(cuda.cuMemAddressReserve(&begin, Window::kBytes, ptx::kPageBytes, 0, 0), "reserve addresses"));
   cards->window.emplace(begin);
+  await_compilers_at_exit();
   return cards;
 }
 

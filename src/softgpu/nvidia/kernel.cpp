@@ -2,15 +2,13 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <semaphore>
 
 #include "base/bits.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "softgpu/cpu/clock.h"
-#include "softgpu/cpu/worker_pool.h"
 #include "softgpu/device/kfd.h"
-#include "softgpu/device/model.h"
+#include "softgpu/nvidia/compilers.h"
 
 namespace coxa::nvidia {
 namespace {
@@ -47,14 +45,10 @@ bool Snapshot::is_current() const {
 std::shared_ptr<Kernel> Kernel::compile(Card& card, Target target, const isa::Memory& memory, uint64_t descriptor,
                                         const ptx::Shape& shape) {
   auto kernel = std::make_shared<Kernel>(card, memory);
-  const auto work = [=] {
-    static std::counting_semaphore<> cores(softgpu::host_cores());
-    cores.acquire();
+  start_compiler([=] {
     kernel->failure = kernel->link(target, descriptor, shape);
-    cores.release();
     kernel->is_compiled_.store(true, std::memory_order_release);
-  };
-  if (!cpu::start_device_thread("coxa-gpu-ptx", work)) work();
+  });
   return kernel;
 }
 

@@ -30,13 +30,19 @@ uint64_t Window::reserve(uint64_t size) {
 
 void Window::release(uint64_t address, uint64_t size) {
   const uint64_t end = address + align_up(size, getpagesize());
-  (void)mmap(pointer_to(address), size, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   const std::scoped_lock lock(mutex_);
   for (auto range = reserved_.upper_bound(address); range != reserved_.end() && range->second < end;) {
     if (range->second < address) reserved_.emplace(address, range->second);
     range->second = end;
     range = range->first <= end ? reserved_.erase(range) : std::next(range);
   }
+  // With the padding around it, so that the system can join the free stretches into one mapping.
+  const auto after = reserved_.upper_bound(address);
+  const uint64_t first =
+      std::max(align_down(address, kPageBytes), after == reserved_.begin() ? 0 : std::prev(after)->first);
+  const uint64_t last = std::min(align_up(end, kPageBytes), after == reserved_.end() ? UINT64_MAX : after->second);
+  (void)mmap(pointer_to(first), last - first, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+             0);
 }
 
 }  // namespace coxa::nvidia

@@ -146,6 +146,7 @@ void bind_entry(compiler::Graph& graph, Target target, const KernelDescriptor& k
 // Where the kernel's pointer to its arguments is, if it has one.
 std::optional<uint32_t> argument_register(const KernelDescriptor& kernel);
 
+bool suits_tensor_cores(const isa::MatrixProduct& product, uint32_t card);
 bool suits_tensor_map(const isa::MatrixProduct& product, uint32_t card);
 
 }  // namespace coxa::ptx

@@ -23,7 +23,7 @@ void replace(std::string& text, std::string_view old, std::string_view by) {
 }
 
 const Library& parsed() {
-  static const Library library = [] {
+  static const Library* const library = new Library([] {
     Library made;
     Lines* function = nullptr;
     for (std::string line : split(coxa_ptx_library, '\n')) {
@@ -39,8 +39,8 @@ const Library& parsed() {
       if (line == "}") function = nullptr;
     }
     return made;
-  }();
-  return library;
+  }());
+  return *library;
 }
 
 // Turns a read of a parameter, or the write of the result, into a move.

@@ -15,14 +15,6 @@ using Number = MatrixProduct::Number;
 // Earlier cards lack some of the shapes.
 constexpr uint32_t kOldestTensorCard = 80;
 
-bool suits_tensor_cores(const MatrixProduct& p, uint32_t card) {
-  const auto is_byte = [](Number number) { return number == Number::i8 || number == Number::u8; };
-  const bool has_halves = p.a.number == Number::f16 || p.a.number == Number::bf16;
-  const uint32_t row_bits = p.depth * item_bits(p.a.number);
-  return card >= kOldestTensorCard && (has_halves || (is_byte(p.a.number) && is_byte(p.b.number))) && !p.sparse &&
-         p.extra.count == 0 && p.size >= 16 && row_bits % 128 == 0 && !p.saturate;
-}
-
 class Product {
  public:
   Product(Emitter& e, Id id) : e_(e), id_(id), p_(e.g.products[e.g[id].immediate]) {
@@ -274,6 +266,14 @@ class Product {
 };
 
 }  // namespace
+
+bool suits_tensor_cores(const MatrixProduct& p, uint32_t card) {
+  const auto is_byte = [](Number number) { return number == Number::i8 || number == Number::u8; };
+  const bool has_halves = p.a.number == Number::f16 || p.a.number == Number::bf16;
+  const uint32_t row_bits = p.depth * item_bits(p.a.number);
+  return card >= kOldestTensorCard && (has_halves || (is_byte(p.a.number) && is_byte(p.b.number))) && !p.sparse &&
+         p.extra.count == 0 && p.size >= 16 && row_bits % 128 == 0 && !p.saturate;
+}
 
 bool suits_tensor_map(const MatrixProduct& product, uint32_t card) {
   return product.layout == MatrixLayout::mfma && product.size == 16 && suits_tensor_cores(product, card);

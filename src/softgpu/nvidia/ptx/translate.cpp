@@ -100,7 +100,7 @@ class Translator {
 
   // The driver's time to compile a function grows much faster than its length. Cutting one up costs speed.
   Translation run() && {
-    constexpr uint32_t kMostWhole = 12'000, kPiece = 2000, kMostWholeUnoptimised = 300, kUnoptimisedPiece = 300;
+    constexpr uint32_t kMostWhole = 8000, kPiece = 1500, kMostWholeUnoptimised = 300, kUnoptimisedPiece = 300;
     compiler::Unit unit = compiler::discover_program(source_.target, source_.memory, made_.entry, [&] {
       return functions_pointed_to(source_.target, source_.memory, made_.entry);
     });
@@ -119,6 +119,19 @@ class Translator {
              std::ranges::any_of(block.code.accesses, polls);
     });
     is_unoptimised_ = is_unoptimised(unit);
+    asks_host_ = std::ranges::any_of(unit.blocks, [](const compiler::UnitBlock& block) {
+      return std::ranges::count(block.code.nodes, Op::interrupt, &isa::Node::op) != 0;
+    });
+    // A product that is written out term by term counts as that many instructions.
+    for (compiler::UnitBlock& block : unit.blocks) {
+      for (const isa::MatrixProduct& product : block.code.products) {
+        const uint32_t terms = suits_tensor_cores(product, source_.card)
+                                   ? 0
+                                   : product.size * product.size * product.blocks * product.depth / kWarp;
+        block.code.instructions += terms;
+        unit.instructions += terms;
+      }
+    }
     if (unit.instructions > (is_unoptimised_ ? kMostWholeUnoptimised : kMostWhole)) {
       for (const compiler::Unit& piece : cut_into_pieces(unit, is_unoptimised_ ? kUnoptimisedPiece : kPiece))
         write_piece(piece);
@@ -143,7 +156,7 @@ class Translator {
     lower_buffers(graph, source_.target);
     Emitter e(graph, source_, kernel_, shape_, made_.lanes, needs_);
     e.is_piece = true;
-    e.is_compact = [&](Id) { return is_unoptimised_; };
+    e.is_compact = [&](Id) { return is_unoptimised_ || asks_host_; };
     const std::string body = write_body(e);
     pieces_.push_back({piece.blocks[0].code.start, format("{}_piece{}", source_.name, pieces_.size())});
     made_.text += format(
@@ -198,7 +211,7 @@ class Translator {
   Translation made_;
   Needs needs_;
   std::vector<Piece> pieces_;
-  bool is_unoptimised_ = false;
+  bool is_unoptimised_ = false, asks_host_ = false;
 };
 
 }  // namespace
