@@ -5,6 +5,8 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "base/imports.h"
+
 namespace coxa::nvidia {
 
 Cuda cuda;
@@ -27,6 +29,9 @@ Status open_cuda() {
                 version % 1000 / 10);
   if (missing) return fail(ENODEV, "the NVIDIA driver's library has no {}", missing);
 
+  // The driver would shut down before the program's static destructors, which may still use the GPU.
+  static const Redirection kNoExitHandlers[] = {{"__cxa_atexit", +[](void (*)(void*), void*, void*) { return 0; }}};
+  TRY(redirect_imports_at(reinterpret_cast<const void*>(cuda.cuInit), kNoExitHandlers));
   // With fewer connections, a stream whose kernel waits can hold up the one that it waits for.
   setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 0);
   const int result = cuda.cuInit(0);

@@ -67,6 +67,8 @@ struct alignas(16) Frame {
   // The library's own.
   uint32_t done, bytes;  // of an access that goes in pieces: those before this piece, and its own
   uint32_t ticket;
+  uint32_t is_retry;  // of a swap that failed
+  uint64_t swapped_in;
 };
 
 // Host memory that the card can reach at `address + offset`.
@@ -99,6 +101,7 @@ struct State {
 
   uint8_t pages[kWindowPages + 16];  // Rights; the one past the window's end stays zero
   uint64_t slots;
+  uint64_t next_retry;  // in the card's nanoseconds: when the next thread whose swap has failed may try again
   uint32_t tickets;
   uint32_t learning;          // a lock, so that one thread at a time asks about an address that it does not know
   uint32_t turns[kSlots];     // the first ticket of the round whose turn it is at each slot

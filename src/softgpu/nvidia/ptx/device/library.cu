@@ -185,6 +185,18 @@ INLINE void ask(Call& call) {
   turn() = round() + State::kSlots;
 }
 
+// Of many threads that compare and swap one word, as printf's do, each would wait behind the rest and then find its
+// value stale. So those that fail take turns, and learn the value only when theirs comes.
+INLINE void wait_to_retry(Call& call) {
+  constexpr uint64_t kTurn = 30'000, kLongestPause = 500'000;
+  const auto now = [] { return __nvvm_read_ptx_sreg_globaltimer(); };
+  uint64_t* next = for_atomics(state_of(call).next_retry);
+  __atomic_fetch_max(next, now(), __ATOMIC_RELAXED);
+  const uint64_t turn = __sync_fetch_and_add(next, kTurn);
+  for (int64_t left = 0; (left = turn - now()) > 0 && !is_stopped(call);)
+    pause(std::min<uint64_t>(left / 2, +kLongestPause));
+}
+
 }  // namespace
 
 extern "C" CALLED void coxa_ask(Call& call) {
@@ -258,8 +270,17 @@ extern "C" CALLED void coxa_update(Call& call) {
     call.data[0] = isa::with_atomic_type(static_cast<isa::Type>(site_of(call).type),
                                          [&]<class T>(T) { return update<T>(call, pointer); });
   } else {
-    ask(call);
-    end_if_stopped(call);
+    call.swapped_in = call.data[0];
+#pragma nounroll
+    for (call.is_retry = 0;; call.is_retry = 1) {
+      ask(call);
+      end_if_stopped(call);
+      const bool is_swap = static_cast<isa::Atomic>(site_of(call).operation) == isa::Atomic::compare_swap;
+      if (!is_swap || call.is_retry != 0 || (call.data[0] ^ call.data[1]) << (64 - 8 * site_of(call).bytes) == 0)
+        return;
+      wait_to_retry(call);
+      call.data[0] = call.swapped_in;
+    }
   }
 }
 
