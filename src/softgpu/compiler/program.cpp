@@ -6,6 +6,7 @@
 
 #include "softgpu/compiler/simplify.h"
 #include "softgpu/compiler/unit.h"
+#include "softgpu/isa/dispatch.h"
 #include "softgpu/isa/family.h"
 #include "softgpu/isa/instruction.h"
 #include "softgpu/isa/translate.h"
@@ -19,13 +20,16 @@ using isa::Location;
 constexpr uint32_t kMostInstructions = 400'000;
 constexpr uint32_t kReturnAddress = 30;  // the scalar registers that hold it, by LLVM's convention
 
-// The words that are constants: in scalar registers, in SCC, and in the lanes to which scalars are spilled.
+// The words that are constants: in scalar registers, in SCC, in the lanes to which scalars are spilled, and in the
+// stack slots to which those are.
 class Constants {
  public:
   // Steps over a block, and returns its exit's value.
-  std::optional<uint64_t> run(const isa::Block& block) {
-    values_.clear();
-    for (const isa::Node& node : block.nodes) values_.push_back(step(block, node));
+  std::optional<uint64_t> run(const isa::Block& block, std::set<uint32_t>& spilled) {
+    for (const isa::Node& node : block.nodes) {
+      values_.push_back(step(block, node));
+      if (node.op == Op::write_lane && value(node.args[0])) spilled.insert(*value(node.args[0]));
+    }
     const std::optional<uint64_t> exit = value(block.exit.value);
     values_.clear();
     return exit;
@@ -50,6 +54,35 @@ class Constants {
     bits ? void(words_[place] = *bits >> shift) : void(words_.erase(place));
   }
 
+  // A slot counts as a vector register beyond the last.
+  void copy_lanes(uint64_t to, std::optional<uint64_t> from) {
+    words_.erase(words_.lower_bound(lane_place(to, 0)), words_.lower_bound(lane_place(to + 1, 0)));
+    for (uint32_t lane = 0; from && lane < isa::kMaxLanes; ++lane)
+      set(lane_place(to, lane), word(lane_place(*from, lane)));
+  }
+
+  static uint64_t constant_part(const isa::Block& block, isa::NodeId id) {
+    if (id == isa::kNoNode) return 0;
+    const isa::Node& node = block.nodes[id];
+    if (node.op == Op::add) return constant_part(block, node.args[0]) + constant_part(block, node.args[1]);
+    return node.op == Op::constant ? node.immediate : 0;
+  }
+
+  void step_access(const isa::Block& block, const isa::Node& node) {
+    const isa::Access& access = block.accesses[node.immediate];
+    const bool is_spill =
+        (access.space == isa::Space::scratch || access.space == isa::Space::buffer) && access.bytes == 4;
+    const uint64_t slot =
+        isa::kVectorRegisters +
+        (constant_part(block, node.args[0]) + constant_part(block, node.args[1])) % isa::kMaxPrivateBytes;
+    if (access.kind == isa::Access::Kind::store) return is_spill ? copy_lanes(slot, access.data) : void();
+    for (uint32_t number = access.result; number < access.result + access.registers(); ++number) {
+      if (access.kind == isa::Access::Kind::scalar_load) words_.erase(number);
+      if (access.kind == isa::Access::Kind::load || access.returns)
+        copy_lanes(number, is_spill ? std::optional(slot) : std::nullopt);
+    }
+  }
+
   std::optional<uint64_t> step(const isa::Block& block, const isa::Node& node) {
     const std::optional<uint64_t> a = value(node.args[0]), b = value(node.args[1]), c = value(node.args[2]);
     if (node.op == Op::constant) return node.immediate;
@@ -65,9 +98,12 @@ class Constants {
     if (node.op == Op::write_scc) set(kScc, a);
     for (uint32_t half = 0; node.op == Op::write_scalar && half <= is_wide(node.type); ++half)
       set(node.immediate + half, index_of(node) == isa::kNoNode ? a : std::nullopt, 32 * half);
-    if (node.op == Op::access && block.accesses[node.immediate].kind == isa::Access::Kind::scalar_load) {
-      const isa::Access& load = block.accesses[node.immediate];
-      for (uint32_t number = 0; number < load.registers(); ++number) words_.erase(load.result + number);
+    if (node.op == Op::access) step_access(block, node);
+    for (uint32_t half = 0; node.op == Op::write_vector && half <= is_wide(node.type); ++half) {
+      const isa::Node& source = block.nodes[node.args[0]];
+      copy_lanes(node.immediate + half, source.op == Op::read_vector && source.immediate != node.immediate
+                                            ? std::optional(source.immediate + half)
+                                            : std::nullopt);
     }
     if (node.varying || !a || (!b && node.args[1] != isa::kNoNode) || (!c && node.args[2] != isa::kNoNode))
       return std::nullopt;
@@ -86,7 +122,8 @@ class Walk {
     const isa::Memory& memory;
     const std::function<std::vector<uint64_t>()>& list_pointed_to;
     std::optional<std::vector<uint64_t>> pointed_to;
-    std::set<uint64_t> labels;
+    std::set<uint64_t> labels, called;                                     // directly
+    std::set<uint32_t> spilled;                                            // constants
     std::map<std::tuple<uint64_t, uint32_t, uint64_t>, UnitBlock> blocks;  // by start, mode and limit
   };
 
@@ -149,9 +186,13 @@ class Walk {
     if (std::ranges::count(destinations, number) == 0) destinations.push_back(number);
   }
 
-  const std::vector<uint64_t>& pointed_to() {
+  // Code may also keep the address of a function that it has called, to call it again.
+  std::vector<uint64_t> pointed_to() {
     if (!code_.pointed_to) code_.pointed_to = code_.list_pointed_to();
-    return *code_.pointed_to;
+    std::vector<uint64_t> entries = *code_.pointed_to;
+    std::ranges::copy_if(code_.called, std::back_inserter(entries),
+                         [&](uint64_t entry) { return code_.spilled.contains(entry); });
+    return entries;
   }
 
   // A caller of kNone stands for all that share the function.
@@ -213,10 +254,11 @@ class Walk {
     if (exit.next != places_[block].after) return;
     const uint32_t frame = places_[block].frame;
     Constants known = places_[block].known;
-    const std::optional<uint64_t> value = known.run(code);
+    const std::optional<uint64_t> value = known.run(code, code_.spilled);
     if (exit.kind >= Exit::Kind::end) return;
 
     if (exit.call && exit.kind == Exit::Kind::branch) {
+      code_.called.insert(exit.taken.pc);
       const uint32_t callee = reach(call(block, exit.taken.pc, true, known), exit.taken, {});
       unit_.blocks[block].next = callee;
       unit_.blocks[block].code.exit = {.next = exit.taken, .pc = exit.pc};
@@ -245,12 +287,13 @@ class Walk {
   std::set<uint32_t> pending_;
 };
 
-// A block may run past a label that is found later, so the walk repeats until it finds none.
+// A block may run past a label that is found later, so the walk repeats until it finds nothing new.
 Unit walk(Walk::Code& code, Location entry, bool inlines, uint32_t most_instructions) {
   for (;;) {
-    const size_t known = code.labels.size();
+    const auto count = [&] { return code.labels.size() + code.called.size() + code.spilled.size(); };
+    const size_t known = count();
     Unit unit = Walk(code, inlines, most_instructions).run(entry);
-    if (code.labels.size() == known) return unit;
+    if (count() == known) return unit;
   }
 }
 
