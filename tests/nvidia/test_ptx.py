@@ -24,7 +24,8 @@ ROOT = Path(__file__).resolve().parents[2]
 SKIPPED = 77
 # The GPU that runs the code for each target. The tests hold code for others too, only to see it refused.
 GPUS = {name: name for name in ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")} | {"gfx11-generic": "gfx1100"}
-PTXAS_OPTIONS = ["--gpu-name=sm_90", "--opt-level=0"]
+# As the driver compiles it: each function by itself.
+PTXAS_OPTIONS = ["--gpu-name=sm_90", "--compile-only", "--Ofast-compile=max"]
 IMAGE_REFUSAL = re.compile(r"\bimage_[a-z]|\bimage instruction")
 BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
 AMDGPU_ELF = re.compile(rb"\x7fELF.{14}\xe0\x00", re.DOTALL)

@@ -41,9 +41,7 @@ class Printer {
     const LoadedCode memory(elf);
     for (const KernelInfo& kernel : code.metadata.kernels) {
       const std::string name = demangle(kernel.name);
-      if (!options_.kernel.empty() && options_.kernel != kernel.name &&
-          options_.kernel != name.substr(0, name.find('(')))
-        continue;
+      if (!is_chosen(kernel.name, name)) continue;
       const auto descriptor = std::ranges::find(elf.objects(), kernel.descriptor_symbol, &Elf::Symbol::name);
       if (descriptor == elf.objects().end()) continue;
       const ptx::Source source = {target_, memory, LoadedCode::kBase + descriptor->address, identifier(kernel.name),
@@ -66,6 +64,13 @@ class Printer {
   }
 
  private:
+  // A name may lack its namespaces, and a template's its result.
+  bool is_chosen(const std::string& symbol, const std::string& demangled) const {
+    const size_t at = demangled.find(options_.kernel + "(");
+    const bool is_named = at != std::string::npos && (at == 0 || demangled[at - 1] == ':' || demangled[at - 1] == ' ');
+    return options_.kernel.empty() || options_.kernel == symbol || is_named;
+  }
+
   // Each translation unit may have a kernel of the same name.
   std::string identifier(std::string name) {
     std::ranges::replace_if(name, [](unsigned char letter) { return !std::isalnum(letter); }, '_');

@@ -122,12 +122,24 @@ void fold_branch(Block& block) {
   exit.value = kNoNode;
 }
 
+std::optional<Decoded> decode_at(Target target, std::span<const uint32_t> code) {
+  std::array<uint32_t, kLongestInstruction> words{};
+  std::copy_n(code.begin(), std::min(code.size(), words.size()), words.begin());
+  return decode(target, words);
+}
+
+// Where no instruction marks a release, it is a store that comes straight after a wait for all accesses.
+bool awaits_release(const Instruction& in, std::span<const uint32_t> following) {
+  if (in.family().marks_releases || in.name() != "s_waitcnt" || in.field(0, 4) != 0 || in.field(14, 2) != 0)
+    return false;
+  const std::optional<Decoded> next = decode_at(in.opcode->target, following);
+  return next && next->first.encoding() > Encoding::ds && next->first.name().find("_store_") != std::string_view::npos;
+}
+
 // Translates the instruction at the start of `code`, and moves past it. Nothing if the block goes on.
 std::optional<Exit> translate_one(Target target, Builder& m, Block& block, uint64_t& pc,
                                   std::span<const uint32_t> code) {
-  std::array<uint32_t, kLongestInstruction> words{};
-  std::copy_n(code.begin(), std::min(code.size(), words.size()), words.begin());
-  const std::optional<Decoded> decoded = decode(target, words);
+  const std::optional<Decoded> decoded = decode_at(target, code);
   const bool is_first = pc == block.start.pc;
   if (block.nodes.size() > kMostNodes) return Exit{.kind = Exit::Kind::jump, .pc = pc};
   if (code.empty() || (decoded && decoded->first.size > code.size_bytes()))
@@ -135,7 +147,7 @@ std::optional<Exit> translate_one(Target target, Builder& m, Block& block, uint6
   if (!decoded)
     return Exit{.kind = Exit::Kind::illegal,
                 .pc = pc,
-                .problem = format("{:#010x} is no {} instruction", words[0], info(target).name)};
+                .problem = format("{:#010x} is no {} instruction", code[0], info(target).name)};
 
   // A compiler checks an index of registers on the way into a block, so none both sets one and uses it.
   if (!is_first && decoded->first.name().substr(1).starts_with("_movrel"))
@@ -149,6 +161,7 @@ std::optional<Exit> translate_one(Target target, Builder& m, Block& block, uint6
     block.nodes.resize(nodes_before);
     exit->value = kNoNode;
   }
+  if (awaits_release(decoded->first, code.subspan(decoded->first.size / 4))) m.fence(Fence::stores);
   ++block.instructions;
   if (!exit && decoded->first.name().starts_with("s_set_gpr_idx") && m.mode().indexes_any())
     exit = {.kind = Exit::Kind::jump, .pc = pc};
