@@ -7,6 +7,7 @@ endfunction()
 
 add_nvidia_test("the runner" test_runner.py)
 add_nvidia_test("without a card" test_without_card.py)
+add_nvidia_test("every kernel translates and assembles" test_ptx.py TIMEOUT 1200 PROCESSORS 2)
 
 coxa_add_program(one_kernel SOURCES one_kernel.hip)
 add_library(mock_cuda SHARED mock/answers.cpp mock/refusals.cpp)

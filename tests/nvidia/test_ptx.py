@@ -1,6 +1,7 @@
 """Translates every kernel of the tests with `coxa ptx`, and has NVIDIA's assembler check the result. It needs no card.
 
-Only kernels with image instructions may be refused. Without ptxas, it translates and then counts as skipped.
+Only kernels with image instructions, or that read a split barrier's state, may be refused.
+Without ptxas, it translates and then counts as skipped.
 """
 
 import argparse
@@ -26,7 +27,7 @@ SKIPPED = 77
 GPUS = {name: name for name in ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201")} | {"gfx11-generic": "gfx1100"}
 # As the driver compiles it: each function by itself.
 PTXAS_OPTIONS = ["--gpu-name=sm_90", "--compile-only", "--Ofast-compile=max"]
-IMAGE_REFUSAL = re.compile(r"\bimage_[a-z]|\bimage instruction")
+ALLOWED_REFUSAL = re.compile("image instructions|the state of a split barrier")
 BUNDLE = b"__CLANG_OFFLOAD_BUNDLE__"
 AMDGPU_ELF = re.compile(rb"\x7fELF.{14}\xe0\x00", re.DOTALL)
 
@@ -60,7 +61,9 @@ def subjects_in(file: Path) -> Iterator[Subject]:
         if target and (gpu := GPUS.get(target[1].decode())):
             by_gpu.setdefault(gpu, []).append(code)
     for gpu, codes in by_gpu.items():
-        if kernels := {name for code in codes for name in re.findall(rb"\0([\w.$\x80-\xff]+)\.kd(?=\0)", code)}:
+        names = {name for code in codes for name in re.findall(rb"\0([\w.$\x80-\xff]+)\.kd(?=\0)", code)}
+        # A constructor has a descriptor too, but is only ever called.
+        if kernels := {name for name in names if not name.startswith(b"_GLOBAL__")}:
             yield Subject(file, gpu, len(kernels), sum(map(len, codes)))
 
 
@@ -108,7 +111,7 @@ class Checker:
         done = subprocess.run(command, capture_output=True, check=False)
         translated = time.monotonic()
         refusals = done.stderr.decode(errors="replace").splitlines()
-        wrong = [line for line in refusals if not IMAGE_REFUSAL.search(line)]
+        wrong = [line for line in refusals if not ALLOWED_REFUSAL.search(line)]
         if wrong or done.returncode != bool(refusals):
             return "\n".join([f"coxa ptx gave status {done.returncode}:", *wrong])
         entries = len(re.findall(rb"\.entry\s", done.stdout))

@@ -69,6 +69,7 @@ struct alignas(16) Frame {
   uint32_t ticket;
   uint32_t is_retry;  // of a swap that failed
   uint64_t swapped_in;
+  uint32_t callers;  // the mask of the threads that made the call together
 };
 
 // Host memory that the card can reach at `address + offset`.

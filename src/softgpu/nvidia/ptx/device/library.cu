@@ -204,8 +204,18 @@ extern "C" CALLED void coxa_ask(Call& call) {
   ask(call);
 }
 
+// ptxas counts on the threads that made a call together to return from it together, and shuffles after it without
+// waiting. Threads that have slept apart do not rejoin by themselves, so such a function ends by gathering them.
+INLINE uint32_t threads_here() {
+  uint32_t mask = 0;
+  asm volatile("activemask.b32 %0;" : "=r"(mask));
+  return mask;
+}
+INLINE void gather(uint32_t threads) { __nvvm_bar_warp_sync(threads); }
+
 // A load or a store at any flat address, in pieces that are aligned both there and in the frame.
 extern "C" CALLED void coxa_move(Call& call) {
+  call.callers = threads_here();
 #pragma nounroll
   for (call.done = 0; call.done < site_of(call).bytes; call.done = call.done + call.bytes) {
     const uint32_t left = site_of(call).bytes - call.done;
@@ -233,12 +243,10 @@ extern "C" CALLED void coxa_move(Call& call) {
     }
     end_if_stopped(call);
   }
+  gather(call.callers);
 }
 
-// coxa_move with less to write at each call, and a short way for whole words on the card. The frame has its `launch`
-// and its `scratch` already.
-extern "C" CALLED Pair coxa_access(Call& call, uint64_t address, uint64_t bits, uint32_t is_active, Pair data) {
-  if (!is_active) return Pair{};
+INLINE Pair access(Call& call, uint64_t address, uint64_t bits, Pair data) {
   const auto site = __builtin_bit_cast(Site, bits);
   const Launch& launch = *reinterpret_cast<const Launch*>(call.launch);
   const uint64_t page = (address >> kPageShift) - launch.first_page;
@@ -259,9 +267,19 @@ extern "C" CALLED Pair coxa_access(Call& call, uint64_t address, uint64_t bits, 
   return Pair{call.data[0], call.data[1]};
 }
 
+// coxa_move with less to write at each call, and a short way for whole words on the card. The frame has its `launch`
+// and its `scratch` already.
+extern "C" CALLED Pair coxa_access(Call& call, uint64_t address, uint64_t bits, uint32_t is_active, Pair data) {
+  const uint32_t callers = threads_here();
+  const Pair result = is_active ? access(call, address, bits, data) : Pair{};
+  gather(callers);
+  return result;
+}
+
 // An atomic at any flat address. The card's own are not atomic against the host's, so the host does those in its
 // memory.
 extern "C" CALLED void coxa_update(Call& call) {
+  call.callers = threads_here();
   call.done = 0;
   if (is_in(isa::kSharedAperture, call)) call.address = call.address & -uint64_t{site_of(call).bytes};
   if (is_beyond_lds(call)) {
@@ -276,12 +294,12 @@ extern "C" CALLED void coxa_update(Call& call) {
       ask(call);
       end_if_stopped(call);
       const bool is_swap = static_cast<isa::Atomic>(site_of(call).operation) == isa::Atomic::compare_swap;
-      if (!is_swap || call.is_retry != 0 || (call.data[0] ^ call.data[1]) << (64 - 8 * site_of(call).bytes) == 0)
-        return;
+      if (!is_swap || call.is_retry != 0 || (call.data[0] ^ call.data[1]) << (64 - 8 * site_of(call).bytes) == 0) break;
       wait_to_retry(call);
       call.data[0] = call.swapped_in;
     }
   }
+  gather(call.callers);
 }
 
 }  // namespace coxa::ptx
