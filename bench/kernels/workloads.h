@@ -10,7 +10,8 @@
 
 namespace bench {
 
-void* allocate_aligned(size_t size, std::align_val_t alignment);
+// The library of devices calls it too.
+[[gnu::visibility("default")]] void* allocate_aligned(size_t size, std::align_val_t alignment);
 
 // The native versions get memory that is aligned for their vectors, as the devices do.
 template <class T>
