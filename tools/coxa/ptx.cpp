@@ -47,9 +47,12 @@ class Printer {
       const ptx::Source source = {target_, memory, LoadedCode::kBase + descriptor->address, identifier(kernel.name),
                                   options_.card};
       Result<ptx::Translation> translation = ptx::translate(source, shape_of(kernel));
-      if (translation.ok()) translations_.push_back(*std::move(translation));
-      if (!translation.ok()) report("cannot translate kernel {}: {}", in_quotes(name), translation.status().message());
-      refused_ |= !translation.ok();
+      if (translation.ok()) {
+        translations_.push_back(*std::move(translation));
+        continue;
+      }
+      report("cannot translate kernel {}: {}", in_quotes(name), translation.status().message());
+      refused_ = true;
     }
     return {};
   }

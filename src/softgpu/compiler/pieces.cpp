@@ -1,5 +1,6 @@
 // A block starts a piece if an indirect exit leads to it, if two pieces lead to it, or if the one that does is full.
 #include <set>
+#include <utility>
 
 #include "softgpu/compiler/graph.h"
 #include "softgpu/compiler/unit.h"

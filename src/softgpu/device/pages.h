@@ -40,13 +40,14 @@ struct Label {
 
   // With the NVIDIA engine, device memory moves to the card when it is first mapped, unless the host has used its
   // pages.
-  bool used_on_host = false;
+  uint32_t used_on_host = 0;
   int32_t card_process = 0, card_descriptor = 0;  // of the memory on the card, if it is there
   uint32_t card_skew = 0;
 
   // Fails unless `fd` is an exported buffer.
   static Result<Label> read(int fd);
 };
+static_assert(std::has_unique_object_representations_v<Label>, "it is written to a file, so it has no padding");
 
 // Pages begin as private memory, which the system commits when it is touched, and which needs no descriptor. They move
 // into a file of their own when they are first shared. The buffers' lock guards all that changes an object.

@@ -41,8 +41,9 @@ void Window::release(uint64_t address, uint64_t size) {
   const uint64_t first =
       std::max(align_down(address, kPageBytes), after == reserved_.begin() ? 0 : std::prev(after)->first);
   const uint64_t last = std::min(align_up(end, kPageBytes), after == reserved_.end() ? UINT64_MAX : after->second);
-  (void)mmap(pointer_to(first), last - first, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
-             0);
+  if (mmap(pointer_to(first), last - first, PROT_NONE, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+           0) == MAP_FAILED)
+    mprotect(pointer_to(first), last - first, PROT_NONE);
 }
 
 }  // namespace coxa::nvidia

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "softgpu/nvidia/ptx/copies.h"
 

@@ -1,6 +1,7 @@
 #include "softgpu/nvidia/ptx/uniform.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "softgpu/compiler/passes.h"
 #include "softgpu/nvidia/ptx/schedule.h"
