@@ -1,4 +1,4 @@
-// One side of the comparison that compare.py prints: built as HIP it is Coxa's, and built by nvcc it is the peer's.
+// One side of the comparison that against_cuda.py prints: built as HIP it is Coxa's, and built by nvcc it is the peer's.
 // It prints the device's name, and then a line for each row named: the seconds that one operation takes, or "wrong".
 #include <hip/hip_runtime.h>
 #include <unistd.h>
@@ -19,7 +19,7 @@
 namespace bench {
 namespace {
 
-// A row that hangs ends the program, and compare.py starts it again for the others.
+// A row that hangs ends the program, and against_cuda.py starts it again for the others.
 constexpr int kSecondsForRow = 20;
 
 // Nothing if the result was wrong.
