@@ -1,4 +1,4 @@
-// One side of the comparison that against_cuda.py prints: built as HIP it is Coxa's, and built by nvcc it is the peer's.
+// One side of what against_cuda.py compares: built as HIP it is Coxa's, and built by nvcc it is the peer's.
 // It prints the device's name, and then a line for each row named: the seconds that one operation takes, or "wrong".
 #include <hip/hip_runtime.h>
 #include <unistd.h>
