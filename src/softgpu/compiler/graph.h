@@ -2,6 +2,7 @@
 // are mostly one node, and those without effects belong to no block until they are scheduled.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <functional>
@@ -152,6 +153,8 @@ struct Node {
 
 // Blocks are numbered in reverse postorder, and block 0 is the entry. In a kernel, block 0 only reads the registers
 // that are the same for that wave of every workgroup, and leads to block 1.
+inline bool is_logic(const Node& node) { return node.is(Op::bit_and) || node.is(Op::bit_or) || node.is(Op::bit_xor); }
+
 struct BasicBlock {
   std::vector<BlockId> predecessors;  // in the order of its phis' arguments
   std::vector<BlockId> successors;    // with two, the first is taken if `condition` holds
@@ -169,6 +172,9 @@ struct BasicBlock {
   BlockId dominator = 0;
   uint32_t loop_depth = 0;
   uint32_t tree_first = 0, tree_end = 0;  // the preorder numbers of the blocks that it dominates
+
+  // Which of its phis' arguments comes from that predecessor.
+  size_t edge_from(BlockId from) const { return std::ranges::find(predecessors, from) - predecessors.begin(); }
 };
 
 constexpr Type bits_type(Type type) { return type <= Type::b1 ? type : is_wide(type) ? Type::u64 : Type::u32; }

@@ -8,7 +8,6 @@
 namespace coxa::compiler {
 namespace {
 
-bool is_logic(const Node& node) { return node.is(Op::bit_and) || node.is(Op::bit_or) || node.is(Op::bit_xor); }
 uint64_t pair_key(Id a, Id b) { return uint64_t{a} << 32 | b; }
 
 // Finds logic that comes to one of its own operands, such as the mask that is restored after an `if` and its `else`.

@@ -55,7 +55,7 @@ void Engine::stop(uint32_t serial) {
 void Engine::drop_old_kernels() {
   std::erase_if(kernels_, [&](const auto& entry) {
     const std::shared_ptr<Kernel>& kernel = entry.second.kernel;
-    const bool has_gone = entry.second.generation != code_generation_ && kernel->is_compiled() &&
+    const bool has_gone = entry.second.generation != gpu.code_generation && kernel->is_compiled() &&
                           !gpu.memory.translate(entry.first.first).is_mapped();
     if (has_gone) retired_.push_back(kernel);
     return has_gone;
@@ -67,7 +67,7 @@ void Engine::drop_old_kernels() {
 
 // ROCR invalidates all code whenever it loads any, so a translation stays if what it was made from has not changed.
 std::shared_ptr<Kernel> Engine::kernel_for(uint64_t descriptor, const ptx::Shape& shape) {
-  const uint64_t generation = code_generation_;
+  const uint64_t generation = gpu.code_generation;
   if (const auto found = kernels_.find({descriptor, shape}); found != kernels_.end()) {
     Entry& entry = found->second;
     if (entry.generation == generation) return entry.kernel;

@@ -23,7 +23,7 @@ class Engine final : public isa::Engine, public softgpu::CopyEngine {
 
   std::shared_ptr<isa::Execution> take(const isa::Dispatch& dispatch) override;
   void expect(const hsa_kernel_dispatch_packet_t& packet) override;
-  void invalidate_code() override { ++code_generation_; }
+  void invalidate_code() override {}  // it goes by the GPU's code_generation
   std::unique_ptr<softgpu::Copier> make_copier() override;
 
   // Tells kernels what they may do with the card's pages that hold these addresses.
@@ -48,7 +48,6 @@ class Engine final : public isa::Engine, public softgpu::CopyEngine {
 
   void drop_old_kernels();
 
-  std::atomic<uint64_t> code_generation_ = 0;
   std::map<std::pair<uint64_t, ptx::Shape>, Entry> kernels_;
   std::vector<std::shared_ptr<Kernel>> retired_;  // until they can be unloaded
   uint32_t serial_ = 0;

@@ -125,8 +125,7 @@ class Emitter {
 
   // Copies to the phis that are buffers, and returns the inputs of the rest.
   std::vector<std::pair<Id, Slices>> pass_phis(BlockId from, BlockId to) {
-    const std::vector<BlockId>& predecessors = g_.blocks[to].predecessors;
-    const size_t edge = std::ranges::find(predecessors, from) - predecessors.begin();
+    const size_t edge = g_.blocks[to].edge_from(from);
     std::vector<std::pair<Id, Id>> rows;
     std::vector<std::pair<Id, Slices>> held;
     for (const Id phi : plan_.blocks[to].phis) {

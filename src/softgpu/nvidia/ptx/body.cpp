@@ -216,8 +216,7 @@ class Body {
   }
 
   void copy_to_phis(BlockId next) {
-    const std::vector<BlockId>& before = g_.blocks[next].predecessors;
-    const size_t edge = std::ranges::find(before, e_.block) - before.begin();
+    const size_t edge = g_.blocks[next].edge_from(e_.block);
     for (const Id id : e_.plan.nodes[next]) {
       for (uint32_t part = 0; g_[id].kind == Kind::phi && part < e_.parts(id); ++part) {
         const Operand input = e_.argument(id, edge, part, g_[id].type);

@@ -30,8 +30,7 @@ void assume(const Graph& g, Id id, bool value, Facts& facts, int depth = kDepth)
   const Node& node = g[id];
   if (node.kind == Kind::constant) return;
   facts[id] = value;
-  if (depth == 0 || node.on != Type::b1 || !(node.is(Op::bit_and) || node.is(Op::bit_or) || node.is(Op::bit_xor)))
-    return;
+  if (depth == 0 || node.on != Type::b1 || !is_logic(node)) return;
   const bool decisive = node.op == Op::bit_or;
   for (const size_t side : {0, 1}) {
     const std::optional<bool> other = deduce(g, g.arg(id, !side), facts);
@@ -112,7 +111,7 @@ class Specialiser {
       if (const auto known = deduce(g_, value, before)) facts[id] = *known;
     };
     for (const Id id : live_[block]) carry(id, id);
-    const size_t edge = std::ranges::find(g_.blocks[block].predecessors, from) - g_.blocks[block].predecessors.begin();
+    const size_t edge = g_.blocks[block].edge_from(from);
     for (const Id id : plan_.nodes[block])
       if (g_[id].kind == Kind::phi && g_[id].type == Type::b1) carry(id, g_.arg(id, edge));
     return facts;

@@ -13,8 +13,7 @@ Operand is_set(Emitter& e, const Operand& word, const Operand& bits) {
 // Comparisons of this block are used as they are. Others would hold predicates too long, of which a thread has seven.
 bool has_recent_ballot(const Emitter& e, Id mask, int depth) {
   if (e.g[mask].kind == Kind::ballot) return e.plan.block_of[e.g.arg(mask, 0)] == e.block;
-  const bool is_logic = e.g[mask].is(Op::bit_and) || e.g[mask].is(Op::bit_or) || e.g[mask].is(Op::bit_xor);
-  return depth > 0 && is_logic &&
+  return depth > 0 && is_logic(e.g[mask]) &&
          (has_recent_ballot(e, e.g.arg(mask, 0), depth - 1) || has_recent_ballot(e, e.g.arg(mask, 1), depth - 1));
 }
 

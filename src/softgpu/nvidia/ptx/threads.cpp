@@ -14,8 +14,6 @@ namespace {
 
 using namespace compiler;
 
-bool is_logic(const Node& node) { return node.is(Op::bit_and) || node.is(Op::bit_or) || node.is(Op::bit_xor); }
-
 std::vector<bool> reachable(const Graph& g, std::vector<BlockId> pending, BlockId boundary) {
   std::vector<bool> seen(g.blocks.size());
   while (!pending.empty()) {
@@ -84,7 +82,7 @@ class Leak {
  private:
   void enter(BlockId from, uint32_t copy, const std::set<Id>& before, bool skips) {
     const std::vector<BlockId>& predecessors = g_.blocks[copies_[copy].block].predecessors;
-    const size_t edge = std::ranges::find(predecessors, from) - predecessors.begin();
+    const size_t edge = g_.blocks[copies_[copy].block].edge_from(from);
     std::set<Id> after = before;
     for (const Id id : plan_.nodes[copies_[copy].block]) {
       bool differs = g_[id].kind == Kind::phi && before.contains(g_.arg(id, edge));

@@ -11,8 +11,6 @@ namespace {
 
 using namespace compiler;
 
-bool is_logic(const Node& node) { return node.is(Op::bit_and) || node.is(Op::bit_or) || node.is(Op::bit_xor); }
-
 // A thread's id is a sum of parts that have no bits in common, so a field of it is a sum of theirs.
 Id distribute(Graph& g, Id id) {
   const Node& node = g[id];
