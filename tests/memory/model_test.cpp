@@ -13,6 +13,7 @@
 #include <mutex>
 #include <random>
 #include <stdexcept>
+#include <string_view>
 #include <thread>
 #include <utility>
 
@@ -202,6 +203,9 @@ TEST_CASE("random work matches a host model, and all memory comes back", "[order
   OK(hipMemPoolTrimTo(default_pool(), 0));
   REQUIRE(pool_bytes(default_pool(), hipMemPoolAttrUsedMemCurrent) == 0);
   REQUIRE(pool_bytes(default_pool(), hipMemPoolAttrReservedMemCurrent) == 0);
-  // On some GPUs, each queue that the streams came to use keeps a page.
-  REQUIRE(before - free_bytes() <= streams.size() * 4 * kKiB);
+  // On gfx11, each queue that the streams came to use keeps a page.
+  hipDeviceProp_t device = {};
+  OK(hipGetDeviceProperties(&device, 0));
+  const size_t kept_by_queue = std::string_view(device.gcnArchName).starts_with("gfx11") ? 4 * kKiB : 0;
+  REQUIRE(before - free_bytes() <= streams.size() * kept_by_queue);
 }
