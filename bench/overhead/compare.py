@@ -27,8 +27,8 @@ class Workload:
 WORKLOADS = [
     Workload("launch", "Enqueue a kernel launch"),
     Workload("chain-launch", "Launch a 1,000-node chain graph"),
-    Workload("chain-build", "Build that graph"),
-    Workload("chain-instantiate", "Instantiate that graph"),
+    Workload("chain-build", "Build a 1,000-node chain graph"),
+    Workload("chain-instantiate", "Instantiate a 1,000-node chain graph"),
     Workload("fork-join-launch", "Launch a 4 x 25 fork-join graph"),
     Workload("malloc", "hipMalloc + hipFree, 4 KiB"),
     Workload("malloc-async", "hipMallocAsync + hipFreeAsync"),
@@ -37,7 +37,7 @@ WORKLOADS = [
     Workload("pointer", "Pointer attributes, 10,000 live blocks"),
     Workload("module", "Load a module, get a function, unload"),
     Workload("start", "dlopen to first finished launch"),
-    Workload("memory", "Peak memory by then", is_timed=False),
+    Workload("memory", "Peak memory at first finished launch", is_timed=False),
     Workload("round-trip", "Launch and synchronise"),
     Workload("two-threads", "Enqueue while another thread does"),
     Workload("event-edge", "Launch, record, wait on another stream"),
@@ -173,7 +173,9 @@ def main() -> None:
     bars = [report_times(*pair) for pair in pairs]
     print(f"A raw packet and its doorbell: {describe('launch', floor.samples['launch'])}")
     if options.chart:
-        options.chart.write_text(draw(f"AMD {pairs[0][1].version}'s host cost divided by Coxa's", bars[0]))
+        title = f"Host overhead: AMD {pairs[0][1].version}'s cost divided by Coxa's"
+        gpu = "an AMD GPU" if os.environ["COXA_GPU"] == "hardware" else "the software GPU"
+        options.chart.write_text(draw(title, f"Both runtimes on {gpu}. Log scale; longer is better for Coxa.", bars[0]))
 
 
 if __name__ == "__main__":
