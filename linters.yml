@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - mpich=4  # the header for examples/halo_exchange.hip
+  - actionlint=1.7
   - python=3.12
   - mypy=1.20
   - ruff=0.16
