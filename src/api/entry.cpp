@@ -63,10 +63,11 @@ struct Entry::TracedCall {
 void Entry::trace(std::initializer_list<TracedArgument> arguments) {
   traced_ = new TracedCall;
   if (logs_calls() || observe::is_tracing()) {
-    std::vector<std::string> printed;
+    constexpr size_t kUsualLength = 200;
+    std::string& printed = traced_->arguments;
+    printed.reserve(kUsualLength);
     for (const auto& [name, value, type] : arguments)
-      printed.push_back(coxa::format("{}={}", name, type->print(value)));
-    traced_->arguments = join(printed, ", ");
+      (printed.append(printed.empty() ? "" : ", ").append(name) += '=') += type->print(value);
     if (logs_calls()) report("{}({})", exports()[index_].name, traced_->arguments);
     traced_->start = trace::now();
   }

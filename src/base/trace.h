@@ -1,4 +1,9 @@
-// What `coxa trace` and the runtime agree on. The log has one JSON object on each line, appended as things happen.
+// What `coxa trace` and the runtime agree on. Lines are appended to the log as things happen, with tabs between their
+// fields. They are not JSON, which would take longer to write and to read than a launch does.
+//
+//   call PROCESS THREAD START END NAME RESULT ARGUMENTS
+//   work PROCESS NUMBER AFTER START END THREAD QUEUED DEVICE STREAM KIND SYMBOL DETAIL
+//   link PROCESS NUMBER AFTER AFTER
 #pragma once
 
 #include <cstdint>

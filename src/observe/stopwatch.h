@@ -1,12 +1,11 @@
 // Times operations on their devices, each between two markers.
 #pragma once
 
-#include <unistd.h>
-
 #include <map>
 #include <mutex>
 #include <vector>
 
+#include "observe/caller.h"
 #include "stream/timeline.h"
 
 namespace coxa::observe {
@@ -21,19 +20,20 @@ class Stopwatch {
   };
 
   void begin(Timeline& timeline, Label label) {
-    Lap lap = {std::move(label), timestamp(timeline)};
+    // Only the second marker raises an interrupt, since a wait for the stream may take it for its own.
+    Lap lap = {std::move(label), timestamp(timeline, Audience::other_device)};
     const std::scoped_lock lock(mutex_);
-    begun_[gettid()] = std::move(lap);
+    begun_[caller().thread] = std::move(lap);
   }
 
   // `amend` may change the label of an operation that is timed.
   void end(Timeline& timeline, std::invocable<Label&> auto amend) {
     std::unique_lock lock(mutex_);
-    auto begun = begun_.extract(gettid());
+    auto begun = begun_.extract(caller().thread);
     lock.unlock();
     if (!begun) return;
     Lap& lap = begun.mapped();
-    lap.end = timestamp(timeline);
+    lap.end = timestamp(timeline, Audience::event);
     if (!lap.start || !lap.end) return;
     amend(lap.label);
     lock.lock();
@@ -43,7 +43,7 @@ class Stopwatch {
   // A forked child gets none.
   std::vector<Lap> take_finished() {
     std::vector<Lap> finished;
-    if (getpid() != process_) return finished;
+    if (caller().process != process_) return finished;
     const std::scoped_lock lock(mutex_);
     for (auto& [timeline, waiting] : unfinished_) {
       while (!waiting.empty() && waiting.front().end->reached()) finished.push_back(waiting.pop());
@@ -53,12 +53,12 @@ class Stopwatch {
   }
 
  private:
-  static Ref<Marker> timestamp(Timeline& timeline) {
-    Result<Ref<Marker>> marker = timeline.mark_time();
+  static Ref<Marker> timestamp(Timeline& timeline, Audience audience) {
+    Result<Ref<Marker>> marker = timeline.mark_time(audience);
     return marker.ok() ? *marker : nullptr;
   }
 
-  const pid_t process_ = getpid();
+  const pid_t process_ = caller().process;
   std::mutex mutex_;
   std::map<pid_t, Lap> begun_;                // by thread
   std::map<uint64_t, Fifo<Lap>> unfinished_;  // by timeline

@@ -7,17 +7,17 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <charconv>
 #include <cstring>
-#include <nlohmann/json.hpp>
+#include <unordered_map>
 
 #include "base/log.h"
+#include "observe/caller.h"
 #include "observe/observe.h"
 #include "observe/stopwatch.h"
 
 namespace coxa::observe {
 namespace {
-
-using Json = nlohmann::json;
 
 int log_file() {
   static const int file = [] {
@@ -30,9 +30,20 @@ int log_file() {
   return file;
 }
 
-std::string line_of(Json entry) {
-  entry["process"] = getpid();
-  return entry.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+void add_field(std::string& lines, uint64_t number) {
+  char digits[20];
+  lines.append(digits, std::to_chars(digits, std::end(digits), number).ptr);
+}
+void add_field(std::string& lines, std::string_view text) {
+  for (size_t stop = 0; (stop = std::min(text.find('\t'), text.find('\n'))) != text.npos; text.remove_prefix(stop + 1))
+    lines.append(text.substr(0, stop)) += ' ';
+  lines += text;
+}
+
+void add_line(std::string& lines, const char* kind, const auto&... fields) {
+  add_field(lines.append(kind) += '\t', caller().process);
+  (add_field(lines += '\t', fields), ...);
+  lines += '\n';
 }
 
 // One write keeps the lines of several threads and processes apart.
@@ -41,25 +52,32 @@ void append(const std::string& lines) {
   }
 }
 
-Json label(const char* kind, const std::string& name, const std::string& detail) {
-  return {{"kind", kind}, {"name", name}, {"detail", detail}};
+struct Label {
+  const char* kind;
+  std::string symbol, detail;
+};
+
+Label label(const Launch& launch) {
+  const Extent3 &blocks = launch.blocks, &block = launch.block;
+  return {"kernel", launch.function->info.name,
+          format("{}x{}x{} blocks of {}x{}x{}", blocks[0], blocks[1], blocks[2], block[0], block[1], block[2])};
 }
-Json label(const Launch& launch) {
-  const auto shape = [](const Extent3& extent) { return format("{}x{}x{}", extent[0], extent[1], extent[2]); };
-  return label("kernel", demangle(launch.function->info.name),
-               format("{} blocks of {}", shape(launch.blocks), shape(launch.block)));
+Label label(const Copy& copy) {
+  return {"copy", "copy", format("{} bytes from {:#x} to {:#x}", copy.box.bytes(), copy.from.start(), copy.to.start())};
 }
-Json label(const Copy& copy) {
-  return label("copy", "copy",
-               format("{} bytes from {:#x} to {:#x}", copy.box.bytes(), copy.from.start(), copy.to.start()));
+Label label(const Fill& fill) {
+  return {"fill", "fill", format("{} bytes at {:#x}", fill.box.bytes(), fill.to.start())};
 }
-Json label(const Fill& fill) {
-  return label("fill", "fill", format("{} bytes at {:#x}", fill.box.bytes(), fill.to.start()));
+Label label(const HostCall&) { return {"other", "host function", ""}; }
+Label label(const MemoryWord& word) {
+  return {"other", word.waits() ? "wait for a value" : "write a value", format("at {}", word.address)};
 }
-Json label(const HostCall&) { return label("other", "host function", ""); }
-Json label(const MemoryWord& word) {
-  return label("other", word.waits() ? "wait for a value" : "write a value", format("at {}", word.address));
-}
+
+struct Work {
+  Label label;
+  uint64_t device = 0, stream = 0, thread = 0, queued = 0;
+  uint64_t number = 0, after = 0;
+};
 
 class TraceObserver final : public Observer {
  public:
@@ -70,7 +88,7 @@ class TraceObserver final : public Observer {
     const uint64_t theirs = numbers_[&before];
     uint64_t& own = numbers_[&after];
     if (theirs == 0 || theirs == own) return;
-    if (own != 0) unwritten_ += line_of({{"link", ++last_number_}, {"after", Json::array({own, theirs})}});
+    if (own != 0) add_line(unwritten_, "link", ++last_number_, own, theirs);
     own = own == 0 ? theirs : last_number_;
   }
 
@@ -82,38 +100,46 @@ class TraceObserver final : public Observer {
   void task(const Frontier& frontier, const Frontier& task) override { order(frontier, task); }
 
   void begin_operation(const Frontier&, Timeline& timeline, const Operation& operation) override {
-    Json entry = std::visit([](const auto& each) { return label(each); }, operation);
-    entry.update({{"device", timeline.device().index},
-                  {"stream", timeline.id()},
-                  {"thread", gettid()},
-                  {"queued", trace::now()}});
-    stopwatch_.begin(timeline, std::move(entry));
+    stopwatch_.begin(timeline, {.label = std::visit([](const auto& each) { return label(each); }, operation),
+                                .device = static_cast<uint64_t>(timeline.device().index),
+                                .stream = timeline.id(),
+                                .thread = static_cast<uint64_t>(caller().thread),
+                                .queued = trace::now()});
   }
 
   void end_operation(const Frontier& frontier, Timeline& timeline) override {
-    stopwatch_.end(timeline, [&](Json& entry) {
+    stopwatch_.end(timeline, [&](Work& work) {
       const std::scoped_lock lock(mutex_);
-      entry["after"] = Json::array({std::exchange(numbers_[&frontier], ++last_number_)});
-      entry["work"] = last_number_;
+      work.number = ++last_number_;
+      work.after = std::exchange(numbers_[&frontier], work.number);
     });
   }
 
-  // The lines for the links so far, and for the work that has finished. A forked child has none.
-  std::string take_lines() {
-    if (getpid() != process_) return "";
-    std::string lines;
-    for (auto& [entry, start, end] : stopwatch_.take_finished()) {
-      entry.update({{"start", start->time() + clock_offset_}, {"end", end->time() + clock_offset_}});
-      lines += line_of(std::move(entry));
+  // Keeps them for the next write. False in a forked child.
+  bool hold(const std::string& lines) {
+    if (caller().process != process_) return false;
+    const std::scoped_lock lock(mutex_);
+    unwritten_ += lines;
+    return true;
+  }
+
+  // Adds the lines that are held, for links too, and those for the work that has finished. A forked child has none.
+  void add_lines(std::string& lines) {
+    if (caller().process != process_) return;
+    for (const auto& [work, start, end] : stopwatch_.take_finished()) {
+      add_line(lines, "work", work.number, work.after, start->time() + clock_offset_, end->time() + clock_offset_,
+               work.thread, work.queued, work.device, work.stream, work.label.kind, work.label.symbol,
+               work.label.detail);
     }
     const std::scoped_lock lock(mutex_);
-    return std::exchange(unwritten_, "") + lines;
+    lines.insert(0, unwritten_);
+    unwritten_.clear();
   }
 
  private:
   const pid_t process_ = getpid();
   const uint64_t clock_offset_ = trace::now() - hsa::Signal::now();
-  Stopwatch<Json> stopwatch_;
+  Stopwatch<Work> stopwatch_;
   std::mutex mutex_;
   uint64_t last_number_ = 0;
   std::unordered_map<const Frontier*, uint64_t> numbers_;
@@ -128,18 +154,23 @@ bool is_tracing() { return log_file() >= 0; }
 
 Observer* make_trace_observer() {
   instance = new TraceObserver;
-  std::atexit([] { append(instance.load()->take_lines()); });
+  std::atexit([] {
+    std::string lines;
+    instance.load()->add_lines(lines);
+    append(lines);
+  });
   return instance;
 }
 
 void trace_call(const char* name, std::string_view arguments, const char* result, uint64_t start) {
-  const std::string call = line_of({{"call", name},
-                                    {"arguments", arguments},
-                                    {"result", result},
-                                    {"thread", gettid()},
-                                    {"start", start},
-                                    {"end", trace::now()}});
-  append(instance ? call + instance.load()->take_lines() : call);
+  constexpr size_t kUsualLength = 1000;
+  std::string lines;
+  lines.reserve(kUsualLength);
+  add_line(lines, "call", caller().thread, start, trace::now(), name, result, arguments);
+  // The compiler puts two such calls just before each launch, so one write serves for all three.
+  if (instance && std::string_view(name).ends_with("CallConfiguration") && instance.load()->hold(lines)) return;
+  if (instance) instance.load()->add_lines(lines);
+  append(lines);
 }
 
 }  // namespace coxa::observe

@@ -2,7 +2,7 @@
 
 import unittest
 
-from checked import CheckTest, planted
+from checked import SOURCES, CheckTest, planted
 
 
 class Reports(CheckTest):
@@ -15,6 +15,15 @@ class Reports(CheckTest):
         self.assertEqual((finding["memory"]["size"], finding["memory"]["offset"]), (400, 400))
         self.assertTrue(any("device_overrun" in frame["function"] for frame in finding["memory"]["allocated_at"]))
         self.assertIn("0 bytes past the end of 400 bytes of device memory", text)
+
+    def test_a_report_leads_with_the_programs_line_and_folds_hips(self) -> None:
+        _, report, text = self.check(planted("O0"), "bug", "device_overrun")
+        line = report["findings"][0]["location"]["line"]
+        self.assertRegex(text, rf"error: access out of bounds at .*bounds\.hip:{line}\n")
+        self.assertIn("| " + (SOURCES / "bounds.hip").read_text().splitlines()[line - 1].strip(), text)
+        self.assertIn("allocated by hipMalloc\n", text)
+        self.assertNotIn("include/hip", text)
+        self.assertIn("include/hip", self.check("--verbose", planted("O0"), "bug", "device_overrun")[2])
 
     def test_repeats_are_folded(self) -> None:
         _, report, _ = self.check(planted(), "bug", *["device_overrun"] * 3)

@@ -7,7 +7,8 @@ set(installed "${CMAKE_CURRENT_BINARY_DIR}/installed prefix")
 add_test(NAME "tools: install" COMMAND "${CMAKE_COMMAND}" --install "${PROJECT_BINARY_DIR}" --prefix "${installed}")
 set_tests_properties("tools: install" PROPERTIES FIXTURES_SETUP installed_prefix)
 
-set(suites hipcc targets consumers coxa_tool coxa_run headers host_tools)
+set(suites hipcc targets consumers coxa_tool coxa_run headers host_tools check_text check_suppressions check_sarif
+  completion)
 if(COXA_BUNDLE)
   list(APPEND suites archives)
 endif()

@@ -13,9 +13,15 @@ constexpr int kUsageError = 2;
 int run_program(const std::vector<std::string>& command);
 
 struct CheckOptions {
-  std::string json_path;  // empty for none
+  std::string json_path, sarif_path;  // empty for none
   std::vector<std::string> suppressions, suppression_files;
+  std::vector<std::string> promoted_kinds;
+  std::vector<std::string> own_folders, library_folders;
+  bool verbose = false;
 };
+
+// What --error takes: each kind of warning, and "all".
+std::vector<std::string> promotable_kinds();
 
 // 1 if the checker reports an error; otherwise the program's status.
 int check_program(const std::vector<std::string>& command, const CheckOptions& options);

@@ -1,6 +1,8 @@
 #include "coxa/follow.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,16 +27,24 @@ class Log {
 
   void read_new_lines() {
     char buffer[1 << 16];
-    for (ssize_t size = 0; (size = read(file_, buffer, sizeof buffer)) > 0;) unread_.append(buffer, size);
-    size_t start = 0;
-    for (size_t end = 0; (end = unread_.find('\n', start)) != std::string::npos; start = end + 1)
-      reader_(unread_.substr(start, end - start));
-    unread_.erase(0, start);
+    // It stops at what is there now, so that a program that writes without pause still gets its signals.
+    const off_t start = read_;
+    struct stat log = {};
+    fstat(file_, &log);
+    for (ssize_t size = 0; read_ < log.st_size && (size = read(file_, buffer, sizeof buffer)) > 0; read_ += size) {
+      std::string_view rest = unread_.append(buffer, size);
+      for (size_t end = 0; (end = rest.find('\n')) != rest.npos; rest.remove_prefix(end + 1))
+        reader_(rest.substr(0, end));
+      unread_.erase(0, unread_.size() - rest.size());
+    }
+    // The log is in memory, so what has been read is given back.
+    if (read_ != start) fallocate(file_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, 0, read_);
   }
 
  private:
   const LineReader& reader_;
   const int file_ = memfd_create("coxa-log", MFD_CLOEXEC);
+  off_t read_ = 0;
   std::string unread_;
 };
 

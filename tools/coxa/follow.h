@@ -3,13 +3,14 @@
 
 #include <functional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/result.h"
 
 namespace coxa::tools {
 
-using LineReader = std::function<void(const std::string& line)>;
+using LineReader = std::function<void(std::string_view line)>;
 
 // The program finds the log's path in the environment's `variable`. Returns its status as a shell gives it.
 // A signal that would end this process goes to the program, so that the caller can still sum up.

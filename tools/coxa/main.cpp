@@ -3,8 +3,10 @@
 
 #include "base/log.h"
 #include "base/settings.h"
+#include "base/targets.h"
 #include "common/prefix.h"
 #include "coxa/commands.h"
+#include "coxa/completion.h"
 
 namespace coxa::tools {
 namespace {
@@ -26,6 +28,39 @@ int explain(const CLI::App& app, const CLI::ParseError& error) {
   return 0;
 }
 
+// By the name that the help gives a value.
+Completion completion_of(const std::string& placeholder) {
+  using Of = Completion::Of;
+  std::vector<std::string> targets;
+  for (const TargetInfo& target : kTargets) targets.emplace_back(target.name);
+  const std::map<std::string, Completion> known = {{"FILE", {Of::file}},
+                                                   {"FOLDER", {Of::folder}},
+                                                   {"SHELL", {Of::choice, kShells}},
+                                                   {"KIND", {Of::list_of_choices, promotable_kinds()}},
+                                                   {"TARGET", {Of::choice, targets}},
+                                                   {"LIST", {Of::list_of_choices, targets}}};
+  return known.contains(placeholder) ? known.at(placeholder) : Completion{Of::anything};
+}
+
+CommandOutline outline_of(const CLI::App& command) {
+  CommandOutline outline = {command.get_name(), command.get_description()};
+  if (command.get_prefix_command()) outline.operand = {Completion::Of::program};
+  for (const CLI::Option* option : command.get_options()) {
+    if (option->get_positional()) {
+      outline.operand = completion_of(option->get_name(true));
+      continue;
+    }
+    OptionOutline& added = outline.options.emplace_back();
+    for (const std::string& name : option->get_snames()) added.names.push_back("-" + name);
+    for (const std::string& name : option->get_lnames()) added.names.push_back("--" + name);
+    added.help = option->get_description();
+    if (option->get_items_expected_max() != 0) added.value = completion_of(option->get_type_name());
+    added.repeats = option->get_expected_max() > 1;
+  }
+  for (const CLI::App* each : command.get_subcommands({})) outline.subcommands.push_back(outline_of(*each));
+  return outline;
+}
+
 int dispatch(int argc, char** argv) {
   std::string gpus, file, timeline = "trace.json";
   bool json = false;
@@ -39,12 +74,19 @@ int dispatch(int argc, char** argv) {
   CLI::App* check = app.add_subcommand("check", "Run a HIP program, and report its kernels' memory errors and races");
   check->usage("coxa check [OPTION...] -- PROGRAM [ARGUMENT...]")->prefix_command();
   check->add_option("--json", checking.json_path, "Also write the findings to this file")->type_name("FILE");
-  check->add_option("--suppress", checking.suppressions, "Silence findings, as in race:my_kernel or *:util.h:40")
-      ->type_name("KIND:PATTERN")
-      ->allow_extra_args(false);
-  check->add_option("--suppressions", checking.suppression_files, "The same, one on each line")
-      ->type_name("FILE")
-      ->allow_extra_args(false);
+  check->add_option("--sarif", checking.sarif_path, "Also write them as SARIF, for code scanning")->type_name("FILE");
+  check->add_flag("-v,--verbose", checking.verbose, "Print every finding, with every frame and whole names");
+  const auto add_repeatable = [&](const char* name, std::vector<std::string>& values, const char* type,
+                                  const std::string& help) {
+    return check->add_option(name, values, help)->type_name(type)->allow_extra_args(false);
+  };
+  add_repeatable("--error", checking.promoted_kinds, "KIND", "Make warnings errors: " + join(promotable_kinds(), ", "))
+      ->delimiter(',');
+  add_repeatable("--suppress", checking.suppressions, "KIND:PATTERN",
+                 "Silence findings, as in race:my_kernel or *:util.h:40");
+  add_repeatable("--suppressions", checking.suppression_files, "FILE", "Read suppressions, one on each line");
+  add_repeatable("--own", checking.own_folders, "FOLDER", "The source in it is yours: lead with its lines");
+  add_repeatable("--library", checking.library_folders, "FOLDER", "The source in it is a library's: fold its frames");
   CLI::App* trace = app.add_subcommand("trace", "Run a HIP program, and write a timeline that Perfetto opens");
   trace->usage("coxa trace [OPTION...] -- PROGRAM [ARGUMENT...]")->prefix_command();
   trace->add_option("-o,--output", timeline, "Where to write it; trace.json by default")->type_name("FILE");
@@ -61,6 +103,9 @@ int dispatch(int argc, char** argv) {
       ->allow_extra_args(false)
       ->check(CLI::Range(1, 1024));
   ptx->add_option("--sm", translating.card, "The card's compute capability; 90 by default")->check(CLI::Range(70, 999));
+  std::string shell;
+  CLI::App* completion = app.add_subcommand("completion", "Print the script that completes coxa's words in a shell");
+  completion->add_option("SHELL", shell, "Which shell")->required()->check(CLI::IsMember(kShells));
   for (CLI::App* command : {inspect, ptx})
     command->add_option("FILE", file, "A program, library, object file, bundle or code object")->required();
   for (CLI::App* command : {run, check, trace, info, inspect})
@@ -77,6 +122,7 @@ int dispatch(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return explain(app, error);
   }
+  if (*completion) return !(std::cout << completion_script(shell, outline_of(app)) << std::flush);
   if (*ptx) return print_ptx(file, gpus.empty() ? "gfx942" : gpus, translating);
   if (!gpus.empty()) setenv("COXA_GPU", gpus.c_str(), 1);
   if (*info) return show_info(json);

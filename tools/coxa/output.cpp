@@ -34,6 +34,10 @@ void print_outline(const Report& object, std::string lead) {
 
 }  // namespace
 
+std::string json_string(std::string_view text) {
+  return Report(text).dump(-1, ' ', false, Report::error_handler_t::replace);
+}
+
 void print_json(const Report& report, std::FILE* to) {
   std::fprintf(to, "%s\n", report.dump(2, ' ', false, Report::error_handler_t::replace).c_str());
 }

@@ -3,10 +3,15 @@
 
 #include <cstdio>
 #include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
 
 namespace coxa::tools {
 
 using Report = nlohmann::ordered_json;
+
+// The text as JSON writes it, in quotes. Bytes that are not UTF-8 are replaced.
+std::string json_string(std::string_view text);
 
 void print_json(const Report& report, std::FILE* to);
 void print_report(const Report& report, bool json);

@@ -4,28 +4,37 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <ranges>
 
 #include "base/log.h"
 #include "coxa/commands.h"
 #include "coxa/follow.h"
+#include "coxa/names.h"
+#include "coxa/output.h"
+#include "coxa/terminal.h"
 #include "coxa/timeline.h"
 
 namespace coxa::tools {
 namespace {
 
-void print_summary(const Report& summary, const std::string& path) {
-  constexpr size_t kRows = 8;
-  for (const char* part : {"calls", "work"}) {
-    const Report& rows = summary[part];
-    if (!rows.empty()) report("{:>12} {:>9}  {}", "microseconds", "count", part);
-    for (size_t index = 0; index < std::min(rows.size(), kRows); ++index) {
-      const Report& row = rows[index];
-      report("{:>12} {:>9}  {}", row["microseconds"].get<uint64_t>(), row["count"].get<uint64_t>(),
-             row["name"].get<std::string>());
+void print_summary(const Timeline::Totals& totals, const std::string& path) {
+  constexpr size_t kRows = 8, kNameColumns = 90;
+  for (const auto& [part, rows] : {std::pair{"calls", &totals.calls}, {"work", &totals.work}}) {
+    if (!rows->empty()) report("{:>12} {:>9}  {}", "microseconds", "count", part);
+    for (const auto& [name, count, nanoseconds] : std::views::take(*rows, kRows)) {
+      const std::string shown = printable(name.size() > kNameColumns ? short_name(name) : name);
+      report("{:>12} {:>9}  {}", nanoseconds / 1000, count, cut_middle(shown, kNameColumns));
     }
   }
-  if (summary["calls"].empty()) report("the program made no call to this HIP runtime");
+  if (totals.calls.empty()) report("the program made no call to this HIP runtime");
   report("wrote {}", in_quotes(path));
+}
+
+Report listed(const std::vector<Timeline::Total>& totals) {
+  Report rows = Report::array();
+  for (const auto& [name, count, nanoseconds] : totals)
+    rows.push_back({{"name", name}, {"count", count}, {"microseconds", nanoseconds / 1000}});
+  return rows;
 }
 
 Result<int> run_traced(const std::vector<std::string>& command, const std::string& path, bool json) {
@@ -36,10 +45,11 @@ Result<int> run_traced(const std::vector<std::string>& command, const std::strin
   };
   TRY(flush());
   const int status =
-      TRY(run_and_follow(command, trace::kLogVariable, [&](const std::string& line) { timeline.add(line); }));
-  const Report summary = timeline.finish();
+      TRY(run_and_follow(command, trace::kLogVariable, [&](std::string_view line) { timeline.add(line); }));
+  const Timeline::Totals totals = timeline.finish();
   TRY(flush());
-  json ? print_json(summary, stderr) : print_summary(summary, path);
+  json ? print_json({{"calls", listed(totals.calls)}, {"work", listed(totals.work)}}, stderr)
+       : print_summary(totals, path);
   return status;
 }
 
