@@ -30,6 +30,8 @@ class Checker {
     imported
   };
 
+  // Names the point that stands for what the program has waited for.
+  virtual void set_host(Point host) = 0;
   // Adds the work of `before` to `after`.
   virtual void order(Point before, Point after) = 0;
   // Empties the point. If it is a task's, the task has ended.

@@ -23,7 +23,7 @@ std::optional<Memory> kind_of(const Allocation& allocation) {
 
 class CheckObserver final : public Observer {
  public:
-  explicit CheckObserver(Checker& checker) : checker_(checker) {}
+  explicit CheckObserver(Checker& checker) : checker_(checker) { checker.set_host(&Frontier::host()); }
 
   void order(const Frontier& before, const Frontier& after) override { checker_.order(&before, &after); }
   void forget(const Frontier& frontier) override { checker_.forget(&frontier); }

@@ -6,7 +6,7 @@
 #include <shared_mutex>
 #include <string>
 
-#include "softgpu/check/shadow.h"
+#include "softgpu/check/history/history.h"
 
 namespace coxa::check {
 
@@ -22,9 +22,9 @@ struct AllocationInfo {
 
 struct Allocation {
   AllocationInfo info;
-  bool on_device = false;          // it is the kind that runs out, so that not freeing it is worth a note
-  bool staging_may_reuse = false;  // once it is freed, for the runtime's copies
-  std::unique_ptr<Shadow> shadow;  // null once it is freed
+  bool on_device = false;            // it is the kind that runs out, so that not freeing it is worth a note
+  bool staging_may_reuse = false;    // once it is freed, for the runtime's copies
+  std::shared_ptr<History> history;  // null once it is freed
 
   uint64_t end() const { return info.address + info.size; }
 };
@@ -37,7 +37,7 @@ struct Extent {
   bool in_arena = false;
 
   bool holds(uint64_t address) const { return address - begin < end - begin; }
-  Shadow* shadow() const { return allocation ? allocation->shadow.get() : nullptr; }
+  History* history() const { return allocation ? allocation->history.get() : nullptr; }
 };
 
 // Any thread may call.

@@ -7,6 +7,7 @@
 
 #include "base/bits.h"
 #include "softgpu/check/kernel_check.h"
+#include "softgpu/check/transfers.h"
 
 namespace coxa::check {
 namespace {
@@ -25,7 +26,7 @@ constexpr struct {
 
 AllocationRef make_allocation(AllocationInfo info, bool on_device) {
   auto allocation = std::make_shared<Allocation>();
-  allocation->shadow = std::make_unique<Shadow>(info.size, !on_device);
+  allocation->history = std::make_shared<History>(info.address, info.size, !on_device);
   allocation->info = std::move(info);
   allocation->on_device = on_device;
   return allocation;
@@ -35,17 +36,20 @@ class ProcessChecker final : public Checker {
  public:
   explicit ProcessChecker(const char* log_path) : program(log_path) {}
 
+  void set_host(Point host) override { program.order.set_host(host); }
   void order(Point before, Point after) override { program.order.order(before, after); }
   void forget(Point point) override { program.order.forget(point); }
-  uint64_t add_dispatch(Point point) override { return program.order.add_dispatch(point, program.sites.host_stack()); }
+  uint64_t add_dispatch(Point point) override {
+    program.backlog.forget(program.order.operations(), program.order.retired());
+    return program.order.add_dispatch(point, program.sites.host_stack());
+  }
   void add_task(Point point, Point task) override { program.order.add_task(point, task, program.sites.host_stack()); }
 
   void add_copy(Point point, uint64_t to, uint64_t from, uint64_t size) override {
+    program.backlog.forget(program.order.operations(), program.order.retired());
     program.order.add_action(point, Kind::transfer, program.sites.host_stack(),
                              [=, this](uint32_t operation, const Knowledge& known) {
-                               program.channels.open_store_channel(program.order.operations(), operation, known);
-                               HappensBefore view(program.order.operations(), operation, known);
-                               copy(view, to, from, size);
+                               check_copy(program, {program.order.operations(), operation, known}, to, from, size);
                              });
   }
 
@@ -71,8 +75,7 @@ class ProcessChecker final : public Checker {
     const uint32_t stack = program.sites.host_stack();
     program.order.add_action(point, Kind::free, stack,
                              [=, this, allocation = entry.mapped()](uint32_t operation, const Knowledge& known) {
-                               HappensBefore view(program.order.operations(), operation, known);
-                               free(view, *allocation, stack);
+                               check_free(program, {program.order.operations(), operation, known}, *allocation, stack);
                              });
   }
 
@@ -80,8 +83,8 @@ class ProcessChecker final : public Checker {
   void remove_arena(uint64_t address) override { program.allocations.remove_arena(address); }
 
   void share(uint64_t address) override {
-    if (const Extent extent = program.allocations.find(address); extent.shadow())
-      extent.shadow()->count_all_as_written();
+    if (const Extent extent = program.allocations.find(address); extent.history())
+      extent.history()->written.count_all_as_written();
   }
 
   // The loader maps whole pages, so what follows the last variable is in the arena too.
@@ -120,49 +123,6 @@ class ProcessChecker final : public Checker {
   GroupCheckPool spare_checks;
 
  private:
-  // One side of a copy, as far as `extent` goes.
-  void transfer(HappensBefore& view, const Extent& extent, uint64_t address, uint64_t size, bool writes) {
-    if (!extent.allocation) return;
-    const AllocationInfo& info = extent.allocation->info;
-    const Finding::Side side = {view.now, writes};
-    if (!extent.shadow()) {
-      if (extent.in_arena && !extent.allocation->staging_may_reuse)
-        program.findings.report({Finding::Kind::use_after_free, address, side}, info);
-      return;
-    }
-    std::vector<Conflict> conflicts;
-    writes ? extent.shadow()->write(view, address - info.address, size, conflicts)
-           : extent.shadow()->read(view, address - info.address, size, conflicts);
-    for (const Conflict& conflict : conflicts) {
-      const Finding::Side earlier = {conflict.earlier, conflict.earlier_writes};
-      if (!may_be_flag(side, earlier))
-        program.findings.report({Finding::Kind::race, info.address + conflict.offset, side, earlier}, info);
-    }
-  }
-
-  void copy(HappensBefore& view, uint64_t to, uint64_t from, uint64_t size) {
-    for (uint64_t part = 0; size != 0; to += part, from += part, size -= part) {
-      const Extent target = program.allocations.find(to), source = program.allocations.find(from);
-      part = std::min({size, target.end - to, source.end - from, kMiB});
-      transfer(view, source, from, part, false);
-      transfer(view, target, to, part, true);
-      if (!source.shadow() || !target.shadow()) continue;
-      target.shadow()->inherit_unwritten(to - target.allocation->info.address, *source.shadow(),
-                                         from - source.allocation->info.address, part);
-    }
-  }
-
-  void free(HappensBefore& view, const Allocation& allocation, uint32_t stack) {
-    program.allocations.free(allocation, stack);
-    AllocationInfo info = allocation.info;
-    info.freed_at = stack;
-    for (const Conflict& conflict : allocation.shadow->unordered_accesses(view)) {
-      program.findings.report(
-          {Finding::Kind::use_after_free, info.address + conflict.offset, {conflict.earlier, conflict.earlier_writes}},
-          info);
-    }
-  }
-
   const pid_t process_ = getpid();
   std::mutex mutex_;
   std::map<uint64_t, AllocationRef> unfreed_;  // as the host sees it, which may be ahead of the streams

@@ -15,7 +15,9 @@ namespace {
 using Json = nlohmann::ordered_json;
 using Triple = std::array<uint64_t, 3>;
 
-constexpr const char* kKindNames[] = {"out-of-bounds", "use-after-free", "uninitialized", "race"};
+constexpr const char* kKindNames[] = {"out-of-bounds", "use-after-free", "uninitialized", "race",
+                                      "barrier",       "fence",          "scope",         "host-access"};
+constexpr const char* kUseNames[] = {nullptr, "branch", "address", "output"};
 
 // Names come from the program's files, so they need not be UTF-8.
 std::string line_of(const Json& entry) { return entry.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n'; }
@@ -43,20 +45,23 @@ void add_thread(Json& access, const Operation& kernel, const Stamp& stamp, uint3
   access["thread"] = coordinates(stamp.wave % kWavesPerGroup * kernel.lanes + lane, sizes);
 }
 
-Json describe(const Finding::Side& side, uint64_t address, const Operations& operations, Sites& sites) {
+Json describe(const Finding& finding, const Finding::Side& side, const Operations& operations, Sites& sites) {
   const Stamp& stamp = side.stamp;
   const Operation& operation = operations[stamp.operation];
-  Json access = {{"action", stamp.manner() == Manner::arithmetic ? "atomic update"
-                            : side.writes                        ? "write"
-                                                                 : "read"},
+  const bool is_barrier = finding.kind == Finding::Kind::barrier;
+  Json access = {{"action", is_barrier                             ? "barrier"
+                            : stamp.manner() == Manner::arithmetic ? "atomic update"
+                            : side.writes                          ? "write"
+                                                                   : "read"},
                  {"operation", stamp.operation}};
   if (operation.kind == Operation::Kind::kernel) {
     const uint32_t bytes = std::max<uint32_t>(sites[stamp.site].bytes, 1);
-    access["bytes"] = bytes;
+    if (!is_barrier) access["bytes"] = bytes;
     access["kernel"] = sites.kernel_name(operation.entry_site);
-    add_thread(access, operation, stamp, stamp.lane_at(address, bytes));
+    add_thread(access, operation, stamp, stamp.lane_at(finding.address, bytes));
     access["stack"] = describe(sites.device_frames(stamp.site));
   }
+  if (operation.kind == Operation::Kind::host_access) access["on_host"] = true;
   access["queued_at"] = describe(sites.host_frames(operation.host_stack));
   return access;
 }
@@ -114,7 +119,13 @@ void Findings::report(const Finding& finding, const AllocationInfo& info) {
                  {"address", hex(finding.address)},
                  {"accesses", Json::array()}};
   for (const Finding::Side& side : {finding.access, finding.earlier})
-    if (side.stamp.operation != 0) report["accesses"].push_back(describe(side, finding.address, operations_, sites_));
+    if (side.stamp.operation != 0) report["accesses"].push_back(describe(finding, side, operations_, sites_));
+  if (finding.kind == Finding::Kind::barrier) report.erase("address");
+  if (!finding.detail.empty()) report["detail"] = finding.detail;
+  if (finding.use != Finding::Use::unknown) {
+    report["used"] = {{"as", kUseNames[static_cast<int>(finding.use)]},
+                      {"stack", describe(sites_.device_frames(finding.use_site))}};
+  }
   if (info.kind) {
     report["memory"] = describe(info, sites_);
     report["memory"]["offset"] = static_cast<int64_t>(finding.address - info.address);

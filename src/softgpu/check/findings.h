@@ -11,7 +11,10 @@
 namespace coxa::check {
 
 struct Finding {
-  enum class Kind : uint8_t { out_of_bounds, use_after_free, uninitialized, race };
+  // Those after `race` are warnings.
+  enum class Kind : uint8_t { out_of_bounds, use_after_free, uninitialized, race, barrier, fence, scope, host_access };
+  // What unset bits have decided.
+  enum class Use : uint8_t { unknown, branch, address, output };
 
   struct Side {
     Stamp stamp;
@@ -24,7 +27,10 @@ struct Finding {
   Kind kind = Kind::race;
   uint64_t address = 0;  // of the first byte that is at fault
   Side access;
-  Side earlier;  // of a race
+  Side earlier;  // of a race, or of a warning about two accesses
+  Use use = Use::unknown;
+  uint32_t use_site = 0;
+  std::string detail;
 
   // Of a race between a read and a write.
   const Side& load() const { return access.writes ? earlier : access; }

@@ -4,7 +4,7 @@
 
 #include "base/bits.h"
 #include "softgpu/check/polling.h"
-#include "softgpu/cpu/lanes.h"
+#include "softgpu/isa/family.h"
 
 namespace coxa::check {
 namespace {
@@ -12,7 +12,6 @@ namespace {
 using isa::Access;
 using isa::Atomic;
 using isa::Exit;
-using Kind = Finding::Kind;
 
 Manner manner_of(const cpu::Wave& wave, const Access& access, uint32_t lane, bool polls) {
   if (access.kind != Access::Kind::atomic) return access.coherent || polls ? Manner::flag : Manner::plain;
@@ -24,7 +23,7 @@ Manner manner_of(const cpu::Wave& wave, const Access& access, uint32_t lane, boo
 }
 
 // A resource of the global wave sync unit orders waves as a flag does. It is given an address that no memory has.
-std::array<uint64_t, 1> flag_of(isa::GlobalSyncRequest request) { return {uint64_t{4} * request.resource}; }
+uint64_t flag_of(isa::GlobalSyncRequest request) { return uint64_t{4} * request.resource; }
 
 }  // namespace
 
@@ -32,27 +31,47 @@ void GroupCheck::begin(KernelCheck& kernel, const cpu::Group& group, uint64_t in
   kernel_ = &kernel;
   group_ = &group;
   entry_site_ = kernel.clock.operations[kernel.clock.operation].entry_site;
-  clock_.begin(kernel.clock, index, waves);
-  lds_.unwrite_all();
+  clock_.begin(kernel.clock, index, waves, isa::family_of(group.target).marks_releases);
+  memory_.begin(kernel, group);
+  accesses_.begin(kernel);
+  unset_.begin(waves, kernel.is_transfer);
+  barriers_.begin(group);
   followed_waves = 0;
   for (WaveState& wave : std::span(waves_).first(waves)) {
     wave.calls.clear();
+    wave.caller = 0;
     wave.last_loads = {};
-    wave.taints.clear();
   }
 }
 
-const GroupCheck::KnownSite& GroupCheck::site_at(const cpu::Wave& wave, uint64_t pc, uint8_t bytes, bool may_poll) {
-  const std::vector<Call>& calls = waves_[wave.index].calls;
-  const uint32_t caller = calls.empty() ? 0 : calls.back().site;
-  KnownSite& known = sites_[(pc / 4 + caller * 61) % sites_.size()];
-  if (known.pc == pc && known.caller == caller && known.entry_site == entry_site_ && known.bytes == bytes) [[likely]]
-    return known;
+void GroupCheck::leave_kernel() {
+  memory_.leave_kernel();
+  unset_.leave_kernel();
+}
+
+[[gnu::always_inline]] inline GroupCheck::KnownSite& GroupCheck::site_at(const cpu::Wave& wave, uint64_t pc,
+                                                                         const Access* access) {
+  const uint32_t caller = waves_[wave.index].caller;
+  const uint8_t bytes = access ? access->bytes : 0;
+  KnownSite& known = sites_[(pc / 4 + caller * 61 + bytes * 64) % sites_.size()];
+  if (known.pc != pc || known.caller != caller || known.entry_site != entry_site_ || known.bytes != bytes) [[unlikely]]
+    learn_site(known, wave, pc, access);
+  return known;
+}
+
+void GroupCheck::learn_site(KnownSite& known, const cpu::Wave& wave, uint64_t pc, const Access* access) {
   Sites& sites = kernel_->program.sites;
-  const uint32_t site = sites.find(caller, pc, bytes, [&] {
-    return may_poll && polls(group_->target, *group_->memory, {pc, {wave.sgpr[isa::kMode]}});
+  const uint32_t caller = waves_[wave.index].caller;
+  const uint8_t bytes = access ? access->bytes : 0;
+  const uint32_t site = sites.find(caller, pc, bytes, [&](Site& fresh) {
+    if (!access) return;
+    if (access->space == isa::Space::shared) {
+      fresh.polls = !access->writes() && polls(group_->target, *group_->memory, {pc, {wave.sgpr[isa::kMode]}});
+    } else if (access->coherent || access->kind == Access::Kind::atomic) {
+      fresh.visibility = visibility_of(group_->target, *group_->memory, pc);
+    }
   });
-  return known = {pc, caller, site, entry_site_, bytes, sites[site].polls};
+  known = {pc, caller, site, entry_site_, bytes, sites[site].polls};
 }
 
 void GroupCheck::before_global_sync(const cpu::Wave& wave, isa::GlobalSyncRequest request) {
@@ -66,272 +85,120 @@ void GroupCheck::after_global_sync(const cpu::Wave& wave, isa::GlobalSyncRequest
   if (request.operation == barrier || request.operation == acquire) clock_.acquire(wave.index, flag_of(request));
 }
 
+void GroupCheck::fence(const cpu::Wave& wave, isa::Fence fence) {
+  clock_.send_writes();
+  if (fence != isa::Fence::stores) clock_.drop_stale_reads(wave.index);
+}
+
+void GroupCheck::open_barrier() {
+  if (const std::optional<Finding> skipped = barriers_.open(); skipped && !kernel_->is_transfer) [[unlikely]]
+    kernel_->program.findings.report(*skipped, {});
+}
+
 void GroupCheck::leave_block(const cpu::Wave& wave, const Exit& exit, uint64_t value) {
-  std::vector<Call>& calls = waves_[wave.index].calls;
+  WaveState& state = waves_[wave.index];
+  std::vector<Call>& calls = state.calls;
   if (exit.call) {
     // A recursive call keeps its first site, or there would be one for every path.
     const auto earlier = std::ranges::find(calls, exit.pc, &Call::pc);
-    const uint32_t site = earlier != calls.end() ? earlier->site : site_at(wave, exit.pc, 0, false).site;
-    calls.push_back({exit.pc, exit.next.pc, site});
+    state.caller = earlier != calls.end() ? earlier->site : site_at(wave, exit.pc, nullptr).site;
+    calls.push_back({exit.pc, exit.next.pc, state.caller});
   } else if (exit.kind == Exit::Kind::indirect) {
     if (!calls.empty() && calls.back().return_pc == value) calls.pop_back();
+    state.caller = calls.empty() ? 0 : calls.back().site;
   } else if (exit.kind == Exit::Kind::barrier) {
-    clock_.arrive_at_barrier();
-  } else if (exit.kind == Exit::Kind::end && clock_.end_wave()) {
-    kernel_->end_group(*this, clock_.learned());
+    Stamp now = clock_.moment(wave.index).stamp;
+    now.site = site_at(wave, exit.pc, nullptr).site;
+    barriers_.arrive(wave, now);
+    if (clock_.arrive_at_barrier()) open_barrier();
+  } else if (exit.kind == Exit::Kind::end) {
+    if (clock_.end_wave()) open_barrier();
+    if (clock_.has_ended()) kernel_->end_group(*this, clock_.learned());
   }
 }
 
-// Memory that the GPU cannot reach is given as a gap in an arena, which is what it amounts to.
-const Extent& GroupCheck::fetch_extent(uint64_t address) {
-  Extent extent = kernel_->program.allocations.find(address);
-  if (!extent.shadow() && !extent.in_arena) {
-    const cpu::Region region = group_->memory->find(address);
-    extent.in_arena = region.begin == region.end;
-    extent.begin = extent.in_arena ? address : std::max(extent.begin, region.begin);
-    extent.end = extent.in_arena ? address + 1 : std::min(extent.end, region.end);
-  }
-  last_extent_ = next_extent_++ % extents_.size();
-  return extents_[last_extent_] = std::move(extent);
+void GroupCheck::act_on(const cpu::Wave& wave, const std::optional<Misuse>& misuse) {
+  followed_waves = (followed_waves & ~(1u << wave.index)) | uint32_t{unset_.has_any(wave)} << wave.index;
+  if (!misuse || kernel_->is_transfer) return;
+  const auto& [origin, use, pc] = *misuse;
+  accesses_.report({.kind = origin.kind,
+                    .address = origin.address,
+                    .access = {origin.load},
+                    .use = use,
+                    .use_site = use == Finding::Use::unknown ? 0 : site_at(wave, pc, nullptr).site});
 }
 
-const Extent& GroupCheck::extent_at(uint64_t address) {
-  if (const uint64_t generation = kernel_->program.allocations.generation(); generation != generation_) [[unlikely]] {
-    extents_ = {};
-    generation_ = generation;
-  }
-  if (extents_[last_extent_].holds(address)) [[likely]]
-    return extents_[last_extent_];
-  for (last_extent_ = 0; last_extent_ < extents_.size(); ++last_extent_)
-    if (extents_[last_extent_].holds(address)) return extents_[last_extent_];
-  return fetch_extent(address);
+void GroupCheck::before_nodes(const cpu::Wave& wave, const isa::Block& block, isa::NodeId first) {
+  act_on(wave, unset_.follow(wave, block, first));
 }
 
-GroupCheck::Spot GroupCheck::locate(uint64_t address) {
-  if (is_private(address)) return {};
-  if (is_shared(address)) {
-    const uint32_t offset = address, size = kernel_->packet.group_segment_size;
-    return offset < size ? Spot{&lds_, offset, size - offset} : Spot();
-  }
-  const Extent& extent = extent_at(address);
-  if (!extent.shadow()) return {};
-  return {extent.shadow(), address - extent.allocation->info.address, extent.allocation->end() - address};
+void GroupCheck::consume(const cpu::Wave& wave, uint32_t first, uint32_t count) {
+  act_on(wave, unset_.consume(wave, first, count));
 }
 
-AllocationInfo GroupCheck::allocation_near(uint64_t address) const {
-  if (is_shared(address)) return {"shared memory", isa::kSharedAperture, kernel_->packet.group_segment_size};
-  if (is_private(address)) return {"private memory", isa::kPrivateAperture, kernel_->packet.private_segment_size};
-  const AllocationRef allocation = kernel_->program.allocations.nearest(address);
-  return allocation ? allocation->info : AllocationInfo();
-}
-
-void GroupCheck::report(const Finding& finding) const {
-  Findings& findings = kernel_->program.findings;
-  if (!findings.repeats(finding)) findings.report(finding, allocation_near(finding.address));
+// Most scalar loads fetch the kernel's arguments, from memory that is the runtime's.
+bool GroupCheck::needs_no_check(const Access& access, const cpu::Addresses& addresses) {
+  if (access.kind != Access::Kind::scalar_load) return false;
+  const GroupMemory::Known& known = memory_.find(addresses.base, arguments_hint_);
+  return !known.history() && !known.in_arena && access.bytes <= known.end - addresses.base;
 }
 
 void GroupCheck::before_access(const cpu::Wave& wave, const Access& access, const cpu::Addresses& addresses) {
-  const uint64_t lanes = cpu::flat_addresses(wave, access, addresses, addresses_);
-  runs_ = find_runs(addresses_, lanes, access.bytes, access.kind != Access::Kind::atomic, room_for_runs_);
   const bool followed = followed_waves >> wave.index & 1;
-  manner_.reset();
-  if (std::ranges::all_of(runs_, is_private, &Run::address)) {
-    for (const Run& run : runs_) check_private(wave, access, run);
-    if (followed) access.writes() ? follow_store(wave, access, lanes) : follow_load(wave, access, lanes, nullptr);
-    return;
-  }
+  concerns_others_ = false;
+  if (!followed && needs_no_check(access, addresses)) return;
+  reach_.take(wave, access, addresses);
 
-  const KnownSite& site =
-      site_at(wave, access.pc, access.bytes, access.space == isa::Space::shared && !access.writes());
-  manner_ = manner_of(wave, access, runs_.front().lane, site.polls);
-  Step step = {wave, access, clock_.view(wave.index)};
-  step.view.now.site = site.site;
-  step.view.now.manner_bits = static_cast<uint32_t>(*manner_);
-  note_load_or_swap(step);
-  if (access.writes() && manner_ == Manner::plain) {
-    storing_group_.store(step.view.now.group(), std::memory_order_relaxed);
-    clock_.before_plain_write(wave.index);
+  bool meets_unwritten = false;
+  if (reach_.lanes() != 0 && !accesses_.is_within_stack(reach_)) {
+    KnownSite& site = site_at(wave, access.pc, &access);
+    const Manner manner = manner_of(wave, access, reach_.first_lane(), site.polls);
+    moment_ = clock_.moment(wave.index);
+    moment_.stamp.site = site.site;
+    moment_.stamp.manner_bits = static_cast<uint32_t>(manner);
+    concerns_others_ = access.writes() || manner != Manner::plain;
+    note_load_or_swap(wave, access);
+    if (access.writes() && manner == Manner::plain) {
+      storing_group_.store(moment_.stamp.group(), std::memory_order_relaxed);
+      clock_.before_plain_write(wave.index, is_shared(reach_.address(reach_.first_lane())));
+    }
+    meets_unwritten = !accesses_.check({wave, access, reach_, moment_}, site.memory_hint);
+    if (access.writes() && manner != Manner::plain) clock_.release(wave.index, reach_);
   }
-
-  if (!check_together(step)) check_apart(step);
-  if (access.writes()) {
-    if (followed) follow_store(wave, access, lanes);
-    if (LaneAddresses room; manner_ != Manner::plain) clock_.release(wave.index, flag_addresses(access.bytes, room));
-  } else if (followed || step.met_unwritten) {
-    follow_load(wave, access, lanes, &step);
-  }
+  if (followed || meets_unwritten) [[unlikely]]
+    act_on(wave, unset_.follow({wave, access, reach_, moment_.stamp, meets_unwritten}));
 }
 
 void GroupCheck::after_access(const cpu::Wave& wave, const Access& access) {
-  if (!manner_) return;
+  if (!concerns_others_) return;
+  const Manner manner = moment_.stamp.manner();
   if (access.writes()) {
     storing_group_.store(kNoGroup, std::memory_order_release);
     clock_.after_write();
   }
-  if (manner_ == Manner::plain || (access.writes() && !access.returns)) return;
+  if (manner == Manner::plain) return;
+  const AccessCheck::Step step = {wave, access, reach_, moment_};
+  if (access.space != isa::Space::shared) accesses_.check_visibility(step);
+  if (access.writes() && !access.returns) return;
 
-  LaneAddresses room;
-  clock_.acquire(wave.index, flag_addresses(access.bytes, room));
-  if (manner_ != Manner::flag) return;
-  HappensBefore view = clock_.view(wave.index);
-  view.now.manner_bits = static_cast<uint32_t>(Manner::flag);
-  for (const Run& run : runs_) {
-    view.in_lds = is_shared(run.address);
-    if (const Spot spot = locate(run.address); spot.shadow)
-      spot.shadow->read(view, spot.offset, std::min<uint64_t>(run.size, spot.room), conflicts_);
-  }
-  for (const Conflict& conflict : conflicts_) clock_.acquire_from(wave.index, conflict.earlier);
-  conflicts_.clear();
-}
-
-std::span<const uint64_t> GroupCheck::flag_addresses(uint32_t bytes, LaneAddresses& room) const {
-  size_t count = 0;
-  for (const Run& run : runs_)
-    for (uint32_t offset = 0; offset < run.size; offset += bytes) room[count++] = run.address + offset;
-  return std::span(room).first(count);
+  clock_.acquire(wave.index, reach_);
+  if (manner == Manner::flag) return accesses_.acquire_from_stores(step);
+  // The last block to count itself off reads the others' results with no fence of its own, in CUDA's guide and in
+  // much code that follows it.
+  if (access.space != isa::Space::shared) clock_.drop_stale_reads(wave.index);
 }
 
 // Compilers and programmers start a compare-and-swap loop with a plain load, whose value is only a first guess.
-void GroupCheck::note_load_or_swap(const Step& step) {
-  auto& loads = waves_[step.wave.index].last_loads;
-  const uint64_t address = runs_.front().address;
-  if (!step.access.writes() && step.view.now.manner() == Manner::plain) {
-    loads = {PlainLoad{address, step.view.now.site}, loads[0]};
-  } else if (step.access.kind == Access::Kind::atomic && step.access.atomic == Atomic::compare_swap) {
-    for (const PlainLoad& load : loads)
-      if (std::ranges::count(runs_, load.address, &Run::address) != 0)
-        kernel_->program.sites[load.site].set_feeds_swap();
+[[gnu::always_inline]] inline void GroupCheck::note_load_or_swap(const cpu::Wave& wave, const Access& access) {
+  auto& loads = waves_[wave.index].last_loads;
+  if (!access.writes() && moment_.stamp.manner() == Manner::plain) {
+    loads = {PlainLoad{reach_.address(reach_.first_lane()), moment_.stamp.site}, loads[0]};
+  } else if (access.kind == Access::Kind::atomic && access.atomic == Atomic::compare_swap) {
+    cpu::for_each_lane(reach_.lanes(), [&](uint32_t lane) {
+      for (const PlainLoad& load : loads)
+        if (load.address == reach_.address(lane)) kernel_->program.sites[load.site].set_feeds_swap();
+    });
   }
-}
-
-// The usual case, where one allocation holds every run. Otherwise it checks none.
-bool GroupCheck::check_together(Step& step) {
-  const uint64_t first = runs_.front().address;
-  const Spot spot = locate(first);
-  const uint64_t base = first - spot.offset;
-  const auto inside = [&](const Run& run) { return fits(run.address - base, run.size, spot.offset + spot.room); };
-  if (!spot.shadow || !std::ranges::all_of(runs_, inside)) return false;
-
-  step.view.in_lds = is_shared(first);
-  if (!step.view.in_lds) spot.shadow->prefetch(runs_, base);
-  const uint32_t bytes = step.access.bytes;
-  for (std::span<const Run> left = runs_; !left.empty();) {
-    const Shadow::Progress done = step.access.writes() ? spot.shadow->write(step.view, left, base, bytes, conflicts_)
-                                                       : spot.shadow->read(step.view, left, base, bytes, conflicts_);
-    act_on_run(step, base, left[done.runs - 1].address, done.written);
-    left = left.subspan(done.runs);
-  }
-  return true;
-}
-
-void GroupCheck::check_apart(Step& step) {
-  for (const Run& run : runs_) {
-    step.aim(run.address, run.lane);
-    step.view.in_lds = is_shared(run.address);
-    step.view.in_lds          ? check_shared(step, run)
-    : is_private(run.address) ? check_private(step.wave, step.access, run)
-                              : check_global(step, run);
-  }
-}
-
-void GroupCheck::check_private(const cpu::Wave& wave, const Access& access, const Run& run) {
-  const uint32_t offset = run.address, size = kernel_->packet.private_segment_size;
-  if (fits(offset, run.size, size)) [[likely]]
-    return;
-  Step step = {wave, access, clock_.view(wave.index)};
-  step.view.now.site = site_at(wave, access.pc, access.bytes, false).site;
-  step.aim(run.address, run.lane);
-  report({Kind::out_of_bounds, isa::kPrivateAperture + std::max(offset, size), step.side()});
-}
-
-void GroupCheck::check_shared(Step& step, const Run& run) {
-  const uint32_t offset = run.address, size = kernel_->packet.group_segment_size;
-  const uint32_t inside = offset < size ? std::min(run.size, size - offset) : 0;
-  if (inside != 0) [[likely]]
-    check_shadow(step, lds_, isa::kSharedAperture, run.address, inside);
-  if (inside != run.size) [[unlikely]]
-    report({Kind::out_of_bounds, run.address + inside, step.side()});
-}
-
-void GroupCheck::check_global(Step& step, const Run& run) {
-  for (uint64_t address = run.address, left = run.size; left != 0;) {
-    const Extent& extent = extent_at(address);
-    const uint64_t size = std::min(left, extent.end - address);
-    if (Shadow* shadow = extent.shadow()) [[likely]] {
-      check_shadow(step, *shadow, extent.allocation->info.address, address, size);
-    } else if (extent.in_arena) {
-      // The runtime's copies pass through buffers of its own, and have had their bounds checked.
-      const bool excused = kernel_->is_transfer && (!extent.allocation || extent.allocation->staging_may_reuse);
-      if (!excused) report({extent.allocation ? Kind::use_after_free : Kind::out_of_bounds, address, step.side()});
-      return;
-    }
-    address += size;
-    left -= size;
-    if (left == 0 || !extent.shadow()) continue;
-
-    // A compiler may widen a scalar load, so its tail is at fault only if it is used.
-    if (step.access.kind == Access::Kind::scalar_load) {
-      step.met_unwritten = true;
-      return;
-    }
-    // Variables lie side by side, so an overrun shows only as a run from one into the next.
-    if (const AllocationInfo& info = extent.allocation->info; !info.name.empty())
-      return kernel_->program.findings.report({Kind::out_of_bounds, address, step.side()}, info);
-  }
-}
-
-void GroupCheck::check_shadow(Step& step, Shadow& shadow, uint64_t base, uint64_t address, uint64_t size) {
-  act_on_run(step, base, address,
-             step.access.writes() ? shadow.write(step.view, address - base, size, conflicts_)
-                                  : shadow.read(step.view, address - base, size, conflicts_));
-}
-
-// Acts on what the shadow said of the run at `address`.
-void GroupCheck::act_on_run(Step& step, uint64_t base, uint64_t address, bool written) {
-  const Access& access = step.access;
-  if (!access.writes()) {
-    step.met_unwritten |= !written;
-  } else if (!written && access.kind == Access::Kind::atomic && access.atomic != Atomic::swap &&
-             !kernel_->is_transfer) {
-    report({Kind::uninitialized, address, step.side()});
-  }
-  if (conflicts_.empty()) [[likely]]
-    return;
-  for (const Conflict& conflict : conflicts_) judge(step, conflict, base + conflict.offset);
-  conflicts_.clear();
-}
-
-void GroupCheck::judge(const Step& step, const Conflict& conflict, uint64_t address) {
-  const Finding race = {Kind::race, address, step.side(), {conflict.earlier, conflict.earlier_writes}};
-  if (may_be_flag(race.access, race.earlier)) return;
-  const bool both_plain = race.access.stamp.manner() == Manner::plain && race.earlier.stamp.manner() == Manner::plain;
-  if (!both_plain && race.access.writes != race.earlier.writes) {
-    if (!kernel_->program.sites[race.load().stamp.site].feeds_swap()) kernel_->hold(race, allocation_near(address));
-    return;
-  }
-  // The order of a kernel's stores of one value makes no difference. The other may be on its way still.
-  if (both_plain && race.access.writes && race.earlier.writes &&
-      conflict.earlier.operation == step.view.now.operation) {
-    const auto same = [&] { return stores_what_is_there(step, address, conflict.size); };
-    const uint32_t other = conflict.earlier.group();
-    if (same() || (other != step.view.now.group() && (kernel_->is_storing(other) || same()))) return;
-  }
-  report(race);
-}
-
-bool GroupCheck::stores_what_is_there(const Step& step, uint64_t address, uint64_t size) const {
-  cpu::Region region;
-  for (const uint64_t end = address + size; address < end; ++address) {
-    if (!is_shared(address) && address >= region.end) region = group_->memory->find(address);
-    if (!is_shared(address) && address >= region.end) return false;
-    const uint8_t* there = is_shared(address) ? group_->lds + static_cast<uint32_t>(address)
-                                              : pointer_to<uint8_t>(address + region.host_offset);
-    const uint32_t lane = step.view.now.lane_at(address, step.access.bytes);
-    const uint64_t byte = address - addresses_[lane];
-    const uint8_t stored = step.wave.vgpr[step.access.data + byte / 4][lane] >> byte % 4 * 8;
-    if (stored != __atomic_load_n(there, __ATOMIC_RELAXED)) return false;
-  }
-  return true;
 }
 
 }  // namespace coxa::check

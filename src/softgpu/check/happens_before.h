@@ -16,15 +16,24 @@ class ReleaseTable {
   ReleaseTable(uint64_t groups, uint32_t waves_per_group);
 
   void add(const Release& release);
-  // Only once something has been added.
+  // The writes of that wave's workgroup before `time` have been sent on to the whole device.
+  void add_fence(uint32_t wave, uint32_t time);
+  void count_all_as_fenced() { all_are_fenced_.store(true, std::memory_order_relaxed); }
+  // Only once a release has been added.
   bool covers(const Stamp& access) const;
+  bool is_fenced(const Stamp& write) const;
 
  private:
-  // A group's barrier time, and then one more than each wave's time. Null if the host has no room for the table.
+  // A workgroup's row has these, and then one more than each wave's time.
+  enum Column : uint8_t { kBarrierTime, kFenceTime, kFirstWave };
+
+  // Null if the host has no room for the table.
   std::atomic<uint32_t>* row(uint32_t wave) const;
+  std::atomic<uint32_t>* make_row(uint32_t wave);
 
   const uint64_t groups_;
   const uint32_t row_size_;
+  std::atomic<bool> all_are_fenced_ = false;
   std::once_flag reserved_;
   cpu::LazyMemory table_;
 };
@@ -36,15 +45,23 @@ class HappensBefore {
   HappensBefore(const Operations& operations, uint32_t operation, const Knowledge& known)
       : now{.operation = operation}, operations_(operations), known_{&known} {}
 
-  // `known` is what the kernel, the workgroup and the wave have each learned.
-  HappensBefore(const Operations& operations, Stamp now, uint32_t barrier_time, std::array<const Knowledge*, 3> known,
-                const ReleaseTable& releases)
-      : now(now),
+  // `known` is what the kernel, the workgroup and the wave have each learned, and `fenced` what the workgroup had
+  // learned by its last fence.
+  HappensBefore(const Operations& operations, const Moment& moment, std::array<const Knowledge*, 3> known,
+                const Knowledge& fenced, const ReleaseTable& releases)
+      : now(moment.stamp),
         operations_(operations),
-        barrier_time_(barrier_time),
+        barrier_time_(moment.barrier_time),
         known_(known),
+        fenced_(&fenced),
         releases_(&releases),
         informed_(known[1]->has_parts() || known[2]->has_parts()) {}
+
+  Moment moment() const { return {now, barrier_time_}; }
+  void move_to(const Moment& moment) {
+    now = moment.stamp;
+    barrier_time_ = moment.barrier_time;
+  }
 
   // Whether the access, if there was one, happens before now.
   [[gnu::always_inline]] bool follows(const Stamp& access) {
@@ -53,6 +70,16 @@ class HappensBefore {
              knows_of_other(access);
     if (access.group() != now.group()) return in_lds || (informed_ && knows_of_own(access));
     return access.wave == now.wave || access.time < barrier_time_ || (informed_ && knows_of_own(access));
+  }
+
+  // A flag orders a plain write before another workgroup's plain read, but only fences carry the data between their
+  // caches. This names the side that lacks one, for a write that happens before now.
+  enum class Unfenced : uint8_t { neither, writer, reader };
+  Unfenced unfenced_side(const Stamp& write) const;
+
+  // Whether a plain read is sure to find what the plain write left.
+  [[gnu::always_inline]] bool sees(const Stamp& write) {
+    return follows(write) && (!informed_ || unfenced_side(write) == Unfenced::neither);
   }
 
   Stamp now;
@@ -65,6 +92,7 @@ class HappensBefore {
   const Operations& operations_;
   uint32_t barrier_time_ = 0;
   std::array<const Knowledge*, 3> known_;
+  const Knowledge* fenced_ = nullptr;
   const ReleaseTable* releases_ = nullptr;
   bool informed_ = false;
   // The last operations found to have finished. Two, since memory often has one writer and another reader.

@@ -38,6 +38,7 @@ KernelCheck::~KernelCheck() {
 
 cpu::WorkgroupObserver& KernelCheck::watch(const cpu::Group& group, uint64_t index, uint32_t waves) {
   std::unique_lock lock(mutex_);
+  if (checks_.empty()) clock.operations[clock.operation].gpu = group.memory;
   if (idle_.empty()) {
     const std::scoped_lock pool_lock(pool_.mutex);
     if (pool_.spare.empty()) pool_.spare.push_back(std::make_unique<GroupCheck>());
@@ -60,7 +61,7 @@ void KernelCheck::end_group(GroupCheck& check, const Knowledge& learned) {
 bool KernelCheck::is_storing(uint32_t group) {
   const std::scoped_lock lock(mutex_);
   return std::ranges::any_of(checks_,
-                             [&](const std::unique_ptr<GroupCheck>& check) { return check->storing_group() == group; });
+                             [&](const std::unique_ptr<GroupCheck>& check) { return check->is_storing(group); });
 }
 
 void KernelCheck::hold(const Finding& race, const AllocationInfo& info) {

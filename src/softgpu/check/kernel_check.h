@@ -27,12 +27,15 @@ class KernelCheck final : public cpu::DispatchObserver {
   cpu::WorkgroupObserver& watch(const cpu::Group& group, uint64_t index, uint32_t waves) override;
   void finish() override;
 
+  User user() const { return {clock.operations, clock.operation, clock.predecessors}; }
+
   // The last that `check` may do.
   void end_group(GroupCheck& check, const Knowledge& learned);
   // Whether that workgroup has recorded a plain store, and may have yet to make it.
   bool is_storing(uint32_t group);
 
-  // A race of a plain load with a marked write. It is none if the load proves to start a compare-and-swap loop.
+  // A race of a plain load with a marked write, or with a store of part of its word. It is none
+  // if the load proves to start a compare-and-swap loop.
   void hold(const Finding& race, const AllocationInfo& info);
 
   Program& program;

@@ -20,6 +20,17 @@ bool Knowledge::has_release_of(const Stamp& access) const {
   return std::ranges::any_of(releases_, [&](const Release& release) { return release.covers(access); });
 }
 
+bool Knowledge::has_fenced_release_of(const Stamp& write) const {
+  return std::ranges::any_of(
+      releases_, [&](const Release& release) { return release.covers(write) && write.time < release.fence_time; });
+}
+
+bool Knowledge::has_wholes_of(const Knowledge& other) const {
+  for (uint32_t chain = 0; chain < other.chains_.size(); ++chain)
+    if (other.chains_[chain] > last_of(chain)) return false;
+  return true;
+}
+
 bool Knowledge::has_all_releases(uint32_t operation) const {
   return std::ranges::find(all_releases_of_, operation) != all_releases_of_.end();
 }
@@ -39,6 +50,7 @@ void Knowledge::add(const Release& release) {
     if (known.wave == release.wave) {
       known.time = std::max(known.time, release.time);
       known.barrier_time = std::max(known.barrier_time, release.barrier_time);
+      known.fence_time = std::max(known.fence_time, release.fence_time);
       return;
     }
     ++siblings;

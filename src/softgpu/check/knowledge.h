@@ -9,9 +9,9 @@
 
 namespace coxa::check {
 
-// A kernel, copy or free. Operations are numbered as they start, from 1.
+// A kernel, a copy, a free, or a load or store by the host. Operations are numbered as they start, from 1.
 struct Operation {
-  enum class Kind : uint8_t { kernel, transfer, free };
+  enum class Kind : uint8_t { kernel, transfer, free, host_access };
 
   Kind kind = Kind::kernel;
   uint8_t lanes = 0;  // of a wave
@@ -20,6 +20,7 @@ struct Operation {
   uint32_t chain = 0;                 // each operation of a chain comes after the one before
   uint32_t host_stack = 0;            // where the program asked for it
   uint32_t entry_site = 0;            // of its kernel's descriptor
+  const void* gpu = nullptr;          // tells GPUs apart, once a workgroup has begun
 };
 using Operations = Ledger<Operation>;
 
@@ -50,11 +51,18 @@ struct Stamp {
   uint32_t lane_at(uint64_t address, uint32_t bytes) const { return (address - origin) % (1 << kOriginBits) / bytes; }
 };
 
+// When a wave makes an access.
+struct Moment {
+  Stamp stamp;
+  uint32_t barrier_time = 0;  // when its workgroup last passed one
+};
+
 // What a wave of a running kernel publishes when it writes a flag.
 struct Release {
   uint32_t operation, wave;
   uint32_t time;          // the wave's accesses up to this
   uint32_t barrier_time;  // and its workgroup's before this
+  uint32_t fence_time;    // its workgroup's writes before this have been sent on to the whole device
 
   bool covers(const Stamp& access) const {
     if (access.operation != operation || access.group() != wave / kWavesPerGroup) return false;
@@ -75,7 +83,9 @@ class Knowledge {
   bool has_whole(const Operations& operations, uint32_t operation) const {
     return operation <= last_of(operations[operation].chain);
   }
+  bool has_wholes_of(const Knowledge& other) const;
   bool has_release_of(const Stamp& access) const;
+  bool has_fenced_release_of(const Stamp& write) const;
   bool has_all_releases(uint32_t operation) const;
 
   void add_whole(const Operations& operations, uint32_t operation);

@@ -11,6 +11,23 @@ void Order::link(const NodeRef& before, const NodeRef& after) {
   ++after->awaited;
 }
 
+void Order::set_host(Point host) {
+  const std::scoped_lock lock(mutex_);
+  host_ = host;
+}
+
+Knowledge Order::retired() {
+  const std::scoped_lock lock(mutex_);
+  const auto host = points_.find(host_);
+  if (host == points_.end() || !tasks_.empty()) return retired_;
+  if (dispatches_.empty() || dispatches_.begin()->first > retiring_tag_) {
+    retired_ = dispatches_.empty() ? host->second->known : retiring_;
+    retiring_ = host->second->known;
+    retiring_tag_ = last_tag_;
+  }
+  return retired_;
+}
+
 void Order::order(Point before, Point after) {
   const std::scoped_lock lock(mutex_);
   const auto found = points_.find(before);

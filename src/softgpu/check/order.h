@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -28,6 +29,11 @@ class Order {
   };
 
   const Operations& operations() const { return operations_; }
+
+  // The point that stands for what the program has waited for.
+  void set_host(Point host);
+  // Operations that come before all that are queued or running, and all that are still to come.
+  Knowledge retired();
 
   void order(Point before, Point after);
   void forget(Point point);
@@ -66,8 +72,13 @@ class Order {
   std::vector<uint32_t> chain_ends_;
   Knowledge finished_;
   std::unordered_map<Point, NodeRef> points_, tasks_;
-  std::unordered_map<uint64_t, NodeRef> dispatches_;
+  std::map<uint64_t, NodeRef> dispatches_;  // unfinished, by tag
   uint64_t last_tag_ = 0;
+
+  // What the host knew when that tag was the last. It is retired once the dispatches up to that one have finished.
+  Point host_ = nullptr;
+  Knowledge retired_, retiring_;
+  uint64_t retiring_tag_ = 0;
 };
 
 }  // namespace coxa::check

@@ -1,6 +1,7 @@
 // All that the checker knows of the program.
 #pragma once
 
+#include "base/settings.h"
 #include "softgpu/check/allocations.h"
 #include "softgpu/check/channels.h"
 #include "softgpu/check/findings.h"
@@ -18,6 +19,8 @@ struct Program {
   Sites sites;
   Channels channels;
   Findings findings;
+  Backlog backlog;
+  const bool has_several_gpus = settings().software_gpus.size() > 1;
 };
 
 // A plain store and a flag never race, since on some targets, and in LDS, a flag's own store looks plain.

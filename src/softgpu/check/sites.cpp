@@ -49,13 +49,15 @@ std::shared_ptr<Code> Sites::code_at(uint64_t address) {
   return find_code(address);
 }
 
-uint32_t Sites::find(uint32_t caller, uint64_t pc, uint8_t bytes, const std::function<bool()>& polls) {
+uint32_t Sites::find(uint32_t caller, uint64_t pc, uint8_t bytes, const std::function<void(Site&)>& describe) {
   const std::scoped_lock lock(mutex_);
   std::shared_ptr<Code> code = find_code(pc);
   const std::tuple key = {code.get(), pc, caller, bytes};
   if (const auto found = site_numbers_.find(key); found != site_numbers_.end()) return found->second;
   if (sites_.size() == 1 << Stamp::kSiteBits) return 0;
-  return site_numbers_[key] = sites_.add({std::move(code), pc, caller, bytes, polls && polls()});
+  Site site = {std::move(code), pc, caller, bytes};
+  if (describe) describe(site);
+  return site_numbers_[key] = sites_.add(std::move(site));
 }
 
 uint32_t Sites::host_stack() {

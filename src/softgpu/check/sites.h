@@ -10,6 +10,7 @@
 
 #include "softgpu/check/debug_info.h"
 #include "softgpu/check/knowledge.h"
+#include "softgpu/check/scopes.h"
 
 namespace coxa::check {
 
@@ -28,6 +29,7 @@ struct Site {
   uint32_t caller = 0;  // the site of the call
   uint8_t bytes = 0;    // that each lane reaches
   bool polls = false;   // see polling.h
+  Visibility visibility = Visibility::everyone;
   bool swap_followed = false;
 
   // Whether it is the plain load that a compare-and-swap loop starts from. Any thread.
@@ -42,8 +44,8 @@ class Sites {
   std::shared_ptr<Code> remove_code(uint64_t base);
   std::shared_ptr<Code> code_at(uint64_t address);
 
-  // Zero once there are more than a stamp can name. `polls` is called only for a new site.
-  uint32_t find(uint32_t caller, uint64_t pc, uint8_t bytes, const std::function<bool()>& polls = nullptr);
+  // Zero once there are more than a stamp can name. `describe` fills in the rest of a new site.
+  uint32_t find(uint32_t caller, uint64_t pc, uint8_t bytes, const std::function<void(Site&)>& describe = nullptr);
   Site& operator[](uint32_t site) const { return sites_[site]; }
 
   // Of the calling thread.

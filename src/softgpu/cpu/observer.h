@@ -20,6 +20,8 @@ class WorkgroupObserver {
   virtual void before_access(const Wave& wave, const Access& access, const Addresses& addresses) = 0;
   virtual void after_access(const Wave& wave, const Access& access) = 0;
 
+  virtual void fence(const Wave& wave, Fence fence) = 0;
+
   // The image unit takes the values that the active lanes have in these vector registers, and leaves none of them.
   virtual void consume(const Wave& wave, uint32_t first, uint32_t count) = 0;
 
@@ -27,7 +29,7 @@ class WorkgroupObserver {
   virtual void before_global_sync(const Wave& wave, GlobalSyncRequest request) = 0;
   virtual void after_global_sync(const Wave& wave, GlobalSyncRequest request) = 0;
 
-  // `value` is the exit's. The last wave's end is the last call.
+  // Not for jumps and branches that are no calls. `value` is the exit's. The last wave's end is the last call.
   virtual void leave_block(const Wave& wave, const Exit& exit, uint64_t value) = 0;
 
   uint32_t followed_waves = 0;  // as bits

@@ -11,6 +11,17 @@ uint64_t observe_nodes(Frame& frame, const Step* step) {
   COXA_NEXT_STEP;
 }
 
+uint64_t leap_if_followed(Frame& frame, const Step* step) {
+  if (frame.wave.group->observer->followed_waves >> frame.wave.index & 1) [[unlikely]]
+    step += step->constant[0] - 1;
+  COXA_NEXT_STEP;
+}
+
+uint64_t observe_fence(Frame& frame, const Step* step) {
+  frame.wave.group->observer->fence(frame.wave, static_cast<Fence>(step->constant[0]));
+  COXA_NEXT_STEP;
+}
+
 uint64_t observe_access(Frame& frame, const Step* step) {
   const Block& block = *static_cast<const Block*>(step->detail);
   const Node& node = block.nodes[step->out];

@@ -97,6 +97,10 @@ uint64_t global_sync(Frame& frame, const Step* step);
 uint64_t observe_nodes(Frame& frame, const Step* step);
 uint64_t observe_access(Frame& frame, const Step* step);
 uint64_t observe_exit(Frame& frame, const Step* step);
+// The first has the Fence as a constant. The second goes on its constant's number of steps ahead if the wave is
+// followed.
+uint64_t observe_fence(Frame& frame, const Step* step);
+uint64_t leap_if_followed(Frame& frame, const Step* step);
 
 }  // namespace steps
 

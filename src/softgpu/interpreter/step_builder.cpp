@@ -62,15 +62,26 @@ class StepBuilder {
   StepBuilder(const Block& block, bool observed)
       : block_(block), observed_(observed), nodes_(block.nodes), slots_(nodes_.size()), last_use_(nodes_.size()) {}
 
+  // A watched block is built twice. A wave leaps to the second copy, which reports each instruction, once it is
+  // followed.
   std::vector<Step> run() && {
     find_last_uses();
-    for (id_ = 0; id_ < nodes_.size(); ++id_) {
-      if (id_ > 0 && nodes_[id_].offset != nodes_[id_ - 1].offset) uniforms_used_ = rows_used_ = 0;
-      if (observed_ && starts_observed_run())
-        emit({.run = steps::observe_nodes, .detail = &block_}, {Slot{.constant = id_}});
-      if (id_ != fused_write_) add_node(nodes_[id_]);
+    std::vector<size_t> leaps;
+    add_nodes([&] {
+      if (!observed_ || !may_become_followed()) return;
+      leaps.push_back(steps_.size());
+      emit({.run = steps::leap_if_followed});
+    });
+    if (observed_) {
+      add_nodes([&, leap = leaps.begin()]() mutable {
+        if (may_become_followed()) {
+          steps_[*leap].constant[0] = steps_.size() - *leap;
+          ++leap;
+        }
+        if (may_become_followed() || starts_instruction())
+          emit({.run = steps::observe_nodes, .detail = &block_}, {Slot{.constant = id_}});
+      });
     }
-    emit({.run = observed_ ? steps::observe_exit : steps::finish, .detail = &block_}, {slot_of(block_.exit.value)});
     steps_.shrink_to_fit();
     return std::move(steps_);
   }
@@ -78,9 +89,22 @@ class StepBuilder {
  private:
   using Operands = std::array<Slot, 3>;
 
-  bool starts_observed_run() const {
-    return id_ == 0 || nodes_[id_].offset != nodes_[id_ - 1].offset || nodes_[id_ - 1].op == Op::access ||
-           nodes_[id_ - 1].op == Op::image;
+  bool starts_instruction() const { return id_ == 0 || nodes_[id_].offset != nodes_[id_ - 1].offset; }
+  bool may_become_followed() const {
+    return id_ == 0 || nodes_[id_ - 1].op == Op::access || nodes_[id_ - 1].op == Op::image;
+  }
+
+  template <class BeforeNode>
+  void add_nodes(BeforeNode before_node) {
+    fused_write_ = SIZE_MAX;
+    for (id_ = 0; id_ < nodes_.size(); ++id_) {
+      if (starts_instruction()) uniforms_used_ = rows_used_ = 0;
+      before_node();
+      if (id_ != fused_write_) add_node(nodes_[id_]);
+    }
+    const Exit& exit = block_.exit;
+    const bool reported = observed_ && (exit.call || exit.kind > Exit::Kind::branch);
+    emit({.run = reported ? steps::observe_exit : steps::finish, .detail = &block_}, {slot_of(exit.value)});
   }
 
   // These are another view of their argument, and need no step.
@@ -270,6 +294,7 @@ class StepBuilder {
       case Op::image:
         return emit({.run = steps::image, .detail = &block_.images[node.immediate]});
       case Op::fence:
+        if (observed_) emit({.run = steps::observe_fence}, {Slot{.constant = node.immediate}});
         if (static_cast<Fence>(node.immediate) != Fence::stores) emit({.run = steps::fence});
         return;
       case Op::set_rounding:

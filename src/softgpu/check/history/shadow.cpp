@@ -1,4 +1,4 @@
-#include "softgpu/check/shadow.h"
+#include "softgpu/check/history/shadow.h"
 
 #include <algorithm>
 #include <bit>
@@ -47,6 +47,7 @@ class Column {
     std::fill(cells() + (piece.begin >> shift_), cells() + (piece.end >> shift_), stamp);
   }
 
+  template <auto kIsSafe = &HappensBefore::follows>
   [[gnu::always_inline]] void find_conflicts(HappensBefore& view, Piece piece, bool writes,
                                              std::vector<Conflict>& found) const {
     if (empty()) return;
@@ -54,7 +55,7 @@ class Column {
     Stamp cleared;
     for (const Stamp* cell = cells() + (piece.begin >> shift_); cell <= last; ++cell) {
       if (same_moment(*cell, cleared)) continue;
-      if (view.follows(*cell)) [[likely]] {
+      if ((view.*kIsSafe)(*cell)) [[likely]] {
         cleared = *cell;
       } else {
         add_conflict(cell - cells(), piece, writes, found);
@@ -130,61 +131,43 @@ class Pair {
   Column near_, far_;
 };
 
-// Calls visit(word, mask) for the piece's part of each word of a page's bitmap.
-template <class Visit>
-[[gnu::always_inline]] inline void for_each_word(Piece piece, Visit visit) {
-  const uint32_t last = (piece.end - 1) / 64;
-  uint64_t mask = ~uint64_t{0} << piece.begin % 64;
-  for (uint32_t word = piece.begin / 64; word < last; ++word, mask = ~uint64_t{0}) visit(word, mask);
-  visit(last, mask & ~uint64_t{0} >> -piece.end % 64);
-}
-
 }  // namespace
 
 struct Shadow::Page {
-  // Each returns whether every byte had been written.
-  [[gnu::always_inline]] bool read(HappensBefore& view, Piece piece, std::vector<Conflict>& conflicts) {
-    uint64_t unwritten = 0;
-    for_each_word(piece, [&](uint32_t word, uint64_t mask) { unwritten |= mask & ~written[word]; });
-    plain_write.find_conflicts(view, piece, true, conflicts);
-    if (view.now.manner() == Manner::plain) {
-      marked_writes.find_conflicts(view, piece, true, conflicts);
-      reads.add(view, piece);
-    }
-    return unwritten == 0;
+  [[gnu::always_inline]] void read(HappensBefore& view, Piece piece, std::vector<Conflict>& conflicts) {
+    if (view.now.manner() != Manner::plain) return plain_write.find_conflicts(view, piece, true, conflicts);
+    plain_write.find_conflicts<&HappensBefore::sees>(view, piece, true, conflicts);
+    marked_writes.find_conflicts(view, piece, true, conflicts);
+    mark_read(view, piece, conflicts);
   }
 
-  [[gnu::always_inline]] bool write(HappensBefore& view, Piece piece, std::vector<Conflict>& conflicts) {
-    uint64_t unwritten = 0;
-    for_each_word(piece, [&](uint32_t word, uint64_t mask) {
-      unwritten |= mask & ~written[word];
-      written[word] |= mask;
-    });
+  [[gnu::always_inline]] void write(HappensBefore& view, Piece piece, std::vector<Conflict>& conflicts) {
     plain_write.find_conflicts(view, piece, true, conflicts);
     reads.find_conflicts(view, piece, false, conflicts);
-    if (view.now.manner() == Manner::plain) {
-      marked_writes.find_conflicts(view, piece, true, conflicts);
-      plain_write.fill(piece, view.now);
-    } else {
-      marked_writes.add(view, piece);
-    }
-    return unwritten == 0;
+    if (view.now.manner() == Manner::plain) marked_writes.find_conflicts(view, piece, true, conflicts);
+    mark_write(view, piece, conflicts);
+  }
+
+  [[gnu::always_inline]] void mark_read(HappensBefore& view, Piece piece, std::vector<Conflict>&) {
+    reads.add(view, piece);
+  }
+
+  [[gnu::always_inline]] void mark_write(HappensBefore& view, Piece piece, std::vector<Conflict>&) {
+    view.now.manner() == Manner::plain ? plain_write.fill(piece, view.now) : marked_writes.add(view, piece);
+  }
+
+  void find_updates(HappensBefore& view, Piece piece, std::vector<Conflict>& conflicts) {
+    marked_writes.find_conflicts(view, piece, true, conflicts);
   }
 
   Column plain_write;
   Pair marked_writes;
   Pair reads;
   SpinLock lock;
-  std::array<uint64_t, kPageBytes / 64> written = {};
 };
 
-Shadow::Shadow(uint64_t size, bool starts_written, Users users)
-    : page_count_(divide_up(size, kPageBytes)),
-      pages_(static_cast<std::atomic<Page*>*>(std::calloc(page_count_, sizeof(Page*))), &std::free),
-      always_written_(starts_written),
-      users_(users) {
-  if (!pages_ && page_count_ != 0) throw std::bad_alloc();
-}
+Shadow::Shadow(uint64_t size, Users users)
+    : page_count_(divide_up(size, kPageBytes)), pages_(make_zeroed<std::atomic<Page*>>(page_count_)), users_(users) {}
 
 Shadow::~Shadow() {
   for (uint64_t index = 0; index < page_count_; ++index) delete pages_[index].load(std::memory_order_relaxed);
@@ -206,67 +189,51 @@ Shadow::Page* Shadow::find_page(uint64_t offset) const {
   return pages_[offset / kPageBytes].compare_exchange_strong(page, fresh.get()) ? *fresh.release() : *page;
 }
 
-// Keeps one page locked for as long as accesses stay in it.
-class Shadow::Cursor {
- public:
-  explicit Cursor(Shadow& shadow) : shadow_(shadow) {}
-
-  template <auto kRecord>
-  [[gnu::always_inline]] bool record(HappensBefore& view, uint64_t offset, uint64_t size,
-                                     std::vector<Conflict>& conflicts) {
-    bool written = true;
-    for (const uint64_t end = offset + size; offset < end; offset = base_ + kPageBytes) {
-      if (const uint64_t base = align_down(offset, kPageBytes); !page_ || base != base_) {
-        locked_ = {};
-        base_ = base;
-        page_ = &shadow_.page_at(base);
-        locked_ = shadow_.lock(*page_);
-      }
-      const Piece piece = {base_, static_cast<uint32_t>(offset - base_),
-                           static_cast<uint32_t>(std::min<uint64_t>(end - base_, kPageBytes))};
-      written &= (page_->*kRecord)(view, piece, conflicts);
-    }
-    return written || shadow_.always_written_;
-  }
-
- private:
-  Shadow& shadow_;
-  uint64_t base_ = 0;
-  Page* page_ = nullptr;
-  std::unique_lock<SpinLock> locked_;
-};
-
-bool Shadow::read(HappensBefore& view, uint64_t offset, uint64_t size, std::vector<Conflict>& conflicts) {
-  return Cursor(*this).record<&Page::read>(view, offset, size, conflicts);
-}
-
-bool Shadow::write(HappensBefore& view, uint64_t offset, uint64_t size, std::vector<Conflict>& conflicts) {
-  return Cursor(*this).record<&Page::write>(view, offset, size, conflicts);
-}
-
-template <auto kRecord>
-Shadow::Progress Shadow::record(HappensBefore& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
-                                std::vector<Conflict>& conflicts) {
-  Cursor cursor(*this);
-  Progress progress = {0, true};
-  while (progress.runs < runs.size() && progress.written && conflicts.empty()) {
-    const Run& run = runs[progress.runs++];
+// A page stays locked for as long as the runs stay in it.
+template <auto kVisit>
+size_t Shadow::visit(HappensBefore& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
+                     std::vector<Conflict>& conflicts) {
+  if (users_ == Users::many && runs.size() > 1) prefetch(runs, base);
+  uint64_t page_base = 0;
+  Page* page = nullptr;
+  std::unique_lock<SpinLock> locked;
+  size_t done = 0;
+  while (done < runs.size() && conflicts.empty()) {
+    const Run& run = runs[done++];
     view.now.aim(run.address, run.lane, bytes);
-    progress.written = cursor.record<kRecord>(view, run.address - base, run.size, conflicts);
+    for (uint64_t offset = run.address - base, end = offset + run.size; offset < end; offset = page_base + kPageBytes) {
+      if (!page || align_down(offset, kPageBytes) != page_base) {
+        locked = {};
+        page_base = align_down(offset, kPageBytes);
+        page = &page_at(page_base);
+        locked = lock(*page);
+      }
+      const Piece piece = {page_base, static_cast<uint32_t>(offset - page_base),
+                           static_cast<uint32_t>(std::min<uint64_t>(end - page_base, kPageBytes))};
+      (page->*kVisit)(view, piece, conflicts);
+    }
   }
-  return progress;
+  return done;
 }
 
-Shadow::Progress Shadow::read(HappensBefore& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
-                              std::vector<Conflict>& conflicts) {
-  return record<&Page::read>(view, runs, base, bytes, conflicts);
+size_t Shadow::check(HappensBefore& view, bool writes, std::span<const Run> runs, uint64_t base, uint32_t bytes,
+                     std::vector<Conflict>& conflicts) {
+  return writes ? visit<&Page::write>(view, runs, base, bytes, conflicts)
+                : visit<&Page::read>(view, runs, base, bytes, conflicts);
 }
 
-Shadow::Progress Shadow::write(HappensBefore& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
-                               std::vector<Conflict>& conflicts) {
-  return record<&Page::write>(view, runs, base, bytes, conflicts);
+void Shadow::mark(HappensBefore& view, bool writes, std::span<const Run> runs, uint64_t base, uint32_t bytes) {
+  std::vector<Conflict> none;
+  writes ? visit<&Page::mark_write>(view, runs, base, bytes, none)
+         : visit<&Page::mark_read>(view, runs, base, bytes, none);
 }
 
+size_t Shadow::find_updates(HappensBefore& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
+                            std::vector<Conflict>& conflicts) {
+  return visit<&Page::find_updates>(view, runs, base, bytes, conflicts);
+}
+
+// Starts to fetch the runs' records, so that scattered lanes wait for memory together and not in turn.
 void Shadow::prefetch(std::span<const Run> runs, uint64_t base) const {
   constexpr uint64_t kNeighbourBytes = 16;  // whose records are most often in one cache line
   uint64_t last = runs.front().address;
@@ -298,46 +265,6 @@ std::vector<Conflict> Shadow::unordered_accesses(HappensBefore& view) const {
     found.clear();
   }
   return kept;
-}
-
-uint64_t Shadow::written(uint64_t offset) const {
-  if (always_written_) return ~uint64_t{0};
-  const auto word_at = [&](uint64_t at) -> uint64_t {
-    Page* page = find_page(at);
-    if (!page) return 0;
-    const auto locked = lock(*page);
-    return page->written[at % kPageBytes / 64];
-  };
-  const uint32_t skip = offset % 64;
-  return word_at(offset) >> skip | (skip == 0 ? 0 : word_at(offset + 64) << (64 - skip));
-}
-
-void Shadow::unwrite(uint64_t offset, uint64_t bytes) {
-  const auto clear = [&](uint64_t at, uint64_t mask) {
-    Page* page = mask != 0 ? find_page(at) : nullptr;
-    if (!page) return;
-    const auto locked = lock(*page);
-    page->written[at % kPageBytes / 64] &= ~mask;
-  };
-  const uint32_t skip = offset % 64;
-  clear(offset, bytes << skip);
-  if (skip != 0) clear(offset + 64, bytes >> (64 - skip));
-}
-
-void Shadow::inherit_unwritten(uint64_t offset, const Shadow& source, uint64_t source_offset, uint64_t size) {
-  if (always_written_ || source.always_written_) return;
-  for (uint64_t done = 0; done < size; done += 64)
-    unwrite(offset + done,
-            ~source.written(source_offset + done) & ~uint64_t{0} >> (64 - std::min<uint64_t>(size - done, 64)));
-}
-
-void Shadow::unwrite_all() {
-  for (uint64_t base = 0; base < page_count_ * kPageBytes; base += kPageBytes) {
-    Page* page = find_page(base);
-    if (!page) continue;
-    const auto locked = lock(*page);
-    page->written = {};
-  }
 }
 
 }  // namespace coxa::check
