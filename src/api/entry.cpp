@@ -13,8 +13,8 @@ namespace coxa::api {
 namespace {
 
 bool follow_calls(bool logged) {
-  const bool is_followed =
-      logged || observe::is_tracing() || observe::has_tracer() || observe::is_recording() || under_thread_sanitizer();
+  const bool is_followed = logged || observe::is_tracing() || observe::has_tracer() || observe::is_recording() ||
+                           observe::watches_calls() || under_thread_sanitizer();
   tracing = is_followed ? Tracing::on : Tracing::off;
   return logged;
 }
@@ -52,6 +52,7 @@ void review_tracing() { follow_calls(logs_calls()); }
 
 struct Entry::TracedCall {
   InsideRuntime inside;
+  observe::WatchedCall watched;
   std::optional<observe::TracerCall> for_tracer;
   std::optional<observe::RecordedCall> for_profiler;
   void* const* allocated = nullptr;

@@ -62,6 +62,15 @@ class Checker {
   // The code that holds this address does the runtime's copies and fills.
   virtual void mark_runtime_code(uint64_t address) = 0;
 
+  // Whether every dispatch and task has finished.
+  virtual bool is_idle() = 0;
+  // Queued work will write something that the host may be polling.
+  virtual void note_flag() = 0;
+  // Makes the host fault on pages that work it has not waited for has used. Only while the GPUs are idle, and no thread
+  // is in a HIP call.
+  virtual void protect_used_memory() = 0;
+  virtual void lift_protection() = 0;
+
  protected:
   ~Checker() = default;
 };

@@ -1,14 +1,18 @@
 // The checker's side of the runtime: tells it what orders the program's work, and what memory and code it has.
 #include <algorithm>
+#include <cstdlib>
 #include <mutex>
 
 #include "base/fifo.h"
+#include "observe/host_watch.h"
 #include "observe/observe.h"
 
 namespace coxa::observe {
 namespace {
 
 using Memory = Checker::Memory;
+
+constinit std::atomic<HostWatch*> host_watch = nullptr;
 
 // The checker finds device variables in their code, and a graph's memory is allocated when the graph runs.
 std::optional<Memory> kind_of(const Allocation& allocation) {
@@ -30,6 +34,10 @@ class CheckObserver final : public Observer {
   void dispatch(const Frontier& at, hsa::DispatchPacket& packet) override {
     packet.reserved1 = checker_.add_dispatch(&at);
   }
+  void begin_operation(const Frontier&, Timeline&, const Operation& operation) override {
+    host_watch.load()->begin_operation(operation);
+  }
+  void end_operation(const Frontier&, Timeline& timeline) override { host_watch.load()->end_operation(timeline); }
   void engine_copy(const Frontier& at, uint64_t to, uint64_t from, uint64_t size) override {
     checker_.add_copy(&at, to, from, size);
   }
@@ -78,6 +86,19 @@ class CheckObserver final : public Observer {
 
 }  // namespace
 
-Observer* make_check_observer(Checker& checker) { return new CheckObserver(checker); }
+Observer* make_check_observer(Checker& checker) {
+  host_watch = new HostWatch(checker);
+  return new CheckObserver(checker);
+}
+
+bool watches_calls() { return std::getenv(kCheckerLogVariable); }
+
+WatchedCall::WatchedCall() : watch_(host_watch) {
+  if (watch_) watch_->begin_call();
+}
+
+WatchedCall::~WatchedCall() {
+  if (watch_) watch_->end_call();
+}
 
 }  // namespace coxa::observe

@@ -21,6 +21,19 @@ bool is_on_host(const Place& place);
 Observer* make_check_observer(Checker& checker);
 Observer* make_trace_observer();
 
+// Whether `coxa check` is running the program. It then needs one of these around each HIP call.
+bool watches_calls();
+class HostWatch;
+class WatchedCall {
+ public:
+  WatchedCall();
+  WatchedCall(const WatchedCall&) = delete;
+  ~WatchedCall();
+
+ private:
+  HostWatch* const watch_;
+};
+
 // Whether `coxa trace` is running the program. The first call opens its log.
 bool is_tracing();
 // Any thread, at the end of a call that began at `start`, on the trace's clock.

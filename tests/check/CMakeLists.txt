@@ -3,7 +3,7 @@ foreach(level O0 O2)
   add_subdirectory(programs ${level})
 endforeach()
 
-foreach(suite planted reports)
+foreach(suite planted warnings reports)
   add_test(NAME "check: ${suite}" COMMAND "${Python3_EXECUTABLE}" -B "${CMAKE_CURRENT_SOURCE_DIR}/test_${suite}.py")
   set_tests_properties("check: ${suite}" PROPERTIES ENVIRONMENT
     "TEST_PREFIX=${COXA_PREFIX};TEST_BUILD=${PROJECT_BINARY_DIR};TEST_CMAKE=${CMAKE_COMMAND};PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/tools")

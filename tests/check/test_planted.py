@@ -1,39 +1,29 @@
 """Each planted bug is reported at its own lines, and no correct program is reported at all."""
 
 import itertools
-import re
 import unittest
-from pathlib import Path
 
-from checked import BUILD, SOURCES, CheckTest, planted
+from checked import BUILD, SOURCES, CheckTest, marked_lines, planted, reported_lines
 
 BUILDS = list(itertools.product(["O0", "O2"], ["gfx942", "gfx1100"]))
 
 
-def marked_bugs() -> dict[tuple[str, str], set[tuple[str, int]]]:
-    """The lines that the sources mark, by case and kind. A mark on a line of its own is for the next line."""
-    bugs: dict[tuple[str, str], set[tuple[str, int]]] = {}
-    for source in SOURCES.glob("*.hip"):
-        for number, line in enumerate(source.read_text().splitlines(), 1):
-            if mark := re.search(r"// (out-of-bounds|use-after-free|uninitialized|race) in ([\w, ]+)$", line):
-                for case in mark[2].split(", "):
-                    bugs.setdefault((case, mark[1]), set()).add((source.name, number + line.strip().startswith("//")))
-    return bugs
-
-
 class Planted(CheckTest):
     def test_each_bug_is_reported_at_its_lines(self) -> None:
-        bugs = marked_bugs()
-        self.assertGreaterEqual(len(bugs), 30)
-        for (level, gpu), ((case, kind), lines) in itertools.product(BUILDS, bugs.items()):
+        for level, gpu in BUILDS:
+            bugs = marked_lines([source for source in SOURCES.glob("*.hip") if source.stem != "warnings"], gpu)
+            self.assertGreaterEqual(len(bugs), 45)
+            for (case, kind), lines in bugs.items():
+                with self.subTest(case, level=level, gpu=gpu):
+                    status, report, text = self.check(planted(level), "bug", case, gpu=gpu)
+                    self.assertEqual((status, reported_lines(report["findings"], kind)), (1, lines), text)
+
+    def test_a_report_says_what_unset_bits_decided(self) -> None:
+        uses = {"decides_a_store": "branch", "decides_an_address": "address", "through_shared": "output"}
+        for (level, gpu), (case, use) in itertools.product(BUILDS, uses.items()):
             with self.subTest(case, level=level, gpu=gpu):
-                status, report, text = self.check(planted(level), "bug", case, gpu=gpu)
-                reported = set()
-                for finding in report["findings"]:
-                    for access in finding["accesses"] if finding["kind"] == kind else []:
-                        frames = [(Path(frame["file"]).name, frame["line"]) for frame in access.get("stack", [])]
-                        reported.update([frame for frame in frames if frame[0].endswith(".hip")][:1])
-                self.assertEqual((status, reported), (1, lines), text)
+                _, report, text = self.check(planted(level), "bug", case, gpu=gpu)
+                self.assertEqual([each["used"]["as"] for each in report["findings"] if "used" in each], [use], text)
 
     def test_corrected_twins_and_lock_free_patterns_get_no_report(self) -> None:
         cases = self.output(planted()).split()

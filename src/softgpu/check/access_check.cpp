@@ -58,11 +58,29 @@ bool AccessCheck::check(const Step& step, uint8_t& hint) {
   } else {
     written = area.written->has(*print, area.base);
   }
+  if (area.known && area.known->allocation->may_hold_flags) note_for_host(step, area.known->allocation);
   const bool noted = !area.known ? memory_.lds.note(step.moment, access.writes(), *print)
                                  : step.moment.stamp.manner() == Manner::plain &&
                                        memory_.note(*area.known, step.moment, access.writes(), *print);
   if (!noted) check_races(step, area, print->runs(runs_));
   return written;
+}
+
+void AccessCheck::note_for_host(const Step& step, const AllocationRef& allocation) {
+  HostGuard& guard = kernel_->program.host_guard;
+  if (may_set_flag(step)) {
+    guard.note_flag();
+  } else if (allocation->page_uses && step.moment.stamp.manner() == Manner::plain) {
+    guard.add_use(allocation, step.moment.stamp.operation, step.access.writes(), *step.reach.footprint());
+  }
+}
+
+// On some targets an atomic store is the same instruction as a plain one.
+bool AccessCheck::may_set_flag(const Step& step) const {
+  if (!step.access.writes()) return false;
+  if (step.moment.stamp.manner() != Manner::plain) return true;
+  return !kernel_->is_transfer && step.access.bytes <= 8 && std::has_single_bit(step.reach.distinct_lanes()) &&
+         !marks_atomic_stores(step.wave.group->target);
 }
 
 bool AccessCheck::check_apart(const Step& step) {
@@ -112,6 +130,8 @@ bool AccessCheck::check_run(const Step& step, Run run) {
       size = std::min<uint64_t>(run.size, area.size - offset);
       access.kind == Access::Kind::store ? area.written->add(offset, size)
                                          : void(written &= area.written->has(offset, size));
+      if (area.known && area.known->allocation->may_hold_flags && may_set_flag(step))
+        kernel_->program.host_guard.note_flag();
       check_races(step, area, std::array{Run{run.address, static_cast<uint32_t>(size), run.lane}});
     } else if (area.known && !area.known->in_arena) {
       size = std::min<uint64_t>(run.size, area.known->end - run.address);

@@ -49,6 +49,8 @@ class AccessCheck {
   template <class Visit>
   void for_each_watched_run(const Step& step, Visit visit);
 
+  void note_for_host(const Step& step, const AllocationRef& allocation);
+  bool may_set_flag(const Step& step) const;
   bool check_apart(const Step& step);
   bool check_widened(const Step& step, uint32_t lane);
   bool check_run(const Step& step, Run run);

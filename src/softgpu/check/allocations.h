@@ -20,11 +20,16 @@ struct AllocationInfo {
   std::string name;  // of a variable
 };
 
+class PageUses;
+
 struct Allocation {
   AllocationInfo info;
-  bool on_device = false;            // it is the kind that runs out, so that not freeing it is worth a note
-  bool staging_may_reuse = false;    // once it is freed, for the runtime's copies
-  std::shared_ptr<History> history;  // null once it is freed
+  bool on_device = false;               // it is the kind that runs out, so that not freeing it is worth a note
+  bool staging_may_reuse = false;       // once it is freed, for the runtime's copies
+  bool may_hold_flags = false;          // that the host polls
+  std::atomic<bool> is_freed = false;   // by the program, which may be ahead of its streams
+  std::shared_ptr<PageUses> page_uses;  // of memory that has pages of its own on the host
+  std::shared_ptr<History> history;     // null once it is freed
 
   uint64_t end() const { return info.address + info.size; }
 };

@@ -8,6 +8,7 @@
 #include "base/bits.h"
 #include "softgpu/check/kernel_check.h"
 #include "softgpu/check/transfers.h"
+#include "softgpu/cpu/host_faults.h"
 
 namespace coxa::check {
 namespace {
@@ -56,8 +57,13 @@ class ProcessChecker final : public Checker {
   void add_allocation(Point point, uint64_t address, uint64_t size, Memory kind) override {
     if (size == 0) return;
     const auto [name, on_device] = kMemoryKinds[static_cast<int>(kind)];
-    const AllocationRef allocation = make_allocation({name, address, size, program.sites.host_stack()}, on_device);
+    // A variable gets its memory in whichever call first needs it.
+    const uint32_t stack = kind == Memory::managed_variable ? 0 : program.sites.host_stack();
+    const AllocationRef allocation = make_allocation({name, address, size, stack}, on_device);
     allocation->staging_may_reuse = kind == Memory::pinned;
+    allocation->may_hold_flags = !on_device;
+    if ((kind == Memory::managed || kind == Memory::pinned) && address % PageBits::kPageBytes == 0)
+      allocation->page_uses = std::make_shared<PageUses>(address, size);
     {
       const std::scoped_lock lock(mutex_);
       unfreed_[address] = allocation;
@@ -72,6 +78,7 @@ class ProcessChecker final : public Checker {
     const auto entry = unfreed_.extract(address);
     lock.unlock();
     if (!entry) return;
+    entry.mapped()->is_freed = true;
     const uint32_t stack = program.sites.host_stack();
     program.order.add_action(point, Kind::free, stack,
                              [=, this, allocation = entry.mapped()](uint32_t operation, const Knowledge& known) {
@@ -110,8 +117,14 @@ class ProcessChecker final : public Checker {
     if (const std::shared_ptr<Code> code = program.sites.code_at(address)) code->of_runtime = true;
   }
 
+  bool is_idle() override { return program.order.is_idle(); }
+  void note_flag() override { program.host_guard.note_flag(); }
+  void protect_used_memory() override { program.host_guard.protect(); }
+  void lift_protection() override { program.host_guard.lift(); }
+
   void finish() {
     if (getpid() != process_) return;
+    program.host_guard.lift();
     program.findings.flush_repeats();
     std::vector<AllocationRef> leaks;
     for (const std::scoped_lock lock(mutex_); const auto& [address, allocation] : unfreed_)
@@ -130,6 +143,14 @@ class ProcessChecker final : public Checker {
 
 std::atomic<ProcessChecker*> started = nullptr;
 
+ProcessChecker* start() {
+  started = new ProcessChecker(std::getenv(kCheckerLogVariable));
+  cpu::set_fault_filter([](uint64_t address, bool writes, uint64_t pc) {
+    return started.load()->program.host_guard.catch_fault(address, writes, pc);
+  });
+  return started;
+}
+
 // Libraries end after the program's own static destructors, which may free memory.
 [[gnu::destructor]] void finish_at_exit() {
   if (ProcessChecker* checker = started) checker->finish();
@@ -143,8 +164,7 @@ bool is_asked_for() {
 }
 
 Checker* process_checker() {
-  static ProcessChecker* const checker = started =
-      is_asked_for() ? new ProcessChecker(std::getenv(kCheckerLogVariable)) : nullptr;
+  static ProcessChecker* const checker = is_asked_for() ? start() : nullptr;
   return checker;
 }
 

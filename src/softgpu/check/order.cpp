@@ -28,6 +28,28 @@ Knowledge Order::retired() {
   return retired_;
 }
 
+Knowledge Order::known_to_host() {
+  const std::scoped_lock lock(mutex_);
+  const auto host = points_.find(host_);
+  return host == points_.end() ? Knowledge() : host->second->known;
+}
+
+bool Order::host_knows_all() {
+  const Knowledge known = known_to_host();
+  const std::scoped_lock lock(mutex_);
+  return known.has_wholes_of(finished_);
+}
+
+bool Order::is_idle() {
+  const std::scoped_lock lock(mutex_);
+  return dispatches_.empty() && tasks_.empty();
+}
+
+uint32_t Order::add_note(const Operation& operation) {
+  const std::scoped_lock lock(mutex_);
+  return operations_.add(operation);
+}
+
 void Order::order(Point before, Point after) {
   const std::scoped_lock lock(mutex_);
   const auto found = points_.find(before);

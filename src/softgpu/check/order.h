@@ -35,6 +35,12 @@ class Order {
   // Operations that come before all that are queued or running, and all that are still to come.
   Knowledge retired();
 
+  Knowledge known_to_host();
+  bool host_knows_all();  // that has finished
+  bool is_idle();
+  // Numbers something that takes no part in the order, so that a finding can name it.
+  uint32_t add_note(const Operation& operation);
+
   void order(Point before, Point after);
   void forget(Point point);
   void add_task(Point point, Point task, uint32_t host_stack);

@@ -5,6 +5,7 @@
 #include "softgpu/check/allocations.h"
 #include "softgpu/check/channels.h"
 #include "softgpu/check/findings.h"
+#include "softgpu/check/host_guard.h"
 #include "softgpu/check/order.h"
 #include "softgpu/check/sites.h"
 
@@ -20,6 +21,7 @@ struct Program {
   Channels channels;
   Findings findings;
   Backlog backlog;
+  HostGuard host_guard{order, sites, findings};
   const bool has_several_gpus = settings().software_gpus.size() > 1;
 };
 

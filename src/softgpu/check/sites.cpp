@@ -60,13 +60,24 @@ uint32_t Sites::find(uint32_t caller, uint64_t pc, uint8_t bytes, const std::fun
   return site_numbers_[key] = sites_.add(std::move(site));
 }
 
-uint32_t Sites::host_stack() {
+uint32_t Sites::host_stack(uint64_t interrupted_pc) {
   Stack stack(kDeepestHostStack);
   stack.resize(backtrace(stack.data(), kDeepestHostStack));
+  if (interrupted_pc != 0) {
+    stack.erase(stack.begin(), std::ranges::find(stack, pointer_to(interrupted_pc)));
+    if (!stack.empty()) stack.front() = pointer_to(interrupted_pc + 1);  // as if it were a call's return address
+  }
   const std::scoped_lock lock(mutex_);
   const auto [entry, is_new] = stack_numbers_.emplace(std::move(stack), stacks_.size());
   if (is_new) stacks_.push_back(&entry->first);
   return entry->second;
+}
+
+bool Sites::is_in_runtime(uint32_t stack) {
+  std::unique_lock lock(mutex_);
+  const Stack& addresses = *stacks_[stack];
+  lock.unlock();
+  return std::ranges::any_of(addresses, is_ours);
 }
 
 std::vector<SourceFrame> Sites::device_frames(uint32_t site) {

@@ -48,8 +48,9 @@ class Sites {
   uint32_t find(uint32_t caller, uint64_t pc, uint8_t bytes, const std::function<void(Site&)>& describe = nullptr);
   Site& operator[](uint32_t site) const { return sites_[site]; }
 
-  // Of the calling thread.
-  uint32_t host_stack();
+  // Of the calling thread. In a signal's handler, it starts from the instruction that was interrupted.
+  uint32_t host_stack(uint64_t interrupted_pc = 0);
+  bool is_in_runtime(uint32_t stack);
 
   // Innermost first. A host stack runs from the HIP call to main.
   std::vector<SourceFrame> device_frames(uint32_t site);

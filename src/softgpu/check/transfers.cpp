@@ -23,11 +23,13 @@ void check_side(Program& program, const User& copy, const Extent& extent, uint64
     return;
   }
 
+  const Footprint print = Footprint::of_range(address, size);
   if (writes) history->written.add(address - info.address, size);
+  if (extent.allocation->page_uses) program.host_guard.add_use(extent.allocation, copy.operation, writes, print);
   if (const auto lease = history->lease(copy, writes, nullptr)) {
     program.backlog.add(copy.operation, extent.allocation->history);
     program.backlog.limit();
-    if (history->note(*lease, view.moment(), Footprint::of_range(address, size))) return;
+    if (history->note(*lease, view.moment(), print)) return;
   }
   std::vector<Conflict> conflicts;
   history->shadow_for(copy, writes).check(view, writes, std::array{Run{address, size, 0}}, info.address, 1, conflicts);
@@ -59,7 +61,7 @@ void check_free(Program& program, const User& free, const Allocation& allocation
   AllocationInfo info = allocation.info;
   info.freed_at = host_stack;
   HappensBefore view(free.operations, free.operation, free.predecessors);
-  for (const Conflict& conflict : allocation.history->shadow_for(free, true).unordered_accesses(view)) {
+  for (const Conflict& conflict : allocation.history->settle().unordered_accesses(view, 0, info.size)) {
     program.findings.report(
         {Finding::Kind::use_after_free, info.address + conflict.offset, {conflict.earlier, conflict.earlier_writes}},
         info);

@@ -27,6 +27,7 @@ struct Chain {
 
 Chain segv_chain;
 Chain bus_chain;
+std::atomic<FaultFilter> fault_filter;
 std::atomic_flag installing;
 std::atomic<uint64_t> move_count;  // odd during a move
 
@@ -70,9 +71,17 @@ void pass_on(const struct sigaction& action, int signal, siginfo_t* info, void* 
   }
 }
 
+bool is_filtered(const siginfo_t& info, const ucontext_t& context) {
+  constexpr greg_t kWriteBit = 2;  // of a page fault's error code
+  const FaultFilter filter = fault_filter;
+  const greg_t* registers = context.uc_mcontext.gregs;
+  return filter && info.si_signo == SIGSEGV && info.si_code == SEGV_ACCERR &&
+         filter(address_of(info.si_addr), registers[REG_ERR] & kWriteBit, registers[REG_RIP]);
+}
+
 void handle(size_t layer, int signal, siginfo_t* info, void* context) {
   if (info->si_code > 0) {
-    if (wait_for_page_move()) return;
+    if (wait_for_page_move() || is_filtered(*info, *static_cast<ucontext_t*>(context))) return;
     if (guard) {
       guarded_fault = address_of(info->si_addr);
       siglongjmp(*guard, 1);
@@ -111,6 +120,8 @@ void forget_other_threads() {
 }
 
 }  // namespace
+
+void set_fault_filter(FaultFilter filter) { fault_filter = filter; }
 
 void catch_host_faults() {
   [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, forget_other_threads);

@@ -10,6 +10,10 @@ namespace coxa::cpu {
 // may fault. Costs two system calls.
 void catch_host_faults();
 
+// It sees each SIGSEGV that an instruction causes first, and returns true to have the instruction tried again.
+using FaultFilter = bool (*)(uint64_t address, bool writes, uint64_t pc);
+void set_fault_filter(FaultFilter filter);
+
 std::optional<uint64_t> run_guarded(void (*action)(void*), void* context);
 
 // Runs `action`, and returns the host address at which it faulted, if it did. A fault skips its destructors.

@@ -1,5 +1,5 @@
 // Programs for the checker to judge. Each has a planted bug, and a corrected twin that runs when `bug` is false.
-// A comment `KIND in CASE` marks each line that the report must name.
+// A comment `KIND in CASE [on GPU...]` marks each line that the report must name.
 #pragma once
 
 #include <hip/hip_runtime.h>

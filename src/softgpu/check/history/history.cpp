@@ -1,10 +1,5 @@
 #include "softgpu/check/history/history.h"
 
-#include <algorithm>
-#include <utility>
-
-#include "base/bits.h"
-
 namespace coxa::check {
 
 struct History::Lease {
@@ -16,15 +11,6 @@ struct History::Lease {
 
   SpinLock lock;                                  // for the journal
   std::optional<Journal> journal{std::in_place};  // nothing once the lease has ended
-};
-
-// Bits that another operation left count as clear.
-struct History::Claims {
-  static constexpr uint64_t kBytes = 4096;
-
-  SpinLock lock;
-  uint32_t operation;
-  std::array<uint64_t, kBytes / 64> words;
 };
 
 History::History(uint64_t base, uint64_t size, bool starts_written)
@@ -45,36 +31,16 @@ std::shared_ptr<History::Lease> History::lease(const User& user, bool writes, co
   add_user(user, writes);
   if (writes) {
     sole_writer_ = user.operation;
-    if (!claims_) claims_ = make_zeroed<Claims>(divide_up(size_, Claims::kBytes));
+    if (!claims_) claims_.emplace(base_, size_);
     written.extend_prefix();
   }
   return leases_.emplace_back(
       std::make_shared<Lease>(user.operations, user.operation, user.predecessors, writes, holder));
 }
 
-// False if the operation has written any of the bytes already.
-bool History::claim(uint32_t operation, const Footprint& print) {
-  constexpr uint64_t kWords = Claims::kBytes / 64;
-  Claims* locked = nullptr;
-  uint64_t again = 0;
-  print.for_each_run([&](Run run) {
-    for_each_word(run.address - base_, run.address - base_ + run.size, [&](uint64_t index, uint64_t mask) {
-      if (Claims* page = &claims_[index / kWords]; page != locked) {
-        if (locked) locked->lock.unlock();
-        (locked = page)->lock.lock();
-        if (std::exchange(page->operation, operation) != operation) page->words = {};
-      }
-      again |= locked->words[index % kWords] & mask;
-      locked->words[index % kWords] |= mask;
-    });
-  });
-  if (locked) locked->lock.unlock();
-  return again == 0;
-}
-
 // Of two writes that overlap, one fails to claim and ends the other's lease. So both come to the shadow.
 bool History::note(Lease& lease, const Moment& moment, const Footprint& print) {
-  if (lease.writes && !claim(lease.operation, print)) return false;
+  if (lease.writes && !claims_->add(lease.operation, print)) return false;
   const std::scoped_lock lock(lease.lock);
   if (lease.journal) lease.journal->add(moment, lease.writes, print);
   return lease.journal.has_value();
@@ -103,9 +69,10 @@ bool History::is_wholly_before(const Knowledge& known) {
   return known.has_wholes_of(users_);
 }
 
-void History::settle() {
+const Shadow& History::settle() {
   const std::scoped_lock lock(mutex_);
   end_leases();
+  return shadow_;
 }
 
 void History::forget(const Operations& operations, const Knowledge& retired) {

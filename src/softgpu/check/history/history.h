@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "softgpu/check/history/journal.h"
+#include "softgpu/check/history/page_bits.h"
 #include "softgpu/check/history/written_bytes.h"
 
 namespace coxa::check {
@@ -40,7 +41,7 @@ class History {
   bool is_wholly_before(const Knowledge& known);
 
   // Moves the journals into the shadow.
-  void settle();
+  const Shadow& settle();
   // Drops the journals of operations that come before all that may still happen.
   void forget(const Operations& operations, const Knowledge& retired);
 
@@ -51,9 +52,6 @@ class History {
   WrittenBytes written;
 
  private:
-  struct Claims;
-
-  bool claim(uint32_t operation, const Footprint& print);
   // These need the lock.
   void add_user(const User& user, bool writes);
   void end_leases();
@@ -62,9 +60,9 @@ class History {
   Shadow shadow_;
   std::atomic<bool> has_narrow_writes_ = false;
   std::mutex mutex_;
-  Knowledge users_, writers_;  // finished or not
-  uint32_t sole_writer_ = 0;   // the last operation to lease it for writes, unless the shadow has been used since
-  Zeroed<Claims> claims_;      // for each page, the bytes that it has written
+  Knowledge users_, writers_;       // finished or not
+  uint32_t sole_writer_ = 0;        // the last operation to lease it for writes, unless the shadow has been used since
+  std::optional<PageBits> claims_;  // the bytes that it has written
   std::list<std::shared_ptr<Lease>> leases_;  // oldest first
 };
 

@@ -18,6 +18,10 @@ struct Piece {
   uint32_t begin, end;
 };
 
+Piece piece_of(uint64_t base, uint64_t begin, uint64_t end) {
+  return {base, static_cast<uint32_t>(begin - base), static_cast<uint32_t>(std::min<uint64_t>(end - base, kPageBytes))};
+}
+
 bool same_moment(const Stamp& a, const Stamp& b) {
   return ((a.operation ^ b.operation) | (a.wave ^ b.wave) | (a.time ^ b.time)) == 0;
 }
@@ -208,9 +212,7 @@ size_t Shadow::visit(HappensBefore& view, std::span<const Run> runs, uint64_t ba
         page = &page_at(page_base);
         locked = lock(*page);
       }
-      const Piece piece = {page_base, static_cast<uint32_t>(offset - page_base),
-                           static_cast<uint32_t>(std::min<uint64_t>(end - page_base, kPageBytes))};
-      (page->*kVisit)(view, piece, conflicts);
+      (page->*kVisit)(view, piece_of(page_base, offset, end), conflicts);
     }
   }
   return done;
@@ -248,16 +250,16 @@ void Shadow::prefetch(std::span<const Run> runs, uint64_t base) const {
   }
 }
 
-std::vector<Conflict> Shadow::unordered_accesses(HappensBefore& view) const {
+std::vector<Conflict> Shadow::unordered_accesses(HappensBefore& view, uint64_t begin, uint64_t end) const {
   std::vector<Conflict> kept, found;
-  for (uint64_t base = 0; base < page_count_ * kPageBytes; base += kPageBytes) {
+  for (uint64_t base = align_down(begin, kPageBytes); base < end; base += kPageBytes) {
     Page* page = find_page(base);
     if (!page) continue;
-    const Piece whole = {base, 0, kPageBytes};
+    const Piece piece = piece_of(base, std::max(begin, base), end);
     const auto locked = lock(*page);
-    page->plain_write.find_conflicts(view, whole, true, found);
-    page->marked_writes.find_conflicts(view, whole, true, found);
-    page->reads.find_conflicts(view, whole, false, found);
+    page->plain_write.find_conflicts(view, piece, true, found);
+    page->marked_writes.find_conflicts(view, piece, true, found);
+    page->reads.find_conflicts(view, piece, false, found);
     for (const Conflict& conflict : found) {
       const auto same_site = [&](const Conflict& other) { return other.earlier.site == conflict.earlier.site; };
       if (std::ranges::none_of(kept, same_site)) kept.push_back(conflict);

@@ -37,8 +37,8 @@ class Shadow {
   size_t find_updates(HappensBefore& view, std::span<const Run> runs, uint64_t base, uint32_t bytes,
                       std::vector<Conflict>& conflicts);
 
-  // The conflicts of a free: one for each site that has any.
-  std::vector<Conflict> unordered_accesses(HappensBefore& view) const;
+  // The accesses to those bytes that nothing orders before now: one for each site that has any.
+  std::vector<Conflict> unordered_accesses(HappensBefore& view, uint64_t begin, uint64_t end) const;
 
  private:
   struct Page;

@@ -41,6 +41,10 @@ Spread computed(uint64_t bits) { return {bits, false}; }
 uint64_t least(Operand x) { return x.value & ~x.unset; }
 uint64_t most(Operand x) { return x.value | x.unset; }
 
+// Arithmetic on an unset number is no copy, even where adding zero or doubling leaves its bits in order. A narrow
+// number is worked on in a whole register, whatever lies above it.
+bool is_unset_number(uint64_t unset) { return (unset & 0xff) == 0xff; }
+
 // A carry is unset where the least and the greatest sums differ.
 Spread of_sum(Operand a, Operand b, bool subtracts, uint64_t width) {
   const uint64_t unset = a.unset | b.unset;
@@ -49,12 +53,12 @@ Spread of_sum(Operand a, Operand b, bool subtracts, uint64_t width) {
   const uint64_t sum = subtracts ? a.value - b.value : a.value + b.value;
   const bool stay = (carries & ~unset & width) == 0 && (a.unset & b.unset) == 0 &&
                     (((sum ^ a.value) & a.unset) | ((sum ^ b.value) & b.unset)) == 0;
-  return {unset | carries, stay};
+  return {unset | carries, stay && !is_unset_number(unset)};
 }
 
 Spread of_product(Operand a, Operand b) {
   if (a.unset == 0) std::swap(a, b);
-  if (b.unset == 0 && std::popcount(b.value) <= 1) return moved(a.unset * b.value);
+  if (b.unset == 0 && std::popcount(b.value) <= 1) return {a.unset * b.value, !is_unset_number(a.unset)};
   const auto upwards = [](Operand x, Operand factor) {
     return -((x.unset & -x.unset) * (most(factor) & -most(factor)));
   };
@@ -95,7 +99,7 @@ Spread of_integers(const Node& node, const Operands& operands) {
     case Op::shift_left:
     case Op::shift_right:
       if ((b.unset & (isa::is_wide(node.type) ? 63 : 31)) != 0) return computed(most(a) != 0 ? kAll : 0);
-      return moved(function_of(node)(a.unset, b.value, 0));
+      return {function_of(node)(a.unset, b.value, 0), b.value % 8 == 0 || a.unset != UINT32_MAX};
     case Op::add:
     case Op::sub:
       return of_sum(a, b, node.op == Op::sub, all_bits(node.type));

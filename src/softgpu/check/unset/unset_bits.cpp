@@ -27,6 +27,13 @@ bool came_from(const Taint& taint, uint64_t address, uint32_t size) {
   return taint.origin.grade != Grade::computed && taint.origin.address - address < size;
 }
 
+// Whether a store of it sets some bits, and puts the others back. A register has one origin, though its halves may hold
+// two fields, so it is enough that the origin is near.
+bool updates_bit_field(const Taint& taint, uint64_t address, uint32_t size) {
+  return taint.bits != low_bits(8 * std::min(size, 4u)) &&
+         came_from(taint, address - kLargestAlignment, 2 * kLargestAlignment);
+}
+
 Taint operand(const TaintMap& taints, const Access& access, uint32_t first, uint32_t lane) {
   const uint32_t slot = TaintMap::vector(first);
   return access.bytes > 4 ? taints.get_pair(slot, lane) : taints.get(slot, lane);
@@ -153,6 +160,7 @@ std::optional<Origin> UnsetBits::store(const Step& step, uint32_t lane) {
     Taint taint = taints.get(slot + word, lane);
     taint.bits &= low_bits(8 * access.bytes);
     if (taint.bits == 0) continue;
+    if (updates_bit_field(taint, address, access.bytes)) taint.origin.grade = Grade::padding;
     if (is_shared(address)) {
       store_in_lds(address + 4 * word, std::min<uint32_t>(access.bytes, 4), taint);
     } else if (taint.origin.grade == Grade::padding || came_from(taint, address, access.bytes)) {

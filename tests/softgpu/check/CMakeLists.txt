@@ -1,0 +1,3 @@
+add_executable(checker_test bit_rules_test.cpp history_test.cpp)
+target_link_libraries(checker_test PRIVATE coxa_check)
+coxa_register_tests(checker_test)
