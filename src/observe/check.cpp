@@ -52,7 +52,10 @@ class CheckObserver final : public Observer {
     if (const auto kind = kind_of(allocation))
       checker_.add_allocation(nullptr, allocation.address, allocation.size, *kind);
   }
-  void unlisted(const Allocation& allocation) override { checker_.add_free(&Frontier::host(), allocation.address); }
+  // A module's variables outlast its queued work, and go with their arena.
+  void unlisted(const Allocation& allocation) override {
+    if (allocation.kind != MemoryKind::variable) checker_.add_free(&Frontier::host(), allocation.address);
+  }
   void exported(const Allocation& allocation) override { checker_.share(allocation.address); }
   void add_arena(uint64_t address, uint64_t size) override { checker_.add_arena(address, size); }
   void remove_arena(uint64_t address) override { checker_.remove_arena(address); }

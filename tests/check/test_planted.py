@@ -38,6 +38,10 @@ class Planted(CheckTest):
             _, report, text = self.check(program, kind, gpu="gfx1100")
             self.assertEqual({finding["kind"] for finding in report["findings"]} - {"leak"}, {kind}, text)
 
+    def test_a_module_may_be_unloaded_while_its_kernels_are_queued(self) -> None:
+        case = "A module lists its functions\\, and its handles die with it"
+        self.assert_clean(BUILD / "tests/library/library_test", case, gpu="gfx942,gfx1100")
+
     def test_the_examples_get_no_report(self) -> None:
         for example in ["demo", "solver"]:
             with self.subTest(example):

@@ -50,7 +50,10 @@ void Allocations::add_arena(uint64_t address, uint64_t size) {
 void Allocations::remove_arena(uint64_t address) {
   const std::scoped_lock lock(mutex_);
   const auto found = arenas_.upper_bound(address);
-  if (found != arenas_.end() && found->second == address) arenas_.erase(found);
+  if (found == arenas_.end() || found->second != address) return;
+  for (auto entry = by_end_.upper_bound(address); entry != by_end_.end() && entry->first <= found->first;)
+    entry = entry->second->history ? by_end_.erase(entry) : std::next(entry);
+  arenas_.erase(found);
   ++generation_;
 }
 

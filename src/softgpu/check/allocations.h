@@ -54,6 +54,7 @@ class Allocations {
   void free(const Allocation& allocation, uint32_t host_stack);
   void erase(uint64_t begin, uint64_t end);
   void add_arena(uint64_t address, uint64_t size);
+  // Any live allocations go with it.
   void remove_arena(uint64_t address);
 
   Extent find(uint64_t address) const;

@@ -41,6 +41,7 @@ void GroupCheck::begin(KernelCheck& kernel, const cpu::Group& group, uint64_t in
     wave.calls.clear();
     wave.caller = 0;
     wave.last_loads = {};
+    wave.last_counter = 0;
   }
 }
 
@@ -178,14 +179,19 @@ void GroupCheck::after_access(const cpu::Wave& wave, const Access& access) {
   }
   if (manner == Manner::plain) return;
   const AccessCheck::Step step = {wave, access, reach_, moment_};
-  if (access.space != isa::Space::shared) accesses_.check_visibility(step);
+  const uint64_t address = reach_.address(reach_.first_lane());
+  uint64_t& last_counter = waves_[wave.index].last_counter;
+  if (access.space != isa::Space::shared) {
+    accesses_.check_visibility(step);
+    if (manner == Manner::arithmetic && !is_shared(address)) last_counter = address;
+  }
   if (access.writes() && !access.returns) return;
 
   clock_.acquire(wave.index, reach_);
-  if (manner == Manner::flag) return accesses_.acquire_from_stores(step);
-  // The last block to count itself off reads the others' results with no fence of its own, in CUDA's guide and in
-  // much code that follows it.
-  if (access.space != isa::Space::shared) clock_.drop_stale_reads(wave.index);
+  if (manner == Manner::flag) accesses_.acquire_from_stores(step);
+  // Blocks that have counted themselves off read one another's results with no further fence: in CUDA's guide, in the
+  // grid barrier of AMD's device library, and in much code that follows them.
+  if (address == last_counter) clock_.drop_stale_reads(wave.index);
 }
 
 // Compilers and programmers start a compare-and-swap loop with a plain load, whose value is only a first guess.

@@ -39,6 +39,7 @@ class GroupCheck final : public cpu::WorkgroupObserver {
   struct WaveState {
     uint32_t caller = 0;  // the site of the last of its calls
     std::array<PlainLoad, 2> last_loads;
+    uint64_t last_counter = 0;  // the address of its last arithmetic atomic
     std::vector<Call> calls;
   };
 

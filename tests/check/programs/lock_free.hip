@@ -75,17 +75,20 @@ CASE(lockstep) {
   expect(fetch(out) == 496);
 }
 
-__global__ void mirror_grid(int* data, int* out) {
+// Code built with AMD's headers calls the device library's barrier.
+__global__ void mirror_grid(int* data, int* out, bool with_library) {
   const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
   data[grid.thread_rank()] = grid.thread_rank();
-  grid.sync();
+  with_library ? __ockl_grid_sync() : grid.sync();
   out[grid.thread_rank()] = data[grid.size() - 1 - grid.thread_rank()];
 }
 CASE(grid_sync) {
-  int *data = unwritten(256), *out = unwritten(256);
-  void* arguments[] = {&data, &out};
-  must(hipLaunchCooperativeKernel(mirror_grid, 2, 128, arguments, 0, nullptr));
-  expect(fetch(out) == 255);
+  for (bool with_library : {false, true}) {
+    int *data = unwritten(256), *out = unwritten(256);
+    void* arguments[] = {&data, &out, &with_library};
+    must(hipLaunchCooperativeKernel(mirror_grid, 2, 128, arguments, 0, nullptr));
+    expect(fetch(out) == 255);
+  }
 }
 
 }  // namespace
