@@ -8,6 +8,6 @@ add_library(coxa_check STATIC ${sources})
 target_include_directories(coxa_check SYSTEM PRIVATE "${COXA_LIBDW_HEADERS}")
 target_link_libraries(coxa_check PUBLIC coxa_cpu
   PRIVATE "${COXA_LIBDW}" "${COXA_LIBELF}" nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-file(GLOB_RECURSE by_lane CONFIGURE_DEPENDS access_check.cpp footprint.cpp group_*.cpp history/*.cpp unset/*.cpp)
+file(GLOB_RECURSE by_lane CONFIGURE_DEPENDS access_check.cpp edge_reads.cpp footprint.cpp group_*.cpp history/*.cpp unset/*.cpp)
 set_source_files_properties(${by_lane} PROPERTIES COMPILE_OPTIONS "${COXA_LANE_OPTIONS}")
 coxa_precompile(coxa_check LIKE coxa_isa)

@@ -43,27 +43,34 @@ Shadow& AccessCheck::shadow_of(const Area& area, const Moment& moment, bool writ
 }
 
 // Most often one area holds all the lanes.
-bool AccessCheck::check(const Step& step, uint8_t& hint) {
+AccessCheck::Doubts AccessCheck::check(const Step& step, uint8_t& hint) {
   const Access& access = step.access;
   const Footprint* print = step.reach.footprint();
-  if (!print) return check_apart(step);
+  if (!print) return {!check_apart(step)};
   const Area area = area_at(print->begin(), hint);
   const bool is_atomic = access.kind == Access::Kind::atomic;
   if (!fits(print->begin() - area.base, print->extent(), area.size) || (is_atomic && may_be_widened(access, 0)))
-    return check_apart(step);
+    return {!check_apart(step)};
 
-  bool written = true;
+  Doubts doubts;
+  const bool is_plain_in_lds = !area.known && step.moment.stamp.manner() == Manner::plain;
   if (access.kind == Access::Kind::store) {
     area.written->add(*print, area.base);
+    if (is_plain_in_lds) edge_reads_.note_write(step.moment, *print);
   } else {
-    written = area.written->has(*print, area.base);
+    doubts.unwritten = !area.written->has(*print, area.base);
+    if (is_plain_in_lds) doubts.edge_lanes = edge_reads_.note_read(step.moment, step.reach);
   }
   if (area.known && area.known->allocation->may_hold_flags) note_for_host(step, area.known->allocation);
   const bool noted = !area.known ? memory_.lds.note(step.moment, access.writes(), *print)
                                  : step.moment.stamp.manner() == Manner::plain &&
                                        memory_.note(*area.known, step.moment, access.writes(), *print);
   if (!noted) check_races(step, area, print->runs(runs_));
-  return written;
+  return doubts;
+}
+
+void AccessCheck::note_use() {
+  for (const Finding& race : edge_reads_.note_use()) report(race);
 }
 
 void AccessCheck::note_for_host(const Step& step, const AllocationRef& allocation) {
@@ -186,7 +193,7 @@ void AccessCheck::check_races(const Step& step, const Area& area, std::span<cons
 
 void AccessCheck::judge(const Step& step, HappensBefore& view, const Conflict& conflict, uint64_t address) {
   Finding race = {Kind::race, address, {view.now, step.access.writes()}, {conflict.earlier, conflict.earlier_writes}};
-  if (may_be_flag(race.access, race.earlier)) return;
+  if (may_be_flag(race.access, race.earlier) || (view.in_lds && edge_reads_.hold(race))) return;
   Sites& sites = kernel_->program.sites;
   if (view.follows(conflict.earlier)) {
     race.kind = Kind::fence;

@@ -1,6 +1,7 @@
 // Checks a workgroup's accesses against the bounds of their memory, and against earlier accesses.
 #pragma once
 
+#include "softgpu/check/edge_reads.h"
 #include "softgpu/check/group_memory.h"
 
 namespace coxa::check {
@@ -18,7 +19,10 @@ class AccessCheck {
 
   AccessCheck(GroupMemory& memory, GroupClock& clock) : memory_(memory), clock_(clock) {}
 
-  void begin(KernelCheck& kernel) { kernel_ = &kernel; }
+  void begin(KernelCheck& kernel) {
+    kernel_ = &kernel;
+    edge_reads_.begin();
+  }
   void report(const Finding& finding) const;
 
   bool is_within_stack(const Reach& reach) const {
@@ -27,9 +31,17 @@ class AccessCheck {
            static_cast<uint32_t>(print->begin()) + print->extent() <= kernel_->packet.private_segment_size;
   }
 
-  // Before the access. False if it reads bytes that are unwritten, or that lie past the end of their allocation only
-  // because a compiler may have widened it. `hint` is for GroupMemory::find().
-  bool check(const Step& step, uint8_t& hint);
+  // What a load or an atomic brings in that must be followed.
+  struct Doubts {
+    bool unwritten = false;   // or past the end of an allocation, only because a compiler may have widened the access
+    uint64_t edge_lanes = 0;  // see edge_reads.h
+
+    bool any() const { return unwritten || edge_lanes != 0; }
+  };
+  // Before the access. `hint` is for GroupMemory::find().
+  Doubts check(const Step& step, uint8_t& hint);
+  // Followed bits have decided something.
+  void note_use();
 
   // After a marked access. The first warns of a scope that leaves out another thread that has written there.
   void check_visibility(const Step& step);
@@ -51,6 +63,7 @@ class AccessCheck {
 
   void note_for_host(const Step& step, const AllocationRef& allocation);
   bool may_set_flag(const Step& step) const;
+  // These return false for Doubts::unwritten.
   bool check_apart(const Step& step);
   bool check_widened(const Step& step, uint32_t lane);
   bool check_run(const Step& step, Run run);
@@ -63,6 +76,7 @@ class AccessCheck {
   GroupMemory& memory_;
   GroupClock& clock_;
   KernelCheck* kernel_ = nullptr;
+  EdgeReads edge_reads_;
   uint8_t hint_ = 0;
   Runs runs_;
   std::vector<Conflict> conflicts_;

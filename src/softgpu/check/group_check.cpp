@@ -122,6 +122,8 @@ void GroupCheck::act_on(const cpu::Wave& wave, const std::optional<Misuse>& misu
   followed_waves = (followed_waves & ~(1u << wave.index)) | uint32_t{unset_.has_any(wave)} << wave.index;
   if (!misuse || kernel_->is_transfer) return;
   const auto& [origin, use, pc] = *misuse;
+  accesses_.note_use();
+  if (origin.kind == Finding::Kind::race) return;
   accesses_.report({.kind = origin.kind,
                     .address = origin.address,
                     .access = {origin.load},
@@ -150,7 +152,7 @@ void GroupCheck::before_access(const cpu::Wave& wave, const Access& access, cons
   if (!followed && needs_no_check(access, addresses)) return;
   reach_.take(wave, access, addresses);
 
-  bool meets_unwritten = false;
+  AccessCheck::Doubts doubts;
   if (reach_.lanes() != 0 && !accesses_.is_within_stack(reach_)) {
     KnownSite& site = site_at(wave, access.pc, &access);
     const Manner manner = manner_of(wave, access, reach_.first_lane(), site.polls);
@@ -163,11 +165,11 @@ void GroupCheck::before_access(const cpu::Wave& wave, const Access& access, cons
       storing_group_.store(moment_.stamp.group(), std::memory_order_relaxed);
       clock_.before_plain_write(wave.index, is_shared(reach_.address(reach_.first_lane())));
     }
-    meets_unwritten = !accesses_.check({wave, access, reach_, moment_}, site.memory_hint);
+    doubts = accesses_.check({wave, access, reach_, moment_}, site.memory_hint);
     if (access.writes() && manner != Manner::plain) clock_.release(wave.index, reach_);
   }
-  if (followed || meets_unwritten) [[unlikely]]
-    act_on(wave, unset_.follow({wave, access, reach_, moment_.stamp, meets_unwritten}));
+  if (followed || doubts.any()) [[unlikely]]
+    act_on(wave, unset_.follow({wave, access, reach_, moment_.stamp, doubts.unwritten, doubts.edge_lanes}));
 }
 
 void GroupCheck::after_access(const cpu::Wave& wave, const Access& access) {

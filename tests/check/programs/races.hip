@@ -25,6 +25,18 @@ __global__ void rotate(int* out, int rounds, bool barrier) {
 }
 CASE(tile_reused_early) { rotate<<<1, 256>>>(unwritten(256), 3, !bug); }
 
+// Every thread reads its neighbour's item, but the last of each 32 uses it only in the bug.
+__global__ void add_next(int* out, unsigned width) {
+  __shared__ int tile[257];
+  tile[threadIdx.x] = tile[256] = 0;
+  __syncthreads();
+  tile[threadIdx.x] = threadIdx.x;  // race in read_past_wave
+  __syncwarp();
+  const int next = tile[threadIdx.x + 1];  // race in read_past_wave
+  out[threadIdx.x] = next & -(threadIdx.x % width != width - 1);
+}
+CASE(read_past_wave) { add_next<<<1, 256>>>(unwritten(256), bug ? 256 : 32); }
+
 __global__ void count_in_shared(int* out, bool atomic) {
   __shared__ int bins[32];
   if (threadIdx.x < 32) bins[threadIdx.x] = 0;

@@ -138,6 +138,36 @@ CASE(padding_through_shared) {
   expect(fetch(to).value == 2);
 }
 
+struct Named {
+  int length;
+  char name[200];
+};
+__global__ void set_named(Named* records) { records[threadIdx.x].length = 1, records[threadIdx.x].name[0] = 'a'; }
+__global__ void copy_named(const Named* from, Named* to) {
+  to[threadIdx.x] = from[threadIdx.x];  // uninitialized in records_partly_set
+}
+CASE(records_partly_set) {
+  Named *from = unwritten<Named>(32), *to = unwritten<Named>(32);
+  set_named<<<1, bug ? 8 : 32>>>(from);
+  copy_named<<<1, 32>>>(from, to);
+}
+
+__global__ void exchange_tagged(Tagged* records) {
+  long words[2];
+  memcpy(words, records + threadIdx.x, sizeof words);
+  for (long& word : words) word = __shfl_xor(word, 1);
+  Tagged record;
+  memcpy(&record, words, sizeof words);
+  ++record.tag;
+  records[threadIdx.x] = record;
+}
+CASE(padding_through_lanes) {
+  Tagged* records = unwritten<Tagged>(64);
+  set_tagged<<<1, 64>>>(records);
+  exchange_tagged<<<1, 64>>>(records);
+  expect(fetch(records).tag == 2);
+}
+
 __global__ void add_halves(__half* bins, unsigned count) {
   // out-of-bounds in half_atomics
   atomicAdd(bins + threadIdx.x % count, __half(1));

@@ -99,7 +99,7 @@ Spread of_integers(const Node& node, const Operands& operands) {
     case Op::shift_left:
     case Op::shift_right:
       if ((b.unset & (isa::is_wide(node.type) ? 63 : 31)) != 0) return computed(most(a) != 0 ? kAll : 0);
-      return {function_of(node)(a.unset, b.value, 0), b.value % 8 == 0 || a.unset != UINT32_MAX};
+      return moved(function_of(node)(a.unset, b.value, 0));
     case Op::add:
     case Op::sub:
       return of_sum(a, b, node.op == Op::sub, all_bits(node.type));

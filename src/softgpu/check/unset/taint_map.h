@@ -20,8 +20,8 @@ struct Origin {
   };
 
   Stamp load;
-  uint64_t address = 0;  // of the first of them
-  Finding::Kind kind = Finding::Kind::uninitialized;
+  uint64_t address = 0;                               // of the first of them
+  Finding::Kind kind = Finding::Kind::uninitialized;  // `race` for an edge read of bytes that are set
   Grade grade = Grade::padding;
 };
 

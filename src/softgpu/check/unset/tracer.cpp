@@ -197,6 +197,12 @@ Taint Tracer::combine(const Node& at, uint32_t lane) {
   return result.only_moved ? cause : cause.computed(result.unset);
 }
 
+// A copy moves whole bytes. Only an instruction's last node shows that, since it may shift in several steps.
+bool Tracer::scales_unset_word(const Node& last, uint32_t lane) {
+  return (last.op == Op::shift_left || last.op == Op::shift_right) && taint(last.args[0], lane).bits == UINT32_MAX &&
+         value(last.args[1], lane) % 8 != 0;
+}
+
 void Tracer::write(NodeId id) {
   const Node& at = node(id);
   const NodeId written = at.args[0];
@@ -213,7 +219,8 @@ void Tracer::write(NodeId id) {
   for (uint32_t word = 0; word < words_of(at); ++word) {
     taints_->clear(slot + word, lanes);
     for_each_lane(lanes & tainted_lanes(written), [&](uint32_t lane) {
-      const Taint whole = taint(written, lane);
+      Taint whole = taint(written, lane);
+      if (scales_unset_word(node(written), lane)) whole = whole.computed(whole.bits);
       taints_->set(slot + word, lane, {(whole.bits & ~rejoined) >> 32 * word & UINT32_MAX, whole.origin});
     });
     if (at.varying) taints_->spread_exec(exec_, slot + word);

@@ -49,6 +49,7 @@ class Tracer {
   Taint trace_ballot(const isa::Node& at);
   Taint combine(const isa::Node& at, uint32_t lane);
 
+  bool scales_unset_word(const isa::Node& last, uint32_t lane);
   void write(isa::NodeId id);
   std::optional<Misuse> check_address(const isa::Node& access);
   std::optional<Misuse> check_exit();

@@ -17,6 +17,23 @@ using Grade = Origin::Grade;
 // Padding shares an aligned block of at most this size with some member.
 constexpr uint64_t kLargestAlignment = 64;
 
+// In an array of structs up to about this size, the members that are left unset make holes.
+constexpr uint64_t kLargestStruct = 1024;
+
+// Whether an unwritten byte may be padding, or a member that is not in use. The unwritten end of an array is neither.
+bool may_be_in_struct(const Spot& spot) {
+  const uint64_t own = align_down(spot.offset, kLargestAlignment);
+  if (spot.written->at(own) != 0) return true;
+  uint64_t after_unwritten = 0;
+  const uint64_t end = spot.offset + std::min(spot.room, kLargestStruct);
+  for (uint64_t block = own - std::min(own, 2 * kLargestStruct); block < end; block += 64) {
+    const uint64_t written = spot.written->at(block);
+    if ((written & (~written << 1 | after_unwritten)) != 0) return true;
+    after_unwritten = ~written >> 63;
+  }
+  return false;
+}
+
 // From a bit for each of four bytes to their bits.
 uint64_t bits_of_bytes(uint64_t bytes) { return ((bytes & 0xf) * 0x20'4081 & 0x0101'0101) * 0xff; }
 
@@ -76,7 +93,8 @@ std::optional<Misuse> UnsetBits::follow(const Step& step) {
     const std::optional<Origin> origin = !is_atomic                              ? store(step, lane)
                                          : access.atomic == Atomic::compare_swap ? swap_if_equal(step, lane)
                                                                                  : update(step, lane);
-    if (origin && !misuse) misuse = {*origin, Finding::Use::output, access.pc};
+    if (origin && (!misuse || misuse->origin.kind == Finding::Kind::race))
+      misuse = {*origin, Finding::Use::output, access.pc};
   });
   return misuse;
 }
@@ -117,8 +135,7 @@ Taint UnsetBits::taint_in_memory(const Step& step, uint32_t lane, Bytes bytes, u
     });
   }
   const Spot spot = memory_.locate(fresh.origin.address);
-  if (is_transfer_ || !spot.written || spot.written->at(align_down(spot.offset, kLargestAlignment)) != 0)
-    fresh.origin.grade = Grade::padding;
+  if (is_transfer_ || !spot.written || may_be_in_struct(spot)) fresh.origin.grade = Grade::padding;
   return blame(fresh.bits | stored.bits, stored, fresh);
 }
 
@@ -140,7 +157,15 @@ void UnsetBits::load(const Step& step) {
         taints.set(slot + word, lane, taint_in_memory(step, lane, bytes, word));
     }
   });
-  for (uint32_t word = 0; word < access.registers(); ++word) taints.spread_exec(exec, slot + word);
+  for (uint32_t word = 0; word < access.registers(); ++word) {
+    for_each_lane(step.edge_lanes, [&](uint32_t lane) {
+      const uint64_t all = low_bits(8 * std::min<uint32_t>(access.bytes, 4));
+      const Taint found = taints.get(slot + word, lane), edge = {all, {.kind = Finding::Kind::race}};
+      taints.set(slot + word, lane,
+                 (found.bits == all && found.origin.grade != Grade::padding ? found : edge).computed(all));
+    });
+    taints.spread_exec(exec, slot + word);
+  }
 }
 
 std::optional<Origin> UnsetBits::store(const Step& step, uint32_t lane) {

@@ -18,6 +18,7 @@ class UnsetBits {
     const Reach& reach;
     Stamp now;
     bool meets_unwritten;  // or bytes past the end of an allocation, which a widened access may reach
+    uint64_t edge_lanes;   // whose values are followed in any case; see edge_reads.h
   };
 
   explicit UnsetBits(GroupMemory& memory) : memory_(memory) {}
