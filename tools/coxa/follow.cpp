@@ -16,8 +16,6 @@
 namespace coxa::tools {
 namespace {
 
-constexpr timespec kPollPeriod = {0, 50'000'000};
-
 class Log {
  public:
   explicit Log(const LineReader& reader) : reader_(reader) {}
@@ -50,7 +48,9 @@ class Log {
 
 }  // namespace
 
-Result<int> run_and_follow(const std::vector<std::string>& command, const char* variable, const LineReader& reader) {
+Result<int> run_and_follow(const std::vector<std::string>& command, const char* variable,
+                           std::chrono::milliseconds period, const LineReader& reader) {
+  const timespec pause = {period.count() / 1000, period.count() % 1000 * 1'000'000};
   Log log(reader);
   sigset_t awaited, original;
   sigemptyset(&awaited);
@@ -69,7 +69,7 @@ Result<int> run_and_follow(const std::vector<std::string>& command, const char* 
   for (bool running = true; running; log.read_new_lines()) {
     siginfo_t sent = {};
     // The terminal's signals have reached the program already.
-    if (const int signal = sigtimedwait(&awaited, &sent, &kPollPeriod);
+    if (const int signal = sigtimedwait(&awaited, &sent, &pause);
         signal > 0 && signal != SIGCHLD && sent.si_code != SI_KERNEL)
       kill(child, signal);
     running = waitpid(child, &status, WNOHANG) == 0;

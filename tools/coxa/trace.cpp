@@ -17,6 +17,9 @@
 namespace coxa::tools {
 namespace {
 
+// Long, since each reading may push the program's threads onto one core for some time after it.
+constexpr std::chrono::milliseconds kReadingPeriod(500);
+
 void print_summary(const Timeline::Totals& totals, const std::string& path) {
   constexpr size_t kRows = 8, kNameColumns = 90;
   for (const auto& [part, rows] : {std::pair{"calls", &totals.calls}, {"work", &totals.work}}) {
@@ -44,8 +47,8 @@ Result<int> run_traced(const std::vector<std::string>& command, const std::strin
     return file.flush() ? Status() : fail(errno, "cannot write {}: {}", in_quotes(path), std::strerror(errno));
   };
   TRY(flush());
-  const int status =
-      TRY(run_and_follow(command, trace::kLogVariable, [&](std::string_view line) { timeline.add(line); }));
+  const int status = TRY(
+      run_and_follow(command, trace::kLogVariable, kReadingPeriod, [&](std::string_view line) { timeline.add(line); }));
   const Timeline::Totals totals = timeline.finish();
   TRY(flush());
   json ? print_json({{"calls", listed(totals.calls)}, {"work", listed(totals.work)}}, stderr)

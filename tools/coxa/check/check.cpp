@@ -16,6 +16,9 @@
 namespace coxa::tools {
 namespace {
 
+// Short, so that a finding is printed beside the program's own output of that time.
+constexpr std::chrono::milliseconds kReadingPeriod(50);
+
 Result<std::set<const Kind*>> kinds_named(const std::vector<std::string>& names) {
   std::set<const Kind*> kinds;
   for (const std::string& name : names) {
@@ -79,7 +82,7 @@ Result<int> check(const std::vector<std::string>& command, const CheckOptions& o
     if (!suppression.flaw.empty()) note(suppression, "can match nothing: " + suppression.flaw);
   }
 
-  const int status = TRY(run_and_follow(command, kCheckerLogVariable, [&](std::string_view line) {
+  const int status = TRY(run_and_follow(command, kCheckerLogVariable, kReadingPeriod, [&](std::string_view line) {
     const std::optional<Findings::News> news = findings.add(line);
     if (news && options.verbose) report("{}", describe_in_full(news->finding));
     if (news && !options.verbose && news->starts_group) report("{}", describe_briefly(news->finding));
