@@ -9,6 +9,8 @@ from pathlib import Path
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 CHECK = [str(BUILD / "prefix/bin/coxa"), "check", "--"]
+# At 16 times the size, their accesses outgrow the checker's journals.
+BEYOND_JOURNALS = ["triad", "stencil", "scan", "histogram", "sparse"]
 SETTINGS = {"COXA_GPU": "gfx942", **os.environ, "COXA_ENGINE": "interpreter"}
 
 
@@ -20,18 +22,23 @@ def output(*command: str | Path) -> str:
     return result.stdout
 
 
-def kernel_times(*launcher: str) -> dict[str, float]:
-    table = output(*launcher, BUILD / "bench/kernels/bench_kernels", "--runs", "1")
+def kernel_times(launcher: list[str], options: list[str]) -> dict[str, float]:
+    table = output(*launcher, BUILD / "bench/kernels/bench_kernels", *options)
     return {name: float(time) for name, time in re.findall(r"^(\w+) +[\d.]+ \| +([\d.]+)", table, re.MULTILINE)}
 
 
-def main() -> None:
-    plain, checked = kernel_times(), kernel_times(*CHECK)
-    print(f"{'ms':14} {'interpreter':>11} {'checker':>9} {'ratio':>6}")
+def compare(title: str, *options: str) -> None:
+    plain, checked = kernel_times([], list(options)), kernel_times(CHECK, list(options))
+    print(f"{title:14} {'interpreter':>11} {'checker':>9} {'ratio':>6}")
     for name, time in plain.items():
         print(f"{name:14} {time:11.1f} {checked[name]:9.1f} {checked[name] / time:6.1f}")
     mean = math.prod(checked[name] / time for name, time in plain.items()) ** (1 / len(plain))
     print(f"{'geometric mean':36} {mean:6.1f}\n")
+
+
+def main() -> None:
+    compare("ms", "--runs", "3")
+    compare("ms, large", "--runs", "1", "--large", *BEYOND_JOURNALS)
 
     print(f"{'MiB allocated':>13} {'touched':>8} {'added by the checker':>21}")
     for allocated, touched in [(16, 16), (2048, 16), (2048, 64), (2048, 256)]:

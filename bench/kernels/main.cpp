@@ -20,7 +20,8 @@ constexpr double kTurnMilliseconds = 25;
 constexpr int kPauseMicroseconds = 5000;
 
 struct Options {
-  int runs = 5;  // turns, after the first run
+  int runs = 5;        // turns, after the first run
+  bool large = false;  // sizes that would fill a real GPU, where a problem has one
   const char* opencl = nullptr;
   std::vector<Problem> problems;
 };
@@ -34,6 +35,8 @@ std::optional<Options> parse(std::span<char*> words) {
       options.problems.push_back(*problem);
     } else if (word == "--runs" && i + 1 < words.size()) {
       options.runs = std::atoi(words[++i]);
+    } else if (word == "--large") {
+      options.large = true;
     } else if (word == "--opencl" && i + 1 < words.size()) {
       options.opencl = words[++i];
     } else {
@@ -111,7 +114,7 @@ bool report(const Options& options) {
   for (const Contender& contender : contenders) devices.push_back(contender.device.get());
   bool all_agree = true;
   for (const Problem& problem : options.problems) {
-    const Workload work = problem.make();
+    const Workload work = options.large && problem.make_large ? problem.make_large() : problem.make();
     const std::vector<std::optional<Measurement>> all = measure(devices, work, options.runs);
     const Measurement reference = all[0].value_or(Measurement());
     std::printf("\n%-14s %9.2f", problem.name, reference.best);
@@ -146,7 +149,7 @@ int main(int argc, char** argv) {
   setenv("COXA_CPU", "avx2", 1);
 #endif
   if (const auto options = bench::parse({argv + 1, argv + argc})) return bench::report(*options) ? 0 : 1;
-  std::fputs("usage: bench_kernels [--runs N] [--opencl LIBRARY] [KERNEL...]\nkernels:", stderr);
+  std::fputs("usage: bench_kernels [--runs N] [--large] [--opencl LIBRARY] [KERNEL...]\nkernels:", stderr);
   for (const bench::Problem& problem : bench::problems()) std::fprintf(stderr, " %s", problem.name);
   std::fputs("\n", stderr);
   return 2;

@@ -135,6 +135,10 @@ std::vector<SourceFrame> DebugInfo::frames_at(uint64_t address) const {
     frames.push_back(call_site(*unit, functions.back()));
   }
   frames.back().function = demangle(symbol_at(address));
+  Dwarf_Attribute attribute;
+  const char* folder = unit ? dwarf_formstring(dwarf_attr(&*unit, DW_AT_comp_dir, &attribute)) : nullptr;
+  for (SourceFrame& frame : frames)
+    if (folder && !frame.file.empty() && !frame.file.starts_with('/')) frame.folder = folder;
   return frames;
 }
 

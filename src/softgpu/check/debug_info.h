@@ -15,6 +15,7 @@ struct SourceFrame {
   std::string function;  // demangled
   std::string file;      // empty without debug information
   int line = 0;
+  std::string folder;  // that the compiler ran in, if the file's path is relative
 };
 
 // Addresses are the file's own. Of a damaged file it knows nothing. One thread at a time may call.

@@ -26,8 +26,10 @@ std::string hex(uint64_t address) { return coxa::format("{:#x}", address); }
 
 Json describe(const std::vector<SourceFrame>& frames) {
   Json stack = Json::array();
-  for (const SourceFrame& frame : frames)
+  for (const SourceFrame& frame : frames) {
     stack.push_back({{"function", frame.function}, {"file", frame.file}, {"line", frame.line}});
+    if (!frame.folder.empty()) stack.back()["folder"] = frame.folder;
+  }
   return stack;
 }
 

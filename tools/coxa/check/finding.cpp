@@ -12,7 +12,7 @@ Stack read_stack(const Report& object, const char* key) {
   Stack stack;
   if (!object.contains(key)) return stack;
   for (const Report& frame : object.at(key))
-    stack.push_back({text(frame, "function"), text(frame, "file"), frame.value("line", 0U)});
+    stack.push_back({text(frame, "function"), text(frame, "file"), frame.value("line", 0U), text(frame, "folder")});
   return stack;
 }
 

@@ -16,6 +16,7 @@ struct Frame {
   std::string function;
   std::string file;  // with no line, it is an offset into a binary, or empty for a function of HIP
   uint32_t line = 0;
+  std::string folder;  // that the compiler ran in, if the file's path is relative
 
   // Ownership sets these.
   std::string path;     // the file, as found on this machine

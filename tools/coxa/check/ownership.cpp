@@ -72,18 +72,20 @@ Result<Ownership> Ownership::create(const std::string& program, const std::vecto
       ownership.declared_[path.has_filename() ? path : path.parent_path()] = list == &own;
     }
   }
-  // The compiler ran in the working folder, or most likely in one that holds the program.
+  // A build that has moved is most likely in the working folder, or in one that holds the program.
   ownership.bases_.emplace_back(working_folder());
   for (fs::path folder = fs::canonical(program, error); folder.has_relative_path();)
     ownership.bases_.push_back(folder = folder.parent_path());
   return ownership;
 }
 
-std::string Ownership::locate(const std::string& file) const {
+std::string Ownership::locate(const Frame& frame) const {
+  const std::string& file = frame.file;
+  std::error_code missing;
+  if (const fs::path found = fs::canonical(fs::path(frame.folder) / file, missing); !missing) return found;
   for (const fs::path& base : bases_) {
-    std::error_code missing;
-    if (const fs::path found = fs::canonical(base / file, missing); !missing) return found;
     if (file.starts_with('/')) break;
+    if (const fs::path found = fs::canonical(base / file, missing); !missing) return found;
   }
   return fs::path(file).lexically_normal();
 }
@@ -138,7 +140,7 @@ void Ownership::judge(Finding& finding) {
   for (Stack* stack : stacks) {
     for (Frame& frame : *stack) {
       if (frame.line == 0) continue;
-      frame.path = locate(frame.file);
+      frame.path = locate(frame);
       frames.push_back(&frame);
     }
   }

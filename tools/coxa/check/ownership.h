@@ -31,7 +31,7 @@ class Ownership {
     bool is_installed = false;
   };
 
-  std::string locate(const std::string& file) const;
+  std::string locate(const Frame& frame) const;
   Package package_of(const std::filesystem::path& folder);
   Package package_of(const Frame& frame);
   std::set<std::string> own_projects(const std::vector<Stack*>& stacks);

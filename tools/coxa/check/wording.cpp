@@ -26,8 +26,7 @@ std::string headline(const Finding& finding) {
 
 std::string access_phrase(const Finding& finding, size_t index) {
   const Access& access = finding.accesses[index];
-  const bool has_order = finding.kind->name == "fence" || finding.kind->name == "scope";
-  const char* joint = index == 0 ? "" : has_order ? "and the " : "nothing orders it with the ";
+  const char* joint = index == 0 ? "" : finding.kind->name == "race" ? "nothing orders it with the " : "and the ";
   const std::string what = access.action == "barrier" ? "barrier reached"
                            : access.bytes ? format("{} of {}", access.action, counted(*access.bytes, "byte"))
                                           : access.action;

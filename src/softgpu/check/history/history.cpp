@@ -1,5 +1,7 @@
 #include "softgpu/check/history/history.h"
 
+#include <algorithm>
+
 namespace coxa::check {
 
 struct History::Lease {
@@ -82,6 +84,12 @@ void History::forget(const Operations& operations, const Knowledge& retired) {
 
 void Backlog::add(uint32_t operation, const std::shared_ptr<History>& history) {
   const std::scoped_lock lock(mutex_);
+  constexpr uint64_t kMostBytes = 1 << 30;
+  auto earlier = histories_.rbegin();
+  if (earlier == histories_.rend() || earlier->first != operation) allowed_ = Journal::kKeptBytes;
+  for (; earlier != histories_.rend() && earlier->first == operation; ++earlier)
+    if (earlier->second.lock() == history) return;
+  allowed_ = std::min(allowed_ + 2 * history->size(), kMostBytes);
   histories_.emplace_back(operation, history);
 }
 
@@ -100,7 +108,8 @@ void Backlog::forget(const Operations& operations, const Knowledge& retired) {
 }
 
 void Backlog::shrink() {
-  while (const auto oldest = take_oldest([](uint32_t) { return Journal::total_bytes() > kMostBytes / 2; }))
+  while (const auto oldest =
+             take_oldest([&](uint32_t) { return Journal::total_bytes() > allowed_ - Journal::kKeptBytes / 2; }))
     if (*oldest) (*oldest)->settle();
 }
 

@@ -31,6 +31,8 @@ class History {
 
   History(uint64_t base, uint64_t size, bool starts_written);
 
+  uint64_t size() const { return size_; }
+
   // Null if the accesses must go to the shadow. `holder` is any address that tells the operation's threads apart.
   std::shared_ptr<Lease> lease(const User& user, bool writes, const void* holder);
   // False if this access, and the holder's later ones of its kind, must go to the shadow.
@@ -73,19 +75,20 @@ class Backlog {
   void forget(const Operations& operations, const Knowledge& retired);
   // Settles the oldest if the journals take too much memory.
   void limit() {
-    if (Journal::total_bytes() > kMostBytes) [[unlikely]]
+    if (Journal::total_bytes() > allowed_.load(std::memory_order_relaxed)) [[unlikely]]
       shrink();
   }
 
  private:
-  static constexpr uint64_t kMostBytes = 64 << 20;
-
   void shrink();
   // The oldest, if its operation passes the test. It is null if its memory has been freed.
   template <class Test>
   std::optional<std::shared_ptr<History>> take_oldest(Test test);
 
   std::mutex mutex_;
+  // A kernel that goes through its arrays once makes journals that are smaller than their shadows would be. So there is
+  // room for those of the latest operation, besides a fixed amount.
+  std::atomic<uint64_t> allowed_ = Journal::kKeptBytes;
   std::deque<std::pair<uint32_t, std::weak_ptr<History>>> histories_;
 };
 

@@ -49,7 +49,8 @@ class Journal::Pool {
   void give(std::vector<std::unique_ptr<Chunk>>& chunks) {
     chunks_in_use.fetch_sub(chunks.size(), std::memory_order_relaxed);
     const std::scoped_lock lock(lock_);
-    std::ranges::move(chunks, std::back_inserter(spare_));
+    for (; !chunks.empty() && spare_.size() < kKeptBytes / kChunkBytes; chunks.pop_back())
+      spare_.push_back(std::move(chunks.back()));
   }
 
  private:

@@ -13,6 +13,8 @@ namespace coxa::check {
 // One thread at a time may call.
 class Journal {
  public:
+  static constexpr uint64_t kKeptBytes = 64 << 20;  // of memory, for use again
+
   Journal();
   ~Journal();
 
