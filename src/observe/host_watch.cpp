@@ -1,5 +1,6 @@
 #include "observe/host_watch.h"
 
+#include <algorithm>
 #include <chrono>
 #include <cstring>
 #include <thread>
