@@ -6,11 +6,13 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from statistics import median
 
 BUILD = Path(__file__).resolve().parents[2] / "build"
 CHECK = [str(BUILD / "prefix/bin/coxa"), "check", "--"]
-# At 16 times the size, their accesses outgrow the checker's journals.
-BEYOND_JOURNALS = ["triad", "stencil", "scan", "histogram", "sparse"]
+PROCESSES = 5
+# These are also run at 16 times the size, which is far beyond the caches.
+LARGE = ["triad", "stencil", "scan", "histogram", "sparse"]
 SETTINGS = {"COXA_GPU": "gfx942", **os.environ, "COXA_ENGINE": "interpreter"}
 
 
@@ -28,7 +30,9 @@ def kernel_times(launcher: list[str], options: list[str]) -> dict[str, float]:
 
 
 def compare(title: str, *options: str) -> None:
-    plain, checked = kernel_times([], list(options)), kernel_times(CHECK, list(options))
+    """Each figure is the median over processes, which take turns."""
+    turns = [(kernel_times([], list(options)), kernel_times(CHECK, list(options))) for _ in range(PROCESSES)]
+    plain, checked = ({name: median(times[name] for times in side) for name in side[0]} for side in zip(*turns))
     print(f"{title:14} {'interpreter':>11} {'checker':>9} {'ratio':>6}")
     for name, time in plain.items():
         print(f"{name:14} {time:11.1f} {checked[name]:9.1f} {checked[name] / time:6.1f}")
@@ -38,7 +42,7 @@ def compare(title: str, *options: str) -> None:
 
 def main() -> None:
     compare("ms", "--runs", "3")
-    compare("ms, large", "--runs", "1", "--large", *BEYOND_JOURNALS)
+    compare("ms, large", "--runs", "1", "--large", *LARGE)
 
     print(f"{'MiB allocated':>13} {'touched':>8} {'added by the checker':>21}")
     for allocated, touched in [(16, 16), (2048, 16), (2048, 64), (2048, 256)]:

@@ -114,7 +114,7 @@ void GroupCheck::leave_block(const cpu::Wave& wave, const Exit& exit, uint64_t v
     if (clock_.arrive_at_barrier()) open_barrier();
   } else if (exit.kind == Exit::Kind::end) {
     if (clock_.end_wave()) open_barrier();
-    if (clock_.has_ended()) kernel_->end_group(*this, clock_.learned());
+    if (clock_.has_ended()) kernel_->end_group(clock_.learned());
   }
 }
 

@@ -31,37 +31,43 @@ KernelCheck::KernelCheck(Program& program, GroupCheckPool& pool, const hsa_kerne
 }
 
 KernelCheck::~KernelCheck() {
-  for (const std::unique_ptr<GroupCheck>& check : checks_) check->leave_kernel();
+  for (const auto& [group, check] : checks_) check->leave_kernel();
   const std::scoped_lock lock(pool_.mutex);
-  std::ranges::move(checks_, std::back_inserter(pool_.spare));
+  for (auto& [group, check] : checks_) pool_.spare.push_back(std::move(check));
 }
 
 cpu::WorkgroupObserver& KernelCheck::watch(const cpu::Group& group, uint64_t index, uint32_t waves) {
-  std::unique_lock lock(mutex_);
-  if (checks_.empty()) clock.operations[clock.operation].gpu = group.memory;
-  if (idle_.empty()) {
-    const std::scoped_lock pool_lock(pool_.mutex);
-    if (pool_.spare.empty()) pool_.spare.push_back(std::make_unique<GroupCheck>());
-    idle_.push_back(checks_.emplace_back(std::move(pool_.spare.back())).get());
-    pool_.spare.pop_back();
+  std::atomic<const Assigned*>& recent = recent_[address_of(&group) / sizeof group % recent_.size()];
+  const Assigned* assigned = recent.load(std::memory_order_acquire);
+  if (!assigned || assigned->first != &group) [[unlikely]] {
+    assigned = &assign(group);
+    recent.store(assigned, std::memory_order_release);
   }
-  GroupCheck& check = *idle_.back();
-  idle_.pop_back();
-  lock.unlock();
-  check.begin(*this, group, index, waves);
-  return check;
+  assigned->second->begin(*this, group, index, waves);
+  return *assigned->second;
 }
 
-void KernelCheck::end_group(GroupCheck& check, const Knowledge& learned) {
+const KernelCheck::Assigned& KernelCheck::assign(const cpu::Group& group) {
+  const std::scoped_lock lock(mutex_, pool_.mutex);
+  if (checks_.empty()) clock.operations[clock.operation].gpu = group.memory;
+  const auto [entry, is_new] = checks_.try_emplace(&group);
+  if (is_new) {
+    if (pool_.spare.empty()) pool_.spare.push_back(std::make_unique<GroupCheck>());
+    entry->second = std::move(pool_.spare.back());
+    pool_.spare.pop_back();
+  }
+  return *entry;
+}
+
+void KernelCheck::end_group(const Knowledge& learned) {
+  if (learned.empty()) return;
   const std::scoped_lock lock(mutex_);
   learned_.join(clock.operations, learned);
-  idle_.push_back(&check);
 }
 
 bool KernelCheck::is_storing(uint32_t group) {
   const std::scoped_lock lock(mutex_);
-  return std::ranges::any_of(checks_,
-                             [&](const std::unique_ptr<GroupCheck>& check) { return check->is_storing(group); });
+  return std::ranges::any_of(checks_, [&](const Assigned& each) { return each.second->is_storing(group); });
 }
 
 void KernelCheck::hold(const Finding& race, const AllocationInfo& info) {

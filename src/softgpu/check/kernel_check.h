@@ -29,8 +29,7 @@ class KernelCheck final : public cpu::DispatchObserver {
 
   User user() const { return {clock.operations, clock.operation, clock.predecessors}; }
 
-  // The last that `check` may do.
-  void end_group(GroupCheck& check, const Knowledge& learned);
+  void end_group(const Knowledge& learned);
   // Whether that workgroup has recorded a plain store, and may have yet to make it.
   bool is_storing(uint32_t group);
 
@@ -44,10 +43,16 @@ class KernelCheck final : public cpu::DispatchObserver {
   const bool is_transfer;
 
  private:
+  // An engine runs one workgroup after another in the same cpu::Group, which keeps its check until the kernel ends.
+  using Checks = std::map<const cpu::Group*, std::unique_ptr<GroupCheck>>;
+  using Assigned = Checks::value_type;
+
+  const Assigned& assign(const cpu::Group& group);
+
   GroupCheckPool& pool_;
+  std::array<std::atomic<const Assigned*>, 61> recent_ = {};  // so that the cores need not share a lock
   std::mutex mutex_;
-  std::vector<std::unique_ptr<GroupCheck>> checks_;
-  std::vector<GroupCheck*> idle_;
+  Checks checks_;
   Knowledge learned_;
   std::map<Finding::Key, std::pair<Finding, AllocationInfo>> held_;
 };
