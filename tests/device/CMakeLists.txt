@@ -1,6 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.hip)
 coxa_add_program(device_tests SOURCES ${sources} TARGETS gfx942 gfx90a gfx1100 gfx1201)
-target_compile_options(device_tests PRIVATE -UNDEBUG)
 coxa_register_tests(device_tests PROPERTIES ENVIRONMENT "COXA_GPU=gfx942,gfx90a,gfx1100,gfx1201")
 
 # Each of AMD's private names can be included.

@@ -1,7 +1,6 @@
 // The runtime over a process's life: starting, resting, faulting, forking and exiting.
 //
 // A case that forks first must not have used HIP, so each runs in a process of its own.
-#undef NDEBUG
 #include <atomic>
 #include <cassert>
 #include <catch2/generators/catch_generators.hpp>

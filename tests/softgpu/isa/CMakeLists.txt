@@ -31,6 +31,7 @@ target_compile_options(isa_test PRIVATE ${exact_arithmetic} "SHELL:-Xarch_host -
 target_compile_definitions(isa_test PRIVATE CLANG="${CMAKE_CXX_COMPILER}")
 target_link_libraries(isa_test PRIVATE bare_engine coxa_base)
 set_property(TARGET isa_test APPEND PROPERTY INSTALL_RPATH "$ORIGIN")
+coxa_precompile(isa_test HEADERS catch2/catch_test_macros.hpp cmath)
 coxa_register_tests(isa_test)
 
 find_package(LLVM REQUIRED CONFIG)
