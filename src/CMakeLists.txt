@@ -29,7 +29,8 @@ target_link_libraries(amdhip64 PRIVATE hiprtc)
 # Its threads and ROCR's outlive any dlclose, so it is never unloaded.
 target_link_options(amdhip64 PRIVATE "LINKER:--version-script=${generated}/api/exports.map,-z,nodelete,-z,defs")
 set_target_properties(amdhip64 PROPERTIES SOVERSION ${COXA_HIP_VERSION_MAJOR} LINK_DEPENDS "${generated}/api/exports.map")
-coxa_precompile(amdhip64 HEADERS condition_variable fmt/base.h hsa/hsa_ext_amd.h shared_mutex variant)
+# Most of its sources reach these two headers, which take longer to parse than the source itself.
+coxa_precompile(amdhip64 HEADERS condition_variable shared_mutex graph/graph.h stream/stream.h)
 coxa_ship(amdhip64 ALIASES libamdhip64.so.6 libamdhip64.so.5)
 
 add_library(rocm-core SHARED rocm_core/version.cpp)
