@@ -13,6 +13,7 @@
 #include "softgpu/check/checker.h"
 #include "softgpu/check/fault_source.h"
 #include "softgpu/queue/aql_packet.h"
+#include "softgpu/queue/control_packets.h"
 #include "softgpu/queue/kernel_code.h"
 #include "softgpu/queue/residency.h"
 
@@ -28,25 +29,6 @@ constexpr size_t kOverlappingDispatches = 32;
 constexpr int64_t kNeedScratchWave64 = 0x001;
 constexpr int64_t kNeedScratchWave32 = 0x401;
 constexpr int64_t kReleaseScratch = 0x200;
-
-constexpr uint8_t kPm4Format = 1;
-constexpr uint32_t kPm4Nop = 0x10;
-constexpr uint32_t kPm4AcquireMemory = 0x58;
-
-bool satisfies(int64_t value, uint32_t condition, int64_t wanted) {
-  switch (condition) {
-    case HSA_SIGNAL_CONDITION_EQ:
-      return value == wanted;
-    case HSA_SIGNAL_CONDITION_NE:
-      return value != wanted;
-    case HSA_SIGNAL_CONDITION_LT:
-      return value < wanted;
-    case HSA_SIGNAL_CONDITION_GTE:
-      return value >= wanted;
-    default:
-      throw BadPacket{QueueException::bad_vendor_packet, coxa::format("its condition is {}", condition)};
-  }
-}
 
 // Packets start in order. Dispatches without the barrier bit overlap, and finish when they finish. The read index stays
 // at the oldest that is running, because its kernel may read the packet.
@@ -120,20 +102,14 @@ class AqlQueue final : public Queue {
     if (gpu().strict_random) check_strictly(gpu(), packet);
     if (start_time_ == 0 && packet.completion_signal().handle != 0 && profiling()) start_time_ = gpu().clock();
     if (packet.type() == HSA_PACKET_TYPE_KERNEL_DISPATCH) return start_dispatch(packet);
-    if (!process(packet)) return false;
+    if (!control_.process(packet)) return false;
     acquire(packet);
     complete(next_++, std::exchange(start_time_, 0));
     return true;
   }
 
   void acquire(const Packet& packet) {
-    if (packet.acquire_scope() == HSA_FENCE_SCOPE_SYSTEM) invalidate_caches();
-  }
-
-  void invalidate_caches() {
-    count_while_polling(&GpuCounts::system_acquires);
-    gpu().argument_lines.invalidate();
-    gpu().memory.acquire();
+    if (packet.acquire_scope() == HSA_FENCE_SCOPE_SYSTEM) invalidate_caches(gpu());
   }
 
   void count_dispatch(const hsa_kernel_dispatch_packet_t& packet, const KernelDescriptor& kernel) {
@@ -142,69 +118,6 @@ class AqlQueue final : public Queue {
     const uint64_t arguments = address_of(packet.kernarg_address);
     if (const uint64_t lines = gpu().argument_lines.read(gpu().memory, arguments, kernel.argument_bytes))
       count_while_polling(&GpuCounts::argument_reads, lines);
-  }
-
-  bool process(const Packet& packet) {
-    switch (packet.type()) {
-      case HSA_PACKET_TYPE_BARRIER_AND:
-        return all_dependencies_met(packet.barrier);
-      case HSA_PACKET_TYPE_BARRIER_OR:
-        return any_dependency_met(packet.barrier);
-      case HSA_PACKET_TYPE_VENDOR_SPECIFIC:
-        return process_vendor_packet(packet);
-      default:
-        throw BadPacket{QueueException::bad_packet, coxa::format("its type is {}", packet.type())};
-    }
-  }
-
-  int64_t value_of(hsa_signal_t signal) const {
-    return gpu().memory.load_acquire<int64_t>(signal.handle + offsetof(amd_signal_t, value));
-  }
-
-  // Each need only have been zero at some time, so those that are met are not looked at again.
-  bool all_dependencies_met(const hsa_barrier_and_packet_t& packet) {
-    for (; dependencies_met_ < std::size(packet.dep_signal); ++dependencies_met_) {
-      const hsa_signal_t signal = packet.dep_signal[dependencies_met_];
-      if (signal.handle != 0 && value_of(signal) != 0) return false;
-    }
-    dependencies_met_ = 0;
-    return true;
-  }
-
-  bool any_dependency_met(const hsa_barrier_and_packet_t& packet) const {
-    return std::ranges::any_of(packet.dep_signal,
-                               [&](hsa_signal_t signal) { return signal.handle != 0 && value_of(signal) == 0; });
-  }
-
-  bool process_vendor_packet(const Packet& packet) {
-    if (packet.vendor_format() == kPm4Format) {
-      run_pm4(packet.pm4);
-      return true;
-    }
-    if (packet.vendor_format() == HSA_AMD_PACKET_TYPE_BARRIER_VALUE &&
-        info(gpu().model.target).queues.barrier_value_packet) {
-      const hsa_amd_barrier_value_packet_t& wait = packet.barrier_value;
-      return wait.signal.handle == 0 || satisfies(value_of(wait.signal) & wait.mask, wait.cond, wait.value);
-    }
-    throw BadPacket{QueueException::bad_vendor_packet,
-                    coxa::format("{} has no vendor format {}", info(gpu().model.target).name, packet.vendor_format())};
-  }
-
-  // ROCR sends these to flush the instruction cache after it has loaded code.
-  void run_pm4(const Pm4Packet& packet) {
-    const uint64_t buffer = uint64_t{packet.buffer_high & 0xffff} << 32 | (packet.buffer_low & ~3u);
-    const uint32_t words = packet.control & 0xfffff;
-    for (uint32_t word = 0; word < words;) {
-      const auto header = gpu().memory.read<uint32_t>(buffer + word * sizeof(uint32_t));
-      const uint32_t opcode = header >> 8 & 0xff;
-      if (opcode == kPm4AcquireMemory) {
-        invalidate_caches();
-        gpu().invalidate_code();
-      } else if (opcode != kPm4Nop) {
-        throw BadPacket{QueueException::bad_vendor_packet, coxa::format("PM4 command {:#x} is not modelled", opcode)};
-      }
-      word += 2 + (header >> 16 & 0x3fff);
-    }
   }
 
   bool start_dispatch(const Packet& aql) {
@@ -318,7 +231,7 @@ class AqlQueue final : public Queue {
   // the GPU's memory and can run out. ROCR reads the packet at the read index, and clears the signal when it is done.
   bool acquire_scratch(const hsa_kernel_dispatch_packet_t& packet, bool wave32) {
     if (scratch_ == Scratch::in_single_use) return false;
-    if (scratch_ != Scratch::idle && value_of(descriptor_.queue_inactive_signal) != 0) return false;
+    if (scratch_ != Scratch::idle && signal_value(gpu(), descriptor_.queue_inactive_signal) != 0) return false;
     const bool single_use = properties() & AMD_QUEUE_PROPERTIES_USE_SCRATCH_ONCE;
     if (scratch_ == Scratch::returning && single_use) return false;
 
@@ -467,8 +380,8 @@ class AqlQueue final : public Queue {
   uint64_t announced_ = 0;  // the write index at the last ring of the doorbell
   uint64_t next_ = 0;       // the first packet that has not started
   uint64_t in_hand_ = 0;
-  uint64_t start_time_ = 0;  // this and the next belong to packet next_, which may be looked at many times
-  size_t dependencies_met_ = 0;
+  uint64_t start_time_ = 0;  // of packet next_, which may be looked at many times
+  ControlPackets control_{gpu()};
   std::vector<Running> running_;
   Scratch scratch_ = Scratch::idle;
   uint64_t scratch_user_ = 0;
