@@ -20,28 +20,34 @@ Table tabulate(uint32_t lanes, Function function) {
 
 // A sum of at most two fields of the lane's number, or else the table itself.
 Id simplest_word(Graph& g, const Table& table) {
-  const auto step = [&](uint32_t bit) -> uint32_t { return table[1 << bit] - table[0]; };
-  const uint32_t lane_bits = std::countr_zero(g.lanes);
-  Table sums = tabulate(g.lanes, [&](uint32_t) { return table[0]; });
-  Id sum = g.constant(Type::u32, 0);
-  int fields = 0;
-  for (LaneField field = {0, 1}; field.first < lane_bits; field = {field.first + field.width, 1}) {
-    const uint32_t scale = step(field.first);
-    while (field.first + field.width < lane_bits && step(field.first + field.width) == scale << field.width)
-      ++field.width;
-    const Id part = g.make(Kind::lane_field, Type::u32, {}, field.immediate());
-    sum = g.apply(Op::add, sum, g.apply_constant(Op::mul, part, scale));
-    fields += scale != 0;
-    for (uint32_t lane = 0; lane < g.lanes; ++lane)
-      sums[lane] = static_cast<uint32_t>(sums[lane] + (lane >> field.first & field.most()) * scale);
-  }
-  if (sums == table && fields <= 2) return g.apply_constant(Op::add, sum, table[0]);
+  std::vector<uint32_t> weights;
+  for (uint32_t bit = 1; bit < g.lanes; bit *= 2) weights.push_back(table[bit] - table[0]);
+  const Table sums = tabulate(g.lanes, [&](uint32_t lane) {
+    uint32_t sum = table[0];
+    for (size_t bit = 0; bit < weights.size(); ++bit) sum += (lane >> bit & 1) * weights[bit];
+    return sum;
+  });
+  const WeightedSum sum = add_lane_bits(g, g.constant(Type::u32, 0), weights);
+  if (sums == table && sum.fields <= 2) return g.apply_constant(Op::add, sum.id, table[0]);
   isa::LaneTable words;
   std::ranges::copy(table, words.begin());
   return g.lane_table(words);
 }
 
 }  // namespace
+
+WeightedSum add_lane_bits(Graph& g, Id start, std::span<const uint32_t> weights) {
+  WeightedSum sum = {start};
+  for (LaneField field = {0, 1}; field.first < weights.size(); field = {field.first + field.width, 1}) {
+    const uint32_t weight = weights[field.first];
+    while (field.first + field.width < weights.size() && weights[field.first + field.width] == weight << field.width)
+      ++field.width;
+    const Id part = g.make(Kind::lane_field, Type::u32, {}, field.immediate());
+    sum.id = g.apply(Op::add, sum.id, g.apply_constant(Op::mul, part, weight));
+    sum.fields += weight != 0;
+  }
+  return sum;
+}
 
 const Table* LaneTables::of(Id id) {
   id = g_.resolve(id);

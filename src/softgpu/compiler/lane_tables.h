@@ -4,11 +4,20 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <span>
 #include <unordered_map>
 
 #include "softgpu/compiler/graph.h"
 
 namespace coxa::compiler {
+
+// `start`, plus the weight of each bit that is set in the lane's number. Neighbouring bits make one term, a field,
+// where each weighs twice the one below.
+struct WeightedSum {
+  Id id;
+  int fields = 0;  // of some weight
+};
+WeightedSum add_lane_bits(Graph& g, Id start, std::span<const uint32_t> weights);
 
 class LaneTables {
  public:

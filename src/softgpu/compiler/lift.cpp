@@ -1,10 +1,11 @@
 // From blocks of the abstract machine, which pass values through registers, to a graph.
+#include <algorithm>
 #include <bit>
 #include <bitset>
 #include <utility>
 
-#include <algorithm>
 #include "base/bits.h"
+#include "softgpu/compiler/lane_tables.h"
 #include "softgpu/compiler/passes.h"
 
 namespace coxa::compiler {
@@ -224,16 +225,8 @@ class Lifter {
   Id item_ids(const KernelShape& kernel) {
     const std::optional<IdPattern> pattern = IdPattern::find(kernel.item_ids, g_.lanes);
     if (!pattern) return read_vector(0);
-    Id ids = g_.apply_constant(Op::bit_and, read_uniform(kVectors), pattern->wave_bits);
-    const std::vector<uint32_t>& bits = pattern->lane_bits;
-    for (LaneField field = {0, 1}; field.first < bits.size(); field = {field.first + field.width, 1}) {
-      while (field.first + field.width < bits.size() && bits[field.first + field.width] == bits[field.first]
-                                                                                               << field.width)
-        ++field.width;
-      const Id part = g_.make(Kind::lane_field, Type::u32, {}, field.immediate());
-      ids = g_.apply(Op::add, ids, g_.apply_constant(Op::mul, part, bits[field.first]));
-    }
-    return ids;
+    const Id of_wave = g_.apply_constant(Op::bit_and, read_uniform(kVectors), pattern->wave_bits);
+    return add_lane_bits(g_, of_wave, pattern->lane_bits).id;
   }
 
   void enter() {

@@ -72,6 +72,7 @@ uint32_t TieredWorkgroup::begin() {
   const uint32_t waves = dispatcher_.begin_workgroup(group_, index_);
   if (group_.size != variant_.size) return begin_afresh();
   dispatcher_.get_workgroup_values(group_, together_->context().workgroup_registers);
+  // As link_ring() would, but in the one pass that resets the frames: a short workgroup is little more than this.
   Frame* last = waves_[waves - 1].frame();
   for (uint32_t index = 0; index < waves; ++index) {
     Frame* frame = waves_[index].frame();
