@@ -4,20 +4,9 @@
 #include "hsa/device_memory.h"
 #include "hsa/virtual_memory.h"
 #include "memory/address_map.h"
-#include "memory/peers.h"
+#include "memory/attached_buffer.h"
 
 namespace coxa {
-namespace {
-
-class Mapped : public Backing {
- public:
-  Mapped(DeviceSet devices, Owned buffer) : Backing(devices), buffer_(std::move(buffer)) {}
-
- private:
-  const Owned buffer_;
-};
-
-}  // namespace
 
 Result<ExternalMemory::Handle> ExternalMemory::import(const Device& device, int descriptor, size_t size) {
   const int copy = TRY(hsa::duplicate(descriptor));
@@ -27,11 +16,11 @@ Result<ExternalMemory::Handle> ExternalMemory::import(const Device& device, int 
 }
 
 Status ExternalMemory::attach() {
-  const bool for_all = all_are_peers();
-  Owned buffer = TRY(hsa::attach_dma_buf(static_cast<int>(file_.handle()), for_all ? nullptr : &device));
+  const Device* user = sole_user(device);
+  Owned buffer = TRY(hsa::attach_dma_buf(static_cast<int>(file_.handle()), user));
   if (buffer.size() < file_.size()) return invalid("the memory has {} bytes, not {}", buffer.size(), file_.size());
   const uint64_t address = buffer.address();
-  attachments_.push_back({address, make_ref<Mapped>(for_all ? kAllDevices : only(device), std::move(buffer))});
+  attachments_.push_back({address, make_ref<AttachedBuffer>(user, std::move(buffer))});
   return {};
 }
 

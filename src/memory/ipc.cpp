@@ -15,6 +15,7 @@
 #include "hsa/system.h"
 #include "hsa/virtual_memory.h"
 #include "memory/address_map.h"
+#include "memory/attached_buffer.h"
 #include "memory/heap.h"
 #include "memory/host_memory.h"
 #include "memory/peers.h"
@@ -32,17 +33,16 @@ struct Imports {
   std::map<ExportKey, Ref<Allocation>> open;
 };
 
-class Attached : public Backing {
+class Import : public AttachedBuffer {
  public:
-  Attached(DeviceSet devices, Owned buffer, ExportKey key, const void* context)
-      : Backing(devices), buffer(std::move(buffer)), key(key), context(context) {}
+  Import(const Device* sole_user, Owned buffer, ExportKey key, const void* context)
+      : AttachedBuffer(sole_user, std::move(buffer)), key(key), context(context) {}
 
   void take_back(const Allocation&) override {
     const std::scoped_lock lock(immortal<Imports>().mutex);
     immortal<Imports>().open.erase(key);
   }
 
-  const Owned buffer;
   const ExportKey key;
   const void* const context;
   size_t opened = 1;  // under the imports' lock
@@ -104,25 +104,23 @@ Result<uint64_t> open_memory(const Device& device, const ExportedMemory& exporte
   Imports& imports = immortal<Imports>();
   const std::scoped_lock lock(imports.mutex);
   if (const auto found = imports.open.find(key); found != imports.open.end()) {
-    auto& attached = static_cast<Attached&>(*found->second->backing);
-    if (attached.context != context && found->second->device == &device) {
+    auto& known = static_cast<Import&>(*found->second->backing);
+    if (known.context != context && found->second->device == &device) {
       return fail(hipErrorInvalidHandle, "another context of this device has the memory open");
     }
-    ++attached.opened;
+    ++known.opened;
     return found->second->address;
   }
 
-  const bool for_all = all_are_peers();
-  Owned buffer =
-      TRY(hsa::attach_buffer(exported.chunk, exported.chunk_pages * hsa::kPageBytes, for_all ? nullptr : &device));
+  const Device* user = sole_user(device);
+  Owned buffer = TRY(hsa::attach_buffer(exported.chunk, exported.chunk_pages * hsa::kPageBytes, user));
   const uint64_t address = buffer.address() + exported.offset;
-  Ref<Allocation> allocation = AddressMap::insert(
-      {.address = address,
-       .size = exported.size,
-       .kind = MemoryKind::imported,
-       .device = &device,
-       .backing = make_ref<Attached>(for_all ? kAllDevices : only(device), std::move(buffer), key, context),
-       .pool = pool});
+  Ref<Allocation> allocation = AddressMap::insert({.address = address,
+                                                   .size = exported.size,
+                                                   .kind = MemoryKind::imported,
+                                                   .device = &device,
+                                                   .backing = make_ref<Import>(user, std::move(buffer), key, context),
+                                                   .pool = pool});
   if (!allocation) return stale_registration();
   imports.open[key] = std::move(allocation);
   return address;
@@ -130,7 +128,7 @@ Result<uint64_t> open_memory(const Device& device, const ExportedMemory& exporte
 
 bool close_memory(Allocation& allocation) {
   const std::scoped_lock lock(immortal<Imports>().mutex);
-  size_t& opened = static_cast<Attached&>(*allocation.backing).opened;
+  size_t& opened = static_cast<Import&>(*allocation.backing).opened;
   if (opened == 0) return false;
   return --opened != 0 || release(allocation);
 }
