@@ -49,8 +49,8 @@ Result<Share> share_of(const hipDevResource* resource) {
   return fail(hipErrorInvalidResourceConfiguration, "the resource is not as the runtime gave it");
 }
 
-// Fills in the defaults. A count of zero asks for as many as are `left`.
-Status settle(hipDevSmResourceGroupParams& group, unsigned left, unsigned alignment, unsigned step) {
+// A count of zero asks for as many as are `left`.
+Status fill_in_defaults(hipDevSmResourceGroupParams& group, unsigned left, unsigned alignment, unsigned step) {
   TRY(check_flags(group.flags, hipDevSmResourceGroupBackfill));
   if (group.coscheduledSmCount == 0) group.coscheduledSmCount = alignment;
   if (group.preferredCoscheduledSmCount == 0) group.preferredCoscheduledSmCount = group.coscheduledSmCount;
@@ -103,7 +103,7 @@ Status hipDevSmResourceSplitByCount(Call, hipDevResource* groups, unsigned int* 
   return {};
 }
 
-// With no `groups` it only settles the parameters. A failure changes nothing.
+// With no `groups` it only fills in the parameters. A failure changes nothing.
 Status hipDevSmResourceSplit(Call, hipDevResource* groups, unsigned int groupCount, const hipDevResource* input,
                              hipDevResource* remainder, unsigned int flags, hipDevSmResourceGroupParams* params) {
   TRY(require(params));
@@ -111,14 +111,14 @@ Status hipDevSmResourceSplit(Call, hipDevResource* groups, unsigned int groupCou
   TRY(check_flags(flags, 0));
   const Device& device = left.device();
   const unsigned step = device.unit_width, alignment = std::max(input->sm.smCoscheduledAlignment, step);
-  std::vector<hipDevSmResourceGroupParams> settled;
+  std::vector<hipDevSmResourceGroupParams> filled_in;
   std::vector<hipDevResource> made;
   for (hipDevSmResourceGroupParams group : std::span(params, groupCount)) {
-    TRY(settle(group, left.units.size() * step, alignment, step));
+    TRY(fill_in_defaults(group, left.units.size() * step, alignment, step));
     made.push_back(resource_of(device, left.units.take(group.smCount / step), group.coscheduledSmCount, group.flags));
-    settled.push_back(group);
+    filled_in.push_back(group);
   }
-  std::ranges::copy(settled, params);
+  std::ranges::copy(filled_in, params);
   if (groups) std::ranges::copy(made, groups);
   if (remainder) *remainder = resource_of(device, left.units);
   return {};

@@ -57,9 +57,16 @@ Result<Ref<Allocation>> list_managed(const Device& device, void* pages, size_t s
                                      MemoryKind kind, unsigned flags) {
   if (memory_observer) owner = make_ref<OwnPages>(pages, span, std::move(owner));
   Ref<Backing> backing = TRY(share(device, pages, span, std::move(owner)));
-  Ref<Allocation> allocation =
-      AddressMap::insert({address_of(pages), size, kind, true, true, true, flags, &device, std::move(backing)},
-                         align_up(size, hsa::kPageBytes));
+  Placement placement = {.address = address_of(pages),
+                         .size = size,
+                         .kind = kind,
+                         .on_host = true,
+                         .managed = true,
+                         .coherent = true,
+                         .flags = flags,
+                         .device = &device,
+                         .backing = std::move(backing)};
+  Ref<Allocation> allocation = AddressMap::insert(std::move(placement), align_up(size, hsa::kPageBytes));
   if (!allocation) return stale_registration();
   return allocation;
 }
