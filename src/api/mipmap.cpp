@@ -5,14 +5,6 @@
 #include "memory/heap.h"
 
 namespace coxa::api {
-namespace {
-
-Result<Ref<Mipmap>> mipmap_of(hipMipmappedArray_const_t handle, hipError_t otherwise) {
-  if (Ref<Mipmap> mipmap = Mipmap::find(handle)) return mipmap;
-  return fail(otherwise, "this is not a live mipmapped array");
-}
-
-}  // namespace
 
 Status hipMallocMipmappedArray(Call call, hipMipmappedArray_t* mipmap, const hipChannelFormatDesc* format,
                                hipExtent extent, unsigned int levels, unsigned int flags) {
@@ -28,19 +20,19 @@ Status hipMipmappedArrayCreate(Call call, hipMipmappedArray_t* mipmap, HIP_ARRAY
 }
 
 Status hipFreeMipmappedArray(Call, hipMipmappedArray_t mipmap) {
-  TRY(wait_for_users(TRY(mipmap_of(mipmap, hipErrorInvalidValue))->memory()));
+  TRY(wait_for_users(TRY(Mipmap::find(mipmap))->memory()));
   return check_freed(Mipmap::destroy(mipmap));
 }
 
 Status hipGetMipmappedArrayLevel(Call, hipArray_t* array, hipMipmappedArray_const_t mipmap, unsigned int level) {
   TRY(require(array));
-  return give(array, TRY(TRY(mipmap_of(mipmap, hipErrorInvalidHandle))->handle_of_level(level)));
+  return give(array, TRY(TRY(Mipmap::find(mipmap, hipErrorInvalidHandle))->handle_of_level(level)));
 }
 
 Status hipMipmappedArrayGetMemoryRequirements(Call, hipArrayMemoryRequirements* requirements,
                                               hipMipmappedArray_t mipmap, hipDevice_t device) {
   TRY(require(requirements));
-  const Ref<Mipmap> asked = TRY(mipmap_of(mipmap, hipErrorInvalidHandle));
+  const Ref<Mipmap> asked = TRY(Mipmap::find(mipmap, hipErrorInvalidHandle));
   TRY(device_at(device));
   return give(requirements, hipArrayMemoryRequirements{kPitchAlignment, asked->memory().size});
 }

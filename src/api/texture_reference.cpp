@@ -158,8 +158,7 @@ Status hipTexRefSetArray(Call call, textureReference* reference, hipArray_const_
 
 Status hipTexRefSetMipmappedArray(Call call, textureReference* reference, hipMipmappedArray* mipmap,
                                   unsigned int flags) {
-  const Ref<Mipmap> found = Mipmap::find(mipmap);
-  if (!found) return invalid("this is not a live mipmapped array");
+  const Ref<Mipmap> found = TRY(Mipmap::find(mipmap));
   return bind_whole(call, reference, resource_of(mipmap), *found->levels()[0], flags);
 }
 

@@ -17,11 +17,10 @@ hsa_ext_image_format_t format_of(const Image& image) {
   const hipChannelFormatDesc& format = image.format;
   const uint32_t wider = format.x / 16;  // each kind's types go by width
   const bool is_signed = format.f == hipChannelFormatKindSigned;
-  const bool is_fraction = image.normalised && format.x < 32;
   hsa_ext_image_format_t result = {};
   if (format.f == hipChannelFormatKindFloat) {
     result.channel_type = format.x == 16 ? HSA_EXT_IMAGE_CHANNEL_TYPE_HALF_FLOAT : HSA_EXT_IMAGE_CHANNEL_TYPE_FLOAT;
-  } else if (is_fraction) {
+  } else if (image.reads_fractions()) {
     result.channel_type =
         wider + (is_signed ? HSA_EXT_IMAGE_CHANNEL_TYPE_SNORM_INT8 : HSA_EXT_IMAGE_CHANNEL_TYPE_UNORM_INT8);
   } else {

@@ -15,9 +15,12 @@ namespace coxa::hsa {
 struct Image {
   enum class Shape { buffer, line, plane, volume, lines, planes };
 
+  // Only integers of 8 and 16 bits can be normalised.
+  bool reads_fractions() const { return normalised && format.x < 32; }
+
   Shape shape = Shape::buffer;
   hipChannelFormatDesc format = {};
-  bool normalised = false;  // integers of 8 and 16 bits are read as fractions
+  bool normalised = false;
   bool srgb = false;
   uint64_t address = 0;
   size_t width = 0, height = 1, slices = 1;  // of the first level in memory

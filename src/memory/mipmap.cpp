@@ -26,7 +26,10 @@ Result<hipMipmappedArray_t> Mipmap::create(const Device& device, const hipChanne
   return &mipmap->description_;
 }
 
-Ref<Mipmap> Mipmap::find(hipMipmappedArray_const_t handle) { return ByAddress<Mipmap>::find(handle); }
+Result<Ref<Mipmap>> Mipmap::find(hipMipmappedArray_const_t handle, hipError_t otherwise) {
+  if (Ref<Mipmap> mipmap = ByAddress<Mipmap>::find(handle)) return mipmap;
+  return fail(otherwise, "this is not a live mipmapped array");
+}
 
 bool Mipmap::destroy(hipMipmappedArray_const_t handle) {
   const Ref<Mipmap> mipmap = ByAddress<Mipmap>::erase(handle);

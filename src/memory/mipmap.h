@@ -17,7 +17,7 @@ class Mipmap : public RefCounted {
   // It has one level at least, and its last has one element at least.
   static Result<hipMipmappedArray_t> create(const Device& device, const hipChannelFormatDesc& format, hipExtent extent,
                                             unsigned levels, unsigned flags);
-  static Ref<Mipmap> find(hipMipmappedArray_const_t handle);
+  static Result<Ref<Mipmap>> find(hipMipmappedArray_const_t handle, hipError_t otherwise = hipErrorInvalidValue);
   // No work may be using it. False if the handle is not live.
   static bool destroy(hipMipmappedArray_const_t handle);
   static void destroy_all(const Device& device);

@@ -118,8 +118,7 @@ Result<Ref<Array>> array_in(const hipResourceDesc& resource) {
       if (Ref<Array> array = Handles<Array>::find(resource.res.array.array)) return array;
       return invalid("this is not a live array");
     case hipResourceTypeMipmappedArray:
-      if (const Ref<Mipmap> mipmap = Mipmap::find(resource.res.mipmap.mipmap)) return mipmap->levels()[0];
-      return invalid("this is not a live mipmapped array");
+      return TRY(Mipmap::find(resource.res.mipmap.mipmap))->levels()[0];
     case hipResourceTypeLinear:
     case hipResourceTypePitch2D:
       return Ref<Array>();
@@ -188,7 +187,7 @@ Result<hsa::SamplerDescriptor> sampler_of(const Device& device, const Texture::D
   }
   TRY(check_border(sampling));
   const bool blends = sampling.filterMode == hipFilterModeLinear;
-  const bool gives_floats = image.format.f == hipChannelFormatKindFloat || (image.normalised && image.format.x < 32);
+  const bool gives_floats = image.format.f == hipChannelFormatKindFloat || image.reads_fractions();
   if (!gives_floats && (blends || (has_levels && sampling.mipmapFilterMode == hipFilterModeLinear))) {
     return invalid("integers cannot be filtered: read those of 8 or 16 bits with hipReadModeNormalizedFloat");
   }
