@@ -93,11 +93,7 @@ class Batch {
   }
 
   Status add(Action action, void* address, uint64_t value, uint64_t mask = UINT64_MAX) {
-    const MemoryWord word = {action, sizeof(uint64_t), address, value, mask};
-    if (address_of(address) % word.bytes != 0 || TRY(Operand::locate({address}, {word.bytes})).pageable()) {
-      return invalid("{} is not an aligned word that a device can access", address);
-    }
-    steps_.emplace_back(Operation(word));
+    steps_.emplace_back(Operation(TRY(checked(MemoryWord{action, sizeof(uint64_t), address, value, mask}))));
     return {};
   }
 

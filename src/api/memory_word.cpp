@@ -1,8 +1,8 @@
 // Waiting for and writing words of memory, in streams and in graph nodes.
 #include "api/context.h"
 #include "api/graph_nodes.h"
+#include "api/transfers.h"
 #include "base/quirks.h"
-#include "memory/address_map.h"
 
 namespace coxa::api {
 namespace {
@@ -12,9 +12,7 @@ using graph::WordsWork;
 
 template <class Word>
 Result<MemoryWord> word_at(void* address, Action action, Word value, Word mask) {
-  if (address_of(address) % sizeof(Word) != 0) return invalid("the word is not aligned");
-  if (!AddressMap::find(address)) return invalid("{} is not memory that a device can access", address);
-  return MemoryWord{action, sizeof(Word), address, value, mask};
+  return checked(MemoryWord{action, sizeof(Word), address, value, mask});
 }
 
 template <class Word>
@@ -111,7 +109,12 @@ Status hipStreamWriteValue64(Call call, hipStream_t stream, void* address, uint6
 Status hipStreamBatchMemOp(Call call, hipStream_t stream, unsigned int count, hipStreamBatchMemOpParams* operations,
                            unsigned int flags) {
   const Ref<Stream> target = TRY(call.stream(stream));
-  for (const MemoryWord& word : TRY(memory_words(operations, count, flags))) TRY(target->submit(word));
+  const std::vector words = TRY(memory_words(operations, count, flags));
+  // The device may be unable to reach a word, and by then the ones before it would be in the stream.
+  if (!target->recorder()) {
+    for (const MemoryWord& word : words) TRY(builtin_launch(target->device(), word));
+  }
+  for (const MemoryWord& word : words) TRY(target->submit(word));
   return {};
 }
 

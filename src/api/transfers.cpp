@@ -81,6 +81,14 @@ Result<Copy> checked(const Copy& copy) {
   return copy;
 }
 
+Result<MemoryWord> checked(const MemoryWord& word) {
+  if (address_of(word.address) % word.bytes != 0) return invalid("the word at {} is not aligned", word.address);
+  if (TRY(Operand::locate({word.address}, {word.bytes})).pageable()) {
+    return invalid("{} is not memory that a device can access", word.address);
+  }
+  return word;
+}
+
 Result<Copy> make_copy(void* to, const void* from, size_t size, hipMemcpyKind kind) {
   return checked(Copy{{to, size}, {const_cast<void*>(from), size}, {size}, kind});
 }

@@ -22,6 +22,8 @@ Status check_shape(const Place& place, Box box);
 // The same checks, for a value put together by the caller.
 Result<Copy> checked(const Copy& copy);
 Result<Fill> checked(const Fill& fill);
+// It must be aligned, and all within an allocation.
+Result<MemoryWord> checked(const MemoryWord& word);
 
 hipMemcpy3DParms to_3d_params(const Copy& copy);
 HIP_MEMCPY3D to_driver_params(const Copy& copy);

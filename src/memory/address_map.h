@@ -33,6 +33,24 @@ class AddressMap {
   static Tree tree_;
 };
 
+// Whether `test` holds for `first` and for each allocation after it up to the address `end`, with no gap between them.
+// Only mappings may be followed by others.
+template <class Test>
+bool all_allocations(const Allocation& first, uint64_t end, Test test) {
+  Ref<Allocation> later;
+  for (const Allocation* each = &first; test(*each); each = later.get()) {
+    const uint64_t reached = each->address + each->size;
+    if (reached >= end) return true;
+    if (each->kind != MemoryKind::mapped) return false;
+    later = AddressMap::find(reached);
+    if (!later || later->kind != MemoryKind::mapped) return false;
+  }
+  return false;
+}
+inline bool is_allocated_up_to(const Allocation& first, uint64_t end) {
+  return all_allocations(first, end, [](const Allocation&) { return true; });
+}
+
 // Why fresh memory can be in the map already.
 Status stale_registration();
 

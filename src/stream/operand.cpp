@@ -17,20 +17,6 @@ std::optional<uint64_t> offset_in(const Place& place, uint64_t x, uint64_t y, ui
   return offset;
 }
 
-// Whether `test` holds for every allocation under the operand, with no gap between them.
-template <class Test>
-bool all_allocations(const Operand& operand, Test test) {
-  Ref<Allocation> later;
-  for (const Allocation* each = operand.allocation.get(); test(*each); each = later.get()) {
-    const uint64_t end = each->address + each->size;
-    if (end - operand.rows.start >= operand.span) return true;
-    if (each->kind != MemoryKind::mapped) return false;
-    later = AddressMap::find(end);
-    if (!later || later->kind != MemoryKind::mapped) return false;
-  }
-  return false;
-}
-
 }  // namespace
 
 Result<Operand> Operand::locate(const Place& place, Box box) {
@@ -48,18 +34,19 @@ Result<Operand> Operand::locate(const Place& place, Box box) {
   }
   if (operand.pageable() ? was_known
                          : !operand.allocation->contains(operand.rows.start) ||
-                               !all_allocations(operand, [](const Allocation&) { return true; })) {
+                               !is_allocated_up_to(*operand.allocation, operand.end())) {
     return invalid("{} bytes at {:#x} run past the end of their allocation", *span, operand.rows.start);
   }
   return operand;
 }
 
 bool Operand::open_to_host() const {
-  return all_allocations(*this, [](const Allocation& each) { return each.on_host && each.backing->is_open_to_host(); });
+  return all_allocations(*allocation, end(),
+                         [](const Allocation& each) { return each.on_host && each.backing->is_open_to_host(); });
 }
 
 bool Operand::open_to(const Device& device, bool writing) const {
-  return allocation && all_allocations(*this, [&](const Allocation& each) {
+  return allocation && all_allocations(*allocation, end(), [&](const Allocation& each) {
            return each.backing->open_to(only(device)) && !(writing && each.backing->is_read_only_for(device));
          });
 }

@@ -10,6 +10,7 @@ struct Operand {
   // Fails if the box wraps around, or starts in an allocation and runs past its end.
   static Result<Operand> locate(const Place& place, Box box);
 
+  uint64_t end() const { return rows.start + span; }
   bool pageable() const { return !allocation; }
   // Memory that stays on the host, so that the host's own loads and stores are the quickest way to it.
   bool stays_on_host() const {
@@ -22,6 +23,10 @@ struct Operand {
   bool open_to(const Device& device, bool writing) const;
   // `preferred` if that can access it, or else any device that can.
   Result<const Device*> accessor(const Device& preferred, bool writing) const;
+
+  // What work on it must hold until it retires, or null. Every call that frees memory waits for the work on it, or is
+  // ordered after that work. Unloading a module does not.
+  Ref<Allocation> to_keep() const { return allocation->kind == MemoryKind::variable ? allocation : nullptr; }
 
   kernels::Rows for_device() const { return {allocation->for_device(rows.start), rows.pitch, rows.slice}; }
 

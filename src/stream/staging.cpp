@@ -48,7 +48,7 @@ Status copy_inline(Stream& stream, const LocatedCopy& copy) {
     copy_on_host(packed_at(bytes, copy.box), copy.from.rows, copy.box);
     std::memcpy(&builtin.arguments[offsetof(kernels::Transfer, from.start)], &bytes, sizeof(bytes));
     writer.write(hsa::Packet(TRY(launch.encode(space))).acquiring_system());
-    if (copy.to.allocation->kind == MemoryKind::variable) writer.retain(*copy.to.allocation);
+    if (const Ref<Allocation> kept = copy.to.to_keep()) writer.retain(*kept);
     return {};
   });
 }

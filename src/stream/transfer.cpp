@@ -11,11 +11,6 @@
 namespace coxa {
 namespace {
 
-// Every call that frees memory waits for the work on it, or is ordered after that work. Unloading a module does not.
-Ref<Allocation> if_needs_keeping(const Operand& operand) {
-  return operand.allocation->kind == MemoryKind::variable ? operand.allocation : nullptr;
-}
-
 Status dispatch(Stream& stream, const BuiltinLaunch& builtin) {
   return stream.dispatch(builtin.launch(),
                          std::array<const RefCounted*, 2>{builtin.touched[0].get(), builtin.touched[1].get()});
@@ -31,7 +26,7 @@ Result<BuiltinLaunch> builtin_launch(const Device& device, const LocatedCopy& co
   };
   const bool remote = !device.integrated && (is_remote(copy.to) || is_remote(copy.from));
   BuiltinLaunch builtin = TRY(copy_launch(device, copy.to.for_device(), copy.from.for_device(), copy.box, remote));
-  builtin.touched = {if_needs_keeping(copy.to), if_needs_keeping(copy.from)};
+  builtin.touched = {copy.to.to_keep(), copy.from.to_keep()};
   return builtin;
 }
 
@@ -42,7 +37,7 @@ Result<BuiltinLaunch> builtin_launch(const Device& device, const Fill& fill, con
   kernels::Rows rows = target.for_device(), same = rows;
   const Box box = flatten(fill.box, rows, same);
   BuiltinLaunch builtin = TRY(fill_launch(device, rows, box, pattern));
-  builtin.touched[0] = if_needs_keeping(target);
+  builtin.touched[0] = target.to_keep();
   return builtin;
 }
 
@@ -84,7 +79,7 @@ Result<bool> try_engine(Stream& stream, const LocatedCopy& copy) {
     writer.add_outside_work(done);
     if (awaited) writer.retain(*awaited);
     for (const Operand* side : {&copy.to, &copy.from}) {
-      if (const Ref<Allocation> kept = if_needs_keeping(*side)) writer.retain(*kept);
+      if (const Ref<Allocation> kept = side->to_keep()) writer.retain(*kept);
     }
     return true;
   });
@@ -164,7 +159,7 @@ Result<BuiltinLaunch> builtin_launch(const Device& device, const MemoryWord& wor
   }
   BuiltinLaunch builtin =
       TRY(word_launch(device, {target.for_device().start, word.value, word.mask, word.action, word.bytes}));
-  builtin.touched[0] = if_needs_keeping(target);
+  builtin.touched[0] = target.to_keep();
   return builtin;
 }
 

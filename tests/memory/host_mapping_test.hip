@@ -1,5 +1,6 @@
 // Virtual memory on the host, and the host's access to mappings.
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <catch2/generators/catch_generators.hpp>
@@ -129,6 +130,45 @@ TEST_CASE("one range may be partly on the host and partly on a device, but its m
   CHECK(std::equal(bytes.begin(), bytes.begin() + half, reinterpret_cast<uint8_t*>(start)));
   OK(hipMemUnmap(start, 2 * half));
   map(start, 2 * half, on_host);
+}
+
+TEST_CASE("a plain fill or copy waits if any of its mappings is the host's") {
+  const size_t half = granule();
+  char* const start = reserve(2 * half);
+  map(start, half, create(half));
+  map(start + half, half, create(half, kHost));
+  OK(give_host(start + half, half));
+  const DeviceArray<char> zeros(2 * half);
+  const auto delay = [] { OK(hipLaunchHostFunc(nullptr, [](void*) { usleep(50'000); }, nullptr)); };
+
+  delay();
+  OK(hipMemset(start, 1, 2 * half));
+  CHECK(start[half] == 1);
+  delay();
+  OK(hipMemset3D({start, half, half, 2}, 2, {1, 2, 1}));
+  CHECK(start[half] == 2);
+  delay();
+  OK(hipMemcpy(start, zeros.data(), 2 * half, hipMemcpyDefault));
+  CHECK(start[half] == 0);
+  OK(hipMemUnmap(start, 2 * half));
+}
+
+TEST_CASE("a batch with a word that is not all there, or that the device may not write, does nothing") {
+  const HostArray<uint32_t> first(1);
+  const DeviceArray<uint32_t> half_a_word(1);
+  char* const read_only = reserve(granule());
+  map(read_only, granule(), create(granule()));
+  set_access(read_only, granule(), hipMemAccessFlagsProtRead);
+
+  hipStreamBatchMemOpParams batch[2] = {};
+  batch[0].writeValue = {.operation = hipStreamMemOpWriteValue32, .address = first.data(), .value = 3};
+  for (void* second : std::initializer_list<void*>{half_a_word.data(), read_only}) {
+    batch[1].writeValue = {.operation = hipStreamMemOpWriteValue64, .address = second};
+    CHECK(hipStreamBatchMemOp(nullptr, 2, batch, 0) == hipErrorInvalidValue);
+    OK(hipDeviceSynchronize());
+    CHECK(first[0] == 0);
+  }
+  OK(hipMemUnmap(read_only, granule()));
 }
 
 TEST_CASE("a kernel that writes to the host's memory through a read-only mapping faults") {

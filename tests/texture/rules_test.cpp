@@ -62,6 +62,41 @@ TEST_CASE("memory that cannot be a texture is refused") {
   CHECK(attempt({hipResourceTypeMipmappedArray}) == hipErrorInvalidValue);
 }
 
+TEST_CASE("a texture may lie in several mappings, if the device can read them all") {
+  on_each_device_with_images();
+  hipMemAllocationProp properties = {.type = hipMemAllocationTypePinned, .location = {hipMemLocationTypeDevice}};
+  OK(hipGetDevice(&properties.location.id));
+  size_t half = 0;
+  OK(hipMemGetAllocationGranularity(&half, &properties, hipMemAllocationGranularityMinimum));
+  char* start = nullptr;
+  OK(hipMemAddressReserve(reinterpret_cast<void**>(&start), 2 * half, 0, nullptr, 0));
+  const auto map = [&](char* at) {
+    hipMemGenericAllocationHandle_t memory = nullptr;
+    OK(hipMemCreate(&memory, half, &properties, 0));
+    OK(hipMemMap(at, half, 0, memory, 0));
+    OK(hipMemRelease(memory));
+  };
+  const hipMemAccessDesc access = {properties.location, hipMemAccessFlagsProtRead};
+  const hipResourceDesc linear = {hipResourceTypeLinear, {.linear = {start, kFloat, half + 4}}};
+  const hipResourceDesc pitched = {hipResourceTypePitch2D, {.pitch2D = {start, kFloat, 1, half / 256 + 1, 256}}};
+  const auto check_refused = [&] {
+    CHECK(attempt(linear) == hipErrorInvalidChannelDescriptor);
+    CHECK(attempt(pitched) == hipErrorInvalidValue);
+  };
+
+  map(start);
+  OK(hipMemSetAccess(start, half, &access, 1));
+  OK(attempt({hipResourceTypeLinear, {.linear = {start, kFloat, half}}}));
+  check_refused();
+  map(start + half);
+  check_refused();
+  OK(hipMemSetAccess(start + half, half, &access, 1));
+  OK(attempt(linear));
+  OK(attempt(pitched));
+  OK(hipMemUnmap(start, 2 * half));
+  OK(hipMemAddressFree(start, 2 * half));
+}
+
 TEST_CASE("modes and views that the memory cannot have are refused") {
   const bool filters_volumes = on_each_device_with_images();
   const CountingArray<int> integers({4, 4, 3}, hipArrayLayered);
