@@ -1,4 +1,4 @@
-# Runs .ci/run: the tests in each mode and under sanitizers, then the linters. It needs no GPU.
+# Runs .ci/run: the tests in each mode and under sanitizers, and the linters. It needs no GPU.
 name: CI
 
 on:

@@ -33,13 +33,12 @@ uint32_t number_in(const Enum& given) {
   return number;
 }
 
-Status check_open(const Allocation& first, uint64_t end, const Device& device) {
-  if (all_allocations(first, end, [&](const Allocation& each) { return each.backing->open_to(only(device)); }))
-    return {};
-  return invalid("device {} cannot access all of the memory at {:#x}", device.index, first.address);
+Status check_open(Allocation& memory, const Device& device) {
+  if (memory.backing->open_to(only(device))) return {};
+  return invalid("device {} cannot access the memory at {:#x}", device.index, memory.address);
 }
 
-// The address by which the device knows these bytes.
+// The address by which the device knows these bytes. In a reservation, only the first need be mapped yet.
 Result<uint64_t> locate(const Device& device, const void* start, size_t bytes) {
   const uint64_t address = address_of(start);
   if (!start || address % kPitchAlignment != 0)
@@ -47,10 +46,10 @@ Result<uint64_t> locate(const Device& device, const void* start, size_t bytes) {
   const Ref<Allocation> memory = AddressMap::find(address);
   if (!memory && device.pageable_access) return address;
   if (!memory) return invalid("{} is not in a live allocation", start);
-  if (!is_allocated_up_to(*memory, address + bytes)) {
+  if (memory->kind != MemoryKind::mapped && !fits(address - memory->address, bytes, memory->size)) {
     return invalid("{} bytes at {} run past the end of their allocation", bytes, start);
   }
-  TRY(check_open(*memory, address + bytes, device));
+  TRY(check_open(*memory, device));
   return memory->for_device(address);
 }
 
@@ -136,7 +135,7 @@ Result<Image> image_of(const Device& device, const Texture::Description& descrip
     return image.ok() ? image : fail(hipErrorInvalidChannelDescriptor, "{}", image.status().message());
   }
   if (array->memory->device->major != device.major) return invalid("the array was laid out for another kind of GPU");
-  TRY(check_open(*array->memory, array->memory->address + array->memory->size, device));
+  TRY(check_open(*array->memory, device));
   Image image = array->image;
   if (resource.resType == hipResourceTypeMipmappedArray) {
     image.last_level = image.levels - 1;
