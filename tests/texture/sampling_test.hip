@@ -5,6 +5,7 @@
 #include <cstring>
 #include <random>
 
+#include "support/machine.h"
 #include "texture/model.h"
 #include "texture/textures.h"
 
@@ -219,6 +220,7 @@ class RandomTexture {
 }  // namespace
 
 TEST_CASE("random textures are sampled as the model says") {
+  needs_machine("atomics");  // on gfx90a, the kernel's reads of mipmaps would print that they are refused
   const bool is_complete = on_each_device_with_images();
   constexpr unsigned kSeeds = 420, kQueries = 100;
   const HostArray<int> memory(kQueries * sizeof(Query) / sizeof(int));
