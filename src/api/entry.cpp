@@ -1,5 +1,6 @@
 #include "api/entry.h"
 
+#include "base/checker.h"
 #include "base/host_tools.h"
 #include "base/log.h"
 #include "base/settings.h"
@@ -14,7 +15,7 @@ namespace {
 
 bool follow_calls(bool logged) {
   const bool is_followed = logged || observe::is_tracing() || observe::has_tracer() || observe::is_recording() ||
-                           observe::watches_calls() || under_thread_sanitizer();
+                           checker_is_asked_for() || under_thread_sanitizer();
   tracing = is_followed ? Tracing::on : Tracing::off;
   return logged;
 }

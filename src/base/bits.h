@@ -1,4 +1,4 @@
-// Alignment and overflow arithmetic.
+// Alignment, masks and overflow arithmetic.
 #pragma once
 
 #include <cstdint>
@@ -13,6 +13,8 @@ constexpr uint64_t kGiB = 1024 * kMiB;
 constexpr uint64_t divide_up(uint64_t value, uint64_t unit) { return value / unit + (value % unit != 0); }
 constexpr uint64_t align_down(uint64_t value, uint64_t unit) { return value - value % unit; }
 constexpr uint64_t align_up(uint64_t value, uint64_t unit) { return align_down(value + unit - 1, unit); }
+
+constexpr uint64_t low_bits(uint64_t count) { return count >= 64 ? UINT64_MAX : (uint64_t{1} << count) - 1; }
 
 // Whether [offset, offset + length) lies within `size` bytes. No sum can wrap.
 constexpr bool fits(uint64_t offset, uint64_t length, uint64_t size) {

@@ -4,12 +4,18 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <span>
 
 namespace coxa {
 
 // Names the file to which the checker appends its findings. Setting it turns the checker on.
 constexpr const char* kCheckerLogVariable = "COXA_CHECK_LOG";
+
+inline bool checker_is_asked_for() {
+  const char* log_path = std::getenv(kCheckerLogVariable);
+  return log_path && *log_path;
+}
 
 // Any thread may call, under any of the runtime's locks.
 class Checker {

@@ -1,6 +1,5 @@
 // The checker's side of the runtime: tells it what orders the program's work, and what memory and code it has.
 #include <algorithm>
-#include <cstdlib>
 #include <mutex>
 
 #include "base/fifo.h"
@@ -93,8 +92,6 @@ Observer* make_check_observer(Checker& checker) {
   host_watch = new HostWatch(checker);
   return new CheckObserver(checker);
 }
-
-bool watches_calls() { return std::getenv(kCheckerLogVariable); }
 
 WatchedCall::WatchedCall() : watch_(host_watch) {
   if (watch_) watch_->begin_call();

@@ -21,8 +21,7 @@ bool is_on_host(const Place& place);
 Observer* make_check_observer(Checker& checker);
 Observer* make_trace_observer();
 
-// Whether `coxa check` is running the program. It then needs one of these around each HIP call.
-bool watches_calls();
+// `coxa check` needs one of these around each HIP call.
 class HostWatch;
 class WatchedCall {
  public:

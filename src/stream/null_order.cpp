@@ -1,4 +1,5 @@
 // The null stream's ordering, and the waits that cover several streams.
+#include "base/atomics.h"
 #include "hsa/system.h"
 #include "stream/state.h"
 
@@ -53,10 +54,7 @@ void Stream::end_work() {
     // The timeline's unlock comes between writing the work and this load.
     if (order.state.load() != NullOrder::behind) order.state = NullOrder::behind;
   } else if (kind_ == Kind::null) {
-    const uint64_t position = timeline_->position();
-    uint64_t known = order.null_work.load(std::memory_order_relaxed);
-    while (known < position && !order.null_work.compare_exchange_weak(known, position)) {
-    }
+    raise_to(order.null_work, timeline_->position());
   }
   if (!observed()) return;
   const Frontier& done = timeline_->frontier.joined();

@@ -12,6 +12,7 @@
 #include <csignal>
 #include <random>
 
+#include "base/atomics.h"
 #include "hsa/fault.h"
 #include "hsa/virtual_memory.h"
 
@@ -66,8 +67,7 @@ class SharedEvent::Page : public RefCounted {
   }
 
   void finish(uint64_t record) {
-    for (uint64_t known = 0; known < record && !slot(record).finished.compare_exchange_weak(known, record);) {
-    }
+    raise_to(slot(record).finished, record);
     ++state_.changes;
     syscall(SYS_futex, &state_.changes, FUTEX_WAKE, INT_MAX, nullptr, nullptr, 0);
   }

@@ -10,7 +10,7 @@ namespace coxa::tools {
 namespace {
 
 // Names come from files, so they may hold anything.
-std::string printable(const Report& value) {
+std::string as_text(const Report& value) {
   if (value.is_boolean()) return value.get<bool>() ? "yes" : "no";
   if (!value.is_string()) return value.empty() ? "none" : value.dump();
   const auto& text = value.get_ref<const std::string&>();
@@ -25,7 +25,7 @@ void print_outline(const Report& object, std::string lead) {
     std::string label = key;
     std::ranges::replace(label, '_', ' ');
     const bool is_list = value.is_array() && !value.empty();
-    std::printf("%s%s:%s\n", lead.c_str(), label.c_str(), is_list ? "" : (" " + printable(value)).c_str());
+    std::printf("%s%s:%s\n", lead.c_str(), label.c_str(), is_list ? "" : (" " + as_text(value)).c_str());
     lead = indent;
     if (!is_list) continue;
     for (const Report& element : value) print_outline(element, indent + "  - ");

@@ -2,8 +2,8 @@
 
 #include <bit>
 
+#include "base/bits.h"
 #include "base/text.h"
-#include "softgpu/check/history/bitmaps.h"
 
 namespace coxa::check {
 

@@ -41,13 +41,13 @@ class ProcessChecker final : public Checker {
   void order(Point before, Point after) override { program.order.order(before, after); }
   void forget(Point point) override { program.order.forget(point); }
   uint64_t add_dispatch(Point point) override {
-    program.backlog.forget(program.order.operations(), program.order.retired());
+    trim_backlog();
     return program.order.add_dispatch(point, program.sites.host_stack());
   }
   void add_task(Point point, Point task) override { program.order.add_task(point, task, program.sites.host_stack()); }
 
   void add_copy(Point point, uint64_t to, uint64_t from, uint64_t size) override {
-    program.backlog.forget(program.order.operations(), program.order.retired());
+    trim_backlog();
     program.order.add_action(point, Kind::transfer, program.sites.host_stack(),
                              [=, this](uint32_t operation, const Knowledge& known) {
                                check_copy(program, {program.order.operations(), operation, known}, to, from, size);
@@ -136,6 +136,8 @@ class ProcessChecker final : public Checker {
   GroupCheckPool spare_checks;
 
  private:
+  void trim_backlog() { program.backlog.forget(program.order.operations(), program.order.retired()); }
+
   const pid_t process_ = getpid();
   std::mutex mutex_;
   std::map<uint64_t, AllocationRef> unfreed_;  // as the host sees it, which may be ahead of the streams
@@ -158,13 +160,8 @@ ProcessChecker* start() {
 
 }  // namespace
 
-bool is_asked_for() {
-  const char* log_path = std::getenv(kCheckerLogVariable);
-  return log_path && *log_path;
-}
-
 Checker* process_checker() {
-  static ProcessChecker* const checker = is_asked_for() ? start() : nullptr;
+  static ProcessChecker* const checker = checker_is_asked_for() ? start() : nullptr;
   return checker;
 }
 

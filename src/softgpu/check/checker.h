@@ -8,9 +8,6 @@
 
 namespace coxa::check {
 
-// Whether `coxa check` has started the process.
-bool is_asked_for();
-
 // Null unless the process is being checked.
 Checker* process_checker();
 

@@ -2,14 +2,9 @@
 
 #include <algorithm>
 
+#include "base/atomics.h"
+
 namespace coxa::check {
-namespace {
-
-void raise_to(std::atomic<uint32_t>& entry, uint32_t value) {
-  for (uint32_t seen = entry; seen < value && !entry.compare_exchange_weak(seen, value);) continue;
-}
-
-}  // namespace
 
 ReleaseTable::ReleaseTable(uint64_t groups, uint32_t waves_per_group)
     : groups_(std::min<uint64_t>(groups, UINT32_MAX / kWavesPerGroup + 1)), row_size_(kFirstWave + waves_per_group) {}

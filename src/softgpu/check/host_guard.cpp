@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/atomics.h"
 #include "base/bits.h"
 #include "softgpu/cpu/host_faults.h"
 
@@ -24,7 +25,7 @@ bool PageUses::add(uint32_t operation, bool writes, const Footprint& print) {
   (writes ? writes_ : reads_).add(operation, print);
   const uint64_t first = (print.begin() - base_) / kPageBytes;
   const uint64_t last = (print.begin() - base_ + print.extent() - 1) / kPageBytes;
-  for (uint64_t seen = last_; seen < last && !last_.compare_exchange_weak(seen, last);) continue;
+  raise_to(last_, last);
   uint64_t seen = first_;
   while (seen > first && !first_.compare_exchange_weak(seen, first)) continue;
   return seen == UINT64_MAX;

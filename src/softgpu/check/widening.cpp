@@ -1,6 +1,6 @@
 #include "softgpu/check/widening.h"
 
-#include "softgpu/check/history/bitmaps.h"
+#include "base/bits.h"
 
 namespace coxa::check {
 namespace {

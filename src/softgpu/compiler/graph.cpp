@@ -12,9 +12,6 @@
 namespace coxa::compiler {
 namespace {
 
-bool is_comparison(Op op) { return op >= Op::equal && op <= Op::less_equal; }
-bool is_shift(Op op) { return op == Op::shift_left || op == Op::shift_right; }
-
 // Whether a node varies just when one of its arguments does.
 bool inherits_variation(Kind kind) {
   return kind == Kind::primitive || kind == Kind::extend || kind == Kind::word || kind == Kind::active ||

@@ -177,10 +177,6 @@ struct BasicBlock {
   size_t edge_from(BlockId from) const { return std::ranges::find(predecessors, from) - predecessors.begin(); }
 };
 
-constexpr Type bits_type(Type type) { return type <= Type::b1 ? type : is_wide(type) ? Type::u64 : Type::u32; }
-constexpr uint32_t bit_width(Type type) { return is_wide(type) ? 64 : 32; }
-constexpr uint64_t all_ones(Type type) { return is_wide(type) || type == Type::b1 ? UINT64_MAX : UINT32_MAX; }
-
 // One thread at a time may use it, even to read.
 class Graph {
  public:

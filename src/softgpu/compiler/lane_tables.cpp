@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "softgpu/compiler/passes.h"
-#include "softgpu/compiler/simplify.h"
+#include "softgpu/isa/primitives.h"
 
 namespace coxa::compiler {
 namespace {
@@ -78,7 +78,7 @@ std::optional<Table> LaneTables::derive(const Node& node) {
       return is_signed(node.on) ? static_cast<int32_t>(a[lane]) : a[lane];
     });
   }
-  const Evaluate evaluate = evaluator_of(node);
+  const isa::Evaluate evaluate = isa::integer_function(node.op, node.on, node.type);
   if (!evaluate) return std::nullopt;
   return tabulate(g_.lanes, [&](uint32_t lane) { return evaluate(a[lane], (*in[1])[lane], (*in[2])[lane]); });
 }

@@ -4,11 +4,12 @@
 #include <set>
 #include <tuple>
 
-#include "softgpu/compiler/simplify.h"
+#include "softgpu/compiler/graph.h"
 #include "softgpu/compiler/unit.h"
 #include "softgpu/isa/dispatch.h"
 #include "softgpu/isa/family.h"
 #include "softgpu/isa/instruction.h"
+#include "softgpu/isa/primitives.h"
 #include "softgpu/isa/translate.h"
 
 namespace coxa::compiler {
@@ -107,7 +108,7 @@ class Constants {
     }
     if (node.varying || !a || (!b && node.args[1] != isa::kNoNode) || (!c && node.args[2] != isa::kNoNode))
       return std::nullopt;
-    const Evaluate evaluate = evaluator_of({.op = node.op, .type = node.type, .on = node.on});
+    const isa::Evaluate evaluate = isa::integer_function(node.op, node.on, node.type);
     return evaluate ? std::optional(evaluate(*a, b.value_or(0), c.value_or(0))) : std::nullopt;
   }
 

@@ -4,14 +4,11 @@
 #include <bit>
 #include <tuple>
 
+#include "base/bits.h"
 #include "softgpu/isa/primitives.h"
 
 namespace coxa::compiler {
 namespace {
-
-bool is_bitwise(Op op) { return op >= Op::bit_and && op <= Op::bit_xor; }
-uint64_t sign_bit(Type type) { return uint64_t{1} << (bit_width(type) - 1); }
-uint64_t low_bits(uint32_t count) { return count >= 64 ? UINT64_MAX : (uint64_t{1} << count) - 1; }
 
 Id fold(Graph& g, const Node& node) {
   std::array<uint64_t, 3> bits{};
@@ -19,7 +16,7 @@ Id fold(Graph& g, const Node& node) {
     if (!g.known(node.args[i])) return kNone;
     bits[i] = *g.known(node.args[i]);
   }
-  const Evaluate evaluate = evaluator_of(node);
+  const isa::Evaluate evaluate = isa::integer_function(node.op, node.on, node.type);
   return evaluate ? g.constant(node.type, evaluate(bits[0], bits[1], bits[2])) : kNone;
 }
 
@@ -209,16 +206,6 @@ Bounds bounds_of(const Graph& g, const Node& node) {
 }
 
 }  // namespace
-
-Evaluate evaluator_of(const Node& node) {
-  const auto widened = [&](Type type) { return is_bitwise(node.op) && type == Type::b1 ? Type::u64 : type; };
-  Evaluate evaluate = nullptr;
-  isa::for_each_integer_primitive([&](Op op, auto function) {
-    if (op == node.op && function.kOn == widened(node.on) && function.kType == widened(node.type))
-      evaluate = function.on_bits;
-  });
-  return evaluate;
-}
 
 Id spread_condition(const Graph& g, Id mask) {
   const bool spreads =

@@ -5,10 +5,6 @@
 
 namespace coxa::compiler {
 
-// What a primitive on integers gives for the bits of its arguments. Null for one on floats.
-using Evaluate = uint64_t (*)(uint64_t a, uint64_t b, uint64_t c);
-Evaluate evaluator_of(const Node& node);
-
 // The uniform condition whose ballot the mask is, or kNone.
 Id spread_condition(const Graph& graph, Id mask);
 

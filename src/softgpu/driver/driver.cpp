@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstring>
 
+#include "base/checker.h"
 #include "base/log.h"
 #include "base/settings.h"
 #include "softgpu/check/checker.h"
@@ -49,7 +50,7 @@ std::unique_ptr<isa::Engine> make_engine(Gpu& gpu, cpu::WorkerPool& workers) {
 // Null if the CPU is to run the GPUs.
 Result<std::unique_ptr<nvidia::Cards>> open_cards() {
   if (settings().engine != Engine::nvidia) return nullptr;
-  if (settings().strict_seed || check::is_asked_for()) {
+  if (settings().strict_seed || checker_is_asked_for()) {
     report("{} runs kernels on the CPU, though COXA_ENGINE=nvidia",
            settings().strict_seed ? "strict mode" : "coxa check");
     return nullptr;

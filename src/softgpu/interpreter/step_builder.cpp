@@ -45,7 +45,6 @@ Extent vectors(uint32_t first, uint32_t count) {
 
 bool has_lanes(const Node& node) { return node.varying && node.type != Type::b1; }
 bool takes_two_words(Type type) { return is_wide(type) || type == Type::b1; }
-bool is_read(Op op) { return op >= Op::read_scalar && op <= Op::read_scc; }
 bool is_write(Op op) { return op == Op::write_scalar || op == Op::write_vector || op == Op::write_scc; }
 bool is_indexed(const Node& node) { return node.op != Op::write_lane && node.args[is_write(node.op)] != kNoNode; }
 

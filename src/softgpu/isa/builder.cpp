@@ -9,32 +9,12 @@
 namespace coxa::isa {
 namespace {
 
-using Evaluate = uint64_t (*)(uint64_t, uint64_t, uint64_t);
-
-constexpr uint64_t all_ones(Type type) { return is_wide(type) || type == Type::b1 ? ~uint64_t{0} : 0xffffffff; }
-constexpr Type bits_type(Type type) { return type == Type::b1 ? type : is_wide(type) ? Type::u64 : Type::u32; }
-constexpr uint64_t sign_bit(Type type) { return uint64_t{1} << (is_wide(type) ? 63 : 31); }
-constexpr bool is_comparison(Op op) { return op >= Op::equal && op <= Op::less_equal; }
-constexpr bool is_shift(Op op) { return op == Op::shift_left || op == Op::shift_right; }
-constexpr bool is_bitwise(Op op) { return op >= Op::bit_and && op <= Op::bit_xor; }
-
 // The type that a node works on when its operands have `type`.
 Type canonical(Op op, Type type) {
   if (is_bitwise(op) || op == Op::select) return bits_type(type);
   const bool sign_matters = op == Op::mul_high || op == Op::min || op == Op::max || op == Op::shift_right ||
                             op == Op::less || op == Op::less_equal || op == Op::convert;
   return is_signed(type) && !sign_matters ? bits_type(type) : type;
-}
-
-// Null for floats, whose results depend on the rounding mode.
-Evaluate integer_function(const Node& node) {
-  const auto widened = [&](Type type) { return is_bitwise(node.op) && type == Type::b1 ? Type::u64 : type; };
-  Evaluate found = nullptr;
-  for_each_integer_primitive([&](Op op, auto function) {
-    if (op == node.op && function.kOn == widened(node.on) && function.kType == widened(node.type))
-      found = function.on_bits;
-  });
-  return found;
 }
 
 }  // namespace
@@ -80,7 +60,7 @@ Value Builder::simplify(const Node& node, const Arguments& args) {
   if (node.op == Op::select && a.constant_) return a.bits_ != 0 ? b : c;
   if (is_float(node.on)) return {};
   if (std::ranges::all_of(args, [](Value arg) { return arg.node_ == kNoNode; })) {
-    if (const Evaluate evaluate = integer_function(node))
+    if (const Evaluate evaluate = integer_function(node.op, node.on, node.type))
       return constant(node.type, evaluate(a.bits_, b.bits_, c.bits_));
   }
   const auto unchanged_by = [&](Value other, bool on_right) {

@@ -18,6 +18,10 @@ enum class Type : uint8_t { none, b1, u32, i32, f32, u64, i64, f64 };
 constexpr bool is_wide(Type type) { return type >= Type::u64; }
 constexpr bool is_float(Type type) { return type == Type::f32 || type == Type::f64; }
 constexpr bool is_signed(Type type) { return type == Type::i32 || type == Type::i64; }
+constexpr Type bits_type(Type type) { return type <= Type::b1 ? type : is_wide(type) ? Type::u64 : Type::u32; }
+constexpr uint32_t bit_width(Type type) { return is_wide(type) ? 64 : 32; }
+constexpr uint64_t all_ones(Type type) { return is_wide(type) || type == Type::b1 ? UINT64_MAX : UINT32_MAX; }
+constexpr uint64_t sign_bit(Type type) { return uint64_t{1} << (bit_width(type) - 1); }
 
 // Below, a, b and c are a node's arguments and # is its immediate.
 enum class Op : uint8_t {
@@ -107,6 +111,10 @@ struct GlobalSyncRequest {
   Operation operation;
 };
 
+constexpr bool is_read(Op op) { return op >= Op::read_scalar && op <= Op::read_scc; }
+constexpr bool is_bitwise(Op op) { return op >= Op::bit_and && op <= Op::bit_xor; }
+constexpr bool is_shift(Op op) { return op == Op::shift_left || op == Op::shift_right; }
+constexpr bool is_comparison(Op op) { return op >= Op::equal && op <= Op::less_equal; }
 constexpr bool has_effect(Op op) { return op >= Op::write_scalar; }
 
 using NodeId = uint16_t;

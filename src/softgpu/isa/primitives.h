@@ -228,4 +228,10 @@ void for_each_float_primitive(Visit&& visit) {
   visit(Op::to_half, LaneFunction<primitive::to_half>{});
 }
 
+// What a primitive gives for the bits of its arguments.
+using Evaluate = uint64_t (*)(uint64_t a, uint64_t b, uint64_t c);
+
+// Null for a primitive on floats, whose result depends on the rounding mode.
+Evaluate integer_function(Op op, Type on, Type type);
+
 }  // namespace coxa::isa

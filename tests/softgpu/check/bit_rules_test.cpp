@@ -26,7 +26,7 @@ Operands random_operands(std::mt19937_64& random, const Node& node) {
   Operands operands;
   for (size_t index = 0; index < operands.size(); ++index) {
     const Type type = node.op == Op::select && index != 0 ? node.type : node.on;
-    const auto bits = [&] { return type == Type::b1 ? -(random() % 2) : some_bits(random) & all_bits(type); };
+    const auto bits = [&] { return type == Type::b1 ? -(random() % 2) : some_bits(random) & all_ones(type); };
     operands[index] = {bits(), bits()};
   }
   return operands;

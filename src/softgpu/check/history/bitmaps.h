@@ -8,8 +8,6 @@
 
 namespace coxa::check {
 
-constexpr uint64_t low_bits(uint64_t count) { return count >= 64 ? UINT64_MAX : (uint64_t{1} << count) - 1; }
-
 // Calls visit(word, mask) for each word that has bits of [begin, end), which is not empty.
 template <class Visit>
 [[gnu::always_inline]] inline void for_each_word(uint64_t begin, uint64_t end, Visit visit) {

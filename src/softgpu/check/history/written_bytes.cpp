@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
+#include "base/bits.h"
+
 namespace coxa::check {
 
 // Two spare words stay zero, so that at() and the search for the prefix's end need no bound.

@@ -11,7 +11,6 @@ namespace {
 using isa::Node;
 using isa::Op;
 using isa::Type;
-using Function = uint64_t (*)(uint64_t, uint64_t, uint64_t);
 
 constexpr uint64_t kAll = UINT64_MAX;
 constexpr uint64_t kCount = 63;  // the bits of a count of bits
@@ -20,9 +19,9 @@ constexpr size_t index_of(Op op, Type on, Type type) {
   return (static_cast<size_t>(op) * 8 + static_cast<size_t>(on)) * 8 + static_cast<size_t>(type);
 }
 
-Function function_of(const Node& node) {
+isa::Evaluate function_of(const Node& node) {
   static const auto kFunctions = [] {
-    std::array<Function, index_of(Op::call, Type::none, Type::none)> functions = {};
+    std::array<isa::Evaluate, index_of(Op::call, Type::none, Type::none)> functions = {};
     const auto add = [&](Op op, auto form) { functions[index_of(op, form.kOn, form.kType)] = form.on_bits; };
     isa::for_each_integer_primitive(add);
     isa::for_each_float_primitive(add);
@@ -66,7 +65,7 @@ Spread of_product(Operand a, Operand b) {
 }
 
 Spread of_order(const Node& node, Operand a, Operand b) {
-  const uint64_t sign = isa::is_signed(node.on) ? all_bits(node.on) / 2 + 1 : 0;
+  const uint64_t sign = isa::is_signed(node.on) ? sign_bit(node.on) : 0;
   a.value ^= sign;
   b.value ^= sign;
   const auto holds = [&](uint64_t x, uint64_t y) { return node.op == Op::less ? x < y : x <= y; };
@@ -102,7 +101,7 @@ Spread of_integers(const Node& node, const Operands& operands) {
       return moved(function_of(node)(a.unset, b.value, 0));
     case Op::add:
     case Op::sub:
-      return of_sum(a, b, node.op == Op::sub, all_bits(node.type));
+      return of_sum(a, b, node.op == Op::sub, all_ones(node.type));
     case Op::mul:
       return of_product(a, b);
     case Op::mul_high:
@@ -138,12 +137,12 @@ Spread of_any(const Node& node, const Operands& operands) {
 }  // namespace
 
 uint64_t evaluate(const Node& node, uint64_t a, uint64_t b, uint64_t c) {
-  return function_of(node)(a, b, c) & all_bits(node.type);
+  return function_of(node)(a, b, c) & all_ones(node.type);
 }
 
 Spread spread(const Node& node, const Operands& operands) {
   const Spread result = of_any(node, operands);
-  return {result.unset & all_bits(node.type), result.only_moved};
+  return {result.unset & all_ones(node.type), result.only_moved};
 }
 
 }  // namespace coxa::check

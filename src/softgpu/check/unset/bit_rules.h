@@ -24,8 +24,4 @@ struct Spread {
 Spread spread(const isa::Node& node, const Operands& operands);
 uint64_t evaluate(const isa::Node& node, uint64_t a, uint64_t b, uint64_t c);
 
-constexpr uint64_t all_bits(isa::Type type) {
-  return isa::is_wide(type) || type == isa::Type::b1 ? UINT64_MAX : UINT32_MAX;
-}
-
 }  // namespace coxa::check

@@ -19,7 +19,6 @@ using isa::Op;
 using Use = Finding::Use;
 
 uint32_t words_of(const Node& node) { return isa::is_wide(node.type) ? 2 : 1; }
-bool is_read(Op op) { return op >= Op::read_scalar && op <= Op::read_scc; }
 bool crosses_lanes(Op op) { return op >= Op::first_lane && op <= Op::scatter; }
 bool reads_exec(const Node& node) { return node.op == Op::read_scalar && node.immediate == isa::kExec; }
 
@@ -78,9 +77,9 @@ uint64_t Tracer::read_register(NodeId id, uint32_t lane) {
   const Op writes = at.varying ? Op::write_vector : Op::write_scalar;
   for (NodeId earlier = id; earlier-- > first_;)
     if (const Node& write = node(earlier); write.op == writes && write.immediate == at.immediate)
-      return value(write.args[0], lane) & all_bits(at.type);
+      return value(write.args[0], lane) & all_ones(at.type);
   const uint32_t slot = slot_of(at, at.args[0]);
-  if (!at.varying) return wave_->scalar_pair(slot) & all_bits(at.type);
+  if (!at.varying) return wave_->scalar_pair(slot) & all_ones(at.type);
   const uint32_t* lanes = wave_->vgpr[slot - TaintMap::vector(0)];
   return isa::is_wide(at.type) ? cpu::load_lane<uint64_t>(lanes, lane) : lanes[lane];
 }
@@ -162,7 +161,7 @@ Taint Tracer::trace_lane(const Node& at, uint32_t lane) {
     return mask.computed(-(mask.bits >> lane & 1));
   }
   if (!crosses_lanes(at.op)) return combine(at, lane);
-  if (const Taint index = taint(at.args[1], lane); index.bits != 0) return index.computed(all_bits(at.type));
+  if (const Taint index = taint(at.args[1], lane); index.bits != 0) return index.computed(all_ones(at.type));
   const std::optional<uint32_t> source = source_lane(at, lane);
   return source ? taint(at.args[0], *source) : Taint();
 }

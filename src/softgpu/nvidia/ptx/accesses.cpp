@@ -27,7 +27,7 @@ std::string native_atomic(const Access& access, uint32_t card) {
       return is_integer ? format("cas.{}", bits) : "";
     case Atomic::add:
     case Atomic::sub:
-      return format("add.{}", is_integer ? suffix(compiler::bits_type(access.type)) : type);
+      return format("add.{}", is_integer ? suffix(isa::bits_type(access.type)) : type);
     case Atomic::min:
       return is_integer ? format("min.{}", type) : "";
     case Atomic::max:
@@ -66,7 +66,7 @@ class Transfer {
     for (const size_t index : {compiler::kData, compiler::kSecondData}) {
       const Id tuple = e.g.arg(id, index);
       for (size_t item = 0; e.g[tuple].kind == Kind::tuple && item < e.g[tuple].args.size(); ++item) {
-        const Type type = compiler::bits_type(e.g[e.g.arg(tuple, item)].type) == Type::u64 ? Type::u64 : Type::u32;
+        const Type type = isa::bits_type(e.g[e.g.arg(tuple, item)].type) == Type::u64 ? Type::u64 : Type::u32;
         const Operand value = e.argument(tuple, item, part, type);
         data_.push_back(is_wide(type) ? e.out.half(value, false) : value);
         if (is_wide(type)) data_.push_back(e.out.half(value, true));

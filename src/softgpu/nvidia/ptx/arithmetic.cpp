@@ -8,14 +8,10 @@
 namespace coxa::ptx {
 namespace {
 
-using compiler::bit_width;
-
 const char* rounding_of(const Node& node) {
   constexpr const char* kSuffixes[] = {"rn", "rp", "rm", "rz"};
   return kSuffixes[node.immediate >> compiler::kRoundingShift & 3];
 }
-
-uint64_t sign_bit(Type type) { return uint64_t{1} << (bit_width(type) - 1); }
 
 template <class Visit>
 uint64_t by_width(Type type, Visit visit) {
