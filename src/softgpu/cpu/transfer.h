@@ -3,7 +3,6 @@
 
 #include <cstdint>
 #include <cstring>
-#include <iterator>
 
 #include "base/bits.h"
 #include "softgpu/cpu/lanes.h"
@@ -20,17 +19,18 @@ template <class Visit>
 
 // Whether every active lane holds a value from `least` to `least + span`.
 [[gnu::always_inline]] inline bool all_within(const uint32_t* lanes, uint64_t exec, uint32_t least, uint32_t span) {
+  constexpr uint32_t kParts = kHalfWave / kVectorLanes;
 #pragma nounroll
   for (; exec != 0; lanes += kHalfWave, exec >>= kHalfWave) {
     const auto outside = [&](U32x8 values) { return sign_bits(values > span); };
-    U32x8 distances[kHalfWave / kVectorLanes];
+    U32x8 distances[kParts];
     U32x8 farthest = {};
-    for (uint32_t part = 0; part < std::size(distances); ++part) {
+    for (uint32_t part = 0; part < kParts; ++part) {
       distances[part] = vector_at(lanes + part * kVectorLanes) - least;
       farthest = __builtin_elementwise_max(farthest, distances[part]);
     }
     if (outside(farthest) == 0) continue;
-    for (uint32_t part = 0; part < std::size(distances); ++part)
+    for (uint32_t part = 0; part < kParts; ++part)
       if ((outside(distances[part]) & exec >> part * kVectorLanes) != 0) return false;
   }
   return true;
