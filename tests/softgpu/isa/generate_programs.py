@@ -138,7 +138,7 @@ class Writer:
         self.uniform |= self.random.random() < 0.1
         text = self.real(kind, depth) if kind in FLOATS else self.integer(kind, depth)
         self.uniform = was_uniform
-        return f"static_cast<{kind}>({text})"
+        return f"to_f16({text})" if kind == "f16" else f"static_cast<{kind}>({text})"
 
     def assignment(self) -> str:
         kind = self.random.choice(INTEGERS + FLOATS * 2)

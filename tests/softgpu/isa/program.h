@@ -80,6 +80,14 @@ T greatest(T a, T b) {
   return __builtin_elementwise_max(a, b) + T(0);
 }
 
+template <class T>
+f16 to_f16(T x) {
+  return static_cast<f16>(x);
+}
+
+// LLVM 22.1 narrows a product with a fused addition of +0, which loses a zero's sign. The sum settles it.
+inline f16 to_f16(f32 x) { return static_cast<f16>(x) + f16(0); }
+
 // Without optimisation, LLVM 22.1 gets __builtin_bswap64 wrong for gfx11. With it, these two halves become that again.
 inline u16 swap_bytes16(u16 x) { return __builtin_bswap16(x); }
 inline u32 swap_bytes32(u32 x) { return __builtin_bswap32(x); }
