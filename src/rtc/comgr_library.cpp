@@ -2,6 +2,7 @@
 
 #include <hip/hiprtc.h>
 
+#include <csignal>
 #include <mutex>
 
 namespace coxa::rtc {
@@ -134,7 +135,11 @@ Result<ComgrLibrary::Output> ComgrLibrary::run(Action action, const std::string&
   TRY(check(create_data_set_(&output_set)));
   for (const Input& input : inputs) TRY(add(input_set, about.input, input));
 
+  // LLVM gives the thread a signal stack from the heap, which AddressSanitizer would try to unmap when the thread ends.
+  stack_t signal_stack = {};
+  sigaltstack(nullptr, &signal_stack);
   const auto status = do_action_(about.numbers.as<amd_comgr_action_kind_t>(major_), info, input_set, output_set);
+  sigaltstack(&signal_stack, nullptr);
   Output output = {.log = TRY(first_of(output_set, AMD_COMGR_DATA_KIND_LOG))};
   if (status == AMD_COMGR_STATUS_SUCCESS) output.product = TRY(first_of(output_set, about.product));
   return output;

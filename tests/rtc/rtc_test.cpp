@@ -2,6 +2,7 @@
 #include <dlfcn.h>
 
 #include <cmath>
+#include <csignal>
 #include <sstream>
 #include <thread>
 
@@ -204,6 +205,15 @@ TEST_CASE("programs linked against HIP 5 and 6 find HIPRTC in the runtime") {
   size_t size = 0;
   OK(log_size(program.handle, &size));
   CHECK(size == program.log().size());
+}
+
+TEST_CASE("compiling leaves the thread's signal stack alone") {
+  stack_t before = {}, after = {};
+  REQUIRE(sigaltstack(nullptr, &before) == 0);
+  OK(Program(kernel("*out = 1;")).compile());
+  REQUIRE(sigaltstack(nullptr, &after) == 0);
+  CHECK(after.ss_sp == before.ss_sp);
+  CHECK(after.ss_flags == before.ss_flags);
 }
 
 TEST_CASE("threads compile at the same time") {
